@@ -1,0 +1,125 @@
+"""The screen, and where an image lies on it. Pixels run from the top left, with y down."""
+
+import math
+from dataclasses import dataclass
+from functools import cached_property
+from typing import TYPE_CHECKING, TypeVar
+
+from gazegraph.errors import GazegraphError
+
+if TYPE_CHECKING:
+    from gazegraph.arrays import Floats
+
+Size = tuple[int, int]
+Rect = tuple[float, float, float, float]
+"""Left, top, width, height."""
+Number = TypeVar("Number", float, "Floats")
+
+
+def _check_positive(what: str, *values: float) -> None:
+    if not all(0 < value < math.inf for value in values):
+        given = " x ".join(f"{value:g}" for value in values)
+        raise GazegraphError(f"{what} is {given}. Give numbers above 0.")
+
+
+@dataclass(frozen=True)
+class Screen:
+    """What is known of the display. None is unknown, and is never guessed."""
+
+    size_px: Size | None = None
+    px_per_degree: float | None = None
+
+    def __post_init__(self) -> None:
+        _check_positive("the screen's size in pixels", *(self.size_px or ()))
+        if self.px_per_degree is not None:
+            _check_positive("the number of pixels in a degree", self.px_per_degree)
+
+    @classmethod
+    def measured(cls, size_px: Size, width_cm: float, distance_cm: float) -> "Screen":
+        """Return the screen with the degree that lies at its centre.
+
+        >>> round(Screen.measured((1024, 768), 38, 67).px_per_degree, 1)
+        31.5
+        """
+        _check_positive("the screen's width and distance in cm", width_cm, distance_cm)
+        return cls(size_px, 2 * distance_cm * math.tan(math.radians(0.5)) * size_px[0] / width_cm)
+
+    def filled_from(self, other: "Screen") -> "Screen":
+        """Return this screen, with what it lacks taken from `other`."""
+        return Screen(self.size_px or other.size_px, self.px_per_degree or other.px_per_degree)
+
+    def require_px_per_degree(self) -> float:
+        if self.px_per_degree is None:
+            raise GazegraphError(
+                "the size of a degree on the screen is unknown. Give --screen-px WxH with "
+                "--screen-cm WxH and --distance-cm D, or --px-per-degree N."
+            )
+        return self.px_per_degree
+
+    def require_size_px(self) -> Size:
+        if self.size_px is None:
+            raise GazegraphError("the screen's size in pixels is unknown. Give --screen-px WxH.")
+        return self.size_px
+
+
+@dataclass(frozen=True)
+class Stimulus:
+    """An image and its place on the screen. With no `rect`, gaze is in its pixels already."""
+
+    image: str = ""
+    size: Size | None = None
+    """The image's own width and height; where unknown, `rect` stands in for it."""
+    rect: Rect | None = None
+    rotation_deg: float = 0.0
+    """Clockwise, about the centre of `rect`."""
+    flip: tuple[bool, bool] = (False, False)
+    """Mirrored left to right, and top to bottom, before the rotation."""
+    path: str = ""
+    """The file that was shown, where the experiment ran in this program."""
+    file_bytes: int = 0
+    """Tells apart two files of one name, without the cost of reading them."""
+
+    def __post_init__(self) -> None:
+        _check_positive("the image's size", *(self.size or ()))
+        if self.rect is not None:
+            _check_positive("the image's size on the screen", *self.rect[2:])
+
+    @cached_property
+    def extent(self) -> tuple[float, float] | None:
+        """Width and height in image pixels, if known."""
+        return self.size or (self.rect[2:] if self.rect else None)
+
+    @cached_property
+    def scale(self) -> tuple[float, float]:
+        """Image pixels to a screen pixel, along the image's x and y."""
+        if self.rect is None or self.size is None:
+            return 1.0, 1.0
+        return self.size[0] / self.rect[2], self.size[1] / self.rect[3]
+
+    @cached_property
+    def _affine(self) -> tuple[float, float, float, float, float, float]:
+        if self.rect is None or self.extent is None:
+            return 1.0, 0.0, 0.0, 0.0, 1.0, 0.0
+        left, top, width, height = self.rect
+        centre_x, centre_y = left + width / 2, top + height / 2
+        angle = math.radians(self.rotation_deg)
+        cos, sin = math.cos(angle), math.sin(angle)
+        sx, sy = (-s if flip else s for s, flip in zip(self.scale, self.flip, strict=True))
+        a, b, d, e = sx * cos, sx * sin, -sy * sin, sy * cos
+        c = self.extent[0] / 2 - a * centre_x - b * centre_y
+        return a, b, c, d, e, self.extent[1] / 2 - d * centre_x - e * centre_y
+
+    def to_image(self, x: Number, y: Number) -> tuple[Number, Number]:
+        """Turn screen pixels into image pixels.
+
+        >>> Stimulus("a.jpg", (800, 600), (100, 50, 400, 300)).to_image(200.0, 50.0)
+        (200.0, 0.0)
+        """
+        a, b, c, d, e, f = self._affine
+        return a * x + b * y + c, d * x + e * y + f
+
+    def to_screen(self, x: Number, y: Number) -> tuple[Number, Number]:
+        """Turn image pixels into screen pixels."""
+        a, b, c, d, e, f = self._affine
+        u, v, determinant = x - c, y - f, a * e - b * d
+        return (e * u - b * v) / determinant, (a * v - d * u) / determinant

@@ -1,0 +1,1 @@
+"""Regions of interest: discovered from fixations, or defined by the experimenter."""

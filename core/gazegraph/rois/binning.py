@@ -1,0 +1,41 @@
+"""Online rules that give each fixation an ROI. Positions are in degrees."""
+
+import math
+from collections.abc import Sequence
+from typing import Protocol
+
+from gazegraph.settings import Settings
+
+Merge = tuple[int, int]
+"""The id that goes, and the older id that takes its fixations."""
+
+
+class Binner(Protocol):
+    def add(self, x: float, y: float) -> tuple[int, Sequence[Merge]]:
+        """Return the fixation's ROI, after the merges that it caused. New ids count up from 1."""
+
+
+class KattiBinner:
+    """A fixation joins the nearest bin or, when that is too far, starts one (Katti et al. 2010)."""
+
+    def __init__(self, radius_deg: float) -> None:
+        self._radius_deg = radius_deg
+        self._centres: list[complex] = []
+        self._counts: list[int] = []
+
+    def add(self, x: float, y: float) -> tuple[int, Sequence[Merge]]:
+        point = complex(x, y)
+        distances = [abs(centre - point) for centre in self._centres]
+        nearest = min(distances, default=math.inf)
+        if nearest > self._radius_deg:
+            self._centres.append(point)
+            self._counts.append(1)
+            return len(self._counts), ()
+        i = distances.index(nearest)
+        self._counts[i] += 1
+        self._centres[i] += (point - self._centres[i]) / self._counts[i]
+        return i + 1, ()
+
+
+def make_binner(settings: Settings) -> Binner:
+    return KattiBinner(settings.radius_deg)

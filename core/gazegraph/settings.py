@@ -1,0 +1,35 @@
+"""Everything that a user can change about how gaze becomes ROIs."""
+
+import math
+from dataclasses import dataclass
+from typing import Literal, get_args
+
+from gazegraph.errors import GazegraphError
+
+Binning = Literal["merging", "katti"]
+FixationSource = Literal["detect", "tracker"]
+
+
+@dataclass(frozen=True)
+class Settings:
+    """The pipeline's settings. A recording keeps those that it was made with."""
+
+    radius_deg: float = 3.0
+    """How far from an ROI's centre a fixation may lie and still join it."""
+    binning: Binning = "merging"
+    """`katti` is the plain rule of Katti et al. 2010."""
+    min_fixation_s: float = 0.04
+    max_blink_s: float = 0.4
+    """Gaze lost for longer is no blink, and no transition is counted across it."""
+    fixations: FixationSource = "detect"
+    """Where the input has samples and the tracker's own fixations too, which to use."""
+
+    def __post_init__(self) -> None:
+        for name in ("radius_deg", "min_fixation_s", "max_blink_s"):
+            if not 0 < getattr(self, name) < math.inf:
+                raise GazegraphError(f"{name} is {getattr(self, name)}. Give a number above 0.")
+        for name, choices in (("binning", Binning), ("fixations", FixationSource)):
+            if getattr(self, name) not in get_args(choices):
+                raise GazegraphError(
+                    f'{name} is "{getattr(self, name)}". Choose {" or ".join(get_args(choices))}.'
+                )

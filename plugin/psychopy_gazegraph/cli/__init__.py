@@ -1,0 +1,53 @@
+"""The `gazegraph` command. Each command's module imports what is heavy only once it runs."""
+
+import io
+import sys
+from importlib import import_module
+from importlib.util import find_spec
+
+import typer
+
+from gazegraph import GazegraphError, __version__
+
+COMMANDS = (
+    *("demo", "new", "streams", "simulate", "run", "listen", "replay", "analyze", "export"),
+    *("prepare", "classify", "detect", "scanpath"),
+)
+"""Each is a module here, with a function or a Typer group named `command`."""
+
+
+def _show_version(asked: bool) -> None:
+    if asked:
+        typer.echo(f"gazegraph {__version__}")
+        raise typer.Exit
+
+
+def _root(
+    version: bool = typer.Option(False, "--version", callback=_show_version, help="Show it."),
+) -> None:
+    """Turn eye-tracker gaze into a graph of what was looked at."""
+
+
+def build_app(names: tuple[str, ...] = COMMANDS) -> typer.Typer:
+    app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
+    app.callback()(_root)
+    for name in names:
+        if not find_spec(f"{__name__}.{name}"):
+            continue
+        command = import_module(f"{__name__}.{name}").command
+        if isinstance(command, typer.Typer):
+            app.add_typer(command, name=name)
+        else:
+            app.command(name)(command)
+    return app
+
+
+def main() -> None:
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):  # a console may lack the letters of a name
+            stream.reconfigure(errors="backslashreplace")
+    asked = tuple(name for name in sys.argv[1:2] if name in COMMANDS)
+    try:
+        build_app(asked or COMMANDS)(prog_name="gazegraph")
+    except GazegraphError as error:
+        sys.exit(f"error: {error}")

@@ -1,0 +1,3 @@
+from psychopy_gazegraph.cli import main
+
+main()

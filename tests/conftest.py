@@ -1,0 +1,37 @@
+"""Keeps every test's LSL traffic on loopback, and gives the fixtures that all tests share."""
+
+import os
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+
+import pytest
+
+from psychopy_gazegraph.lsl import private_settings
+
+_scratch = tempfile.TemporaryDirectory(prefix="gazegraph-tests-")
+os.environ["LSLAPICFG"] = str(private_settings(Path(_scratch.name)))
+os.environ["GAZEGRAPH_CACHE"] = _scratch.name
+os.environ["MPLBACKEND"] = "Agg"
+
+
+@pytest.fixture(scope="session")
+def data():
+    """The folder of real recordings, which is not part of the project."""
+    default = Path(__file__).parents[2] / "shared" / "data"
+    folder = Path(os.environ.get("GAZEGRAPH_DATA", default))
+    if not folder.is_dir():
+        pytest.skip("needs the public data sets: set GAZEGRAPH_DATA to their folder")
+    return folder.resolve()
+
+
+@pytest.fixture(scope="session")
+def cli():
+    """Runs the real command in a child process."""
+
+    def run(*arguments, timeout=180, **options):
+        command = [sys.executable, "-m", "psychopy_gazegraph.cli", *map(str, arguments)]
+        return subprocess.run(command, capture_output=True, text=True, timeout=timeout, **options)
+
+    return run

@@ -78,6 +78,8 @@ class Stimulus:
     """The file that was shown, where the experiment ran in this program."""
     file_bytes: int = 0
     """Tells apart two files of one name, without the cost of reading them."""
+    upright: bool = True
+    """False where the file was shown as stored, without its EXIF orientation."""
 
     def __post_init__(self) -> None:
         _check_positive("the image's size", *(self.size or ()))

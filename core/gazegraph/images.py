@@ -2,11 +2,13 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
+from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path, PureWindowsPath
 from unicodedata import normalize
 
 import numpy as np
-from PIL import Image
+from PIL import Image, ImageOps
 
 from gazegraph.arrays import Pixels
 from gazegraph.errors import GazegraphError
@@ -27,25 +29,30 @@ def _opened(path: Path) -> Iterator[Image.Image]:
         ) from error
 
 
-def image_size(path: Path) -> Size:
-    """Return the width and height of the image as `load_image` gives it."""
-    with _opened(path) as image:
-        turned = image.getexif().get(_ORIENTATION_TAG, 1) in (5, 6, 7, 8)
-        return (image.height, image.width) if turned else image.size
+@dataclass(frozen=True)
+class Picture:
+    """An image file, in the orientation in which it was seen."""
 
+    path: Path
+    upright: bool = True
+    """Whether its EXIF orientation was applied. PsychoPy's `ImageStim` does not apply it."""
 
-def load_image(path: Path) -> Pixels:
-    """Return the image upright, as 8-bit RGB, with mid grey behind what is transparent."""
-    from PIL.ImageOps import exif_transpose
+    @cached_property
+    def size(self) -> Size:
+        with _opened(self.path) as image:
+            turned = self.upright and image.getexif().get(_ORIENTATION_TAG, 1) in (5, 6, 7, 8)
+            return (image.height, image.width) if turned else image.size
 
-    with _opened(path) as stored:
-        image = exif_transpose(stored)
-        if image.mode.startswith("I"):  # Pillow would clip 16-bit grey rather than scale it
-            image = Image.fromarray((np.asarray(image) >> 8).astype(np.uint8))
-        if image.has_transparency_data:
-            grey = Image.new("RGBA", image.size, (128, 128, 128, 255))
-            image = Image.alpha_composite(grey, image.convert("RGBA"))
-        return np.array(image.convert("RGB"))
+    def load(self) -> Pixels:
+        """Return 8-bit RGB, with mid grey behind what is transparent."""
+        with _opened(self.path) as stored:
+            image = ImageOps.exif_transpose(stored) if self.upright else stored
+            if image.mode.startswith("I"):  # Pillow would clip 16-bit grey rather than scale it
+                image = Image.fromarray((np.asarray(image) >> 8).astype(np.uint8))
+            if image.has_transparency_data:
+                grey = Image.new("RGBA", image.size, (128, 128, 128, 255))
+                image = Image.alpha_composite(grey, image.convert("RGBA"))
+            return np.array(image.convert("RGB"))
 
 
 def _folded(name: str) -> str:

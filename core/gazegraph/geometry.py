@@ -44,6 +44,27 @@ class Screen:
         _check_positive("the screen's width and distance in cm", width_cm, distance_cm)
         return cls(size_px, 2 * distance_cm * math.tan(math.radians(0.5)) * size_px[0] / width_cm)
 
+    @classmethod
+    def described(
+        cls,
+        size_px: Size | None,
+        size_cm: tuple[float, float] | None,
+        distance_cm: float | None,
+        px_per_degree: float | None,
+    ) -> "Screen":
+        """Return the screen from whichever of these the user gave."""
+        if size_cm is None and distance_cm is None:
+            return cls(size_px, px_per_degree)
+        if px_per_degree is not None:
+            raise GazegraphError(
+                "give --px-per-degree or --screen-cm with --distance-cm, not both."
+            )
+        if size_px is None or size_cm is None or distance_cm is None:
+            raise GazegraphError(
+                "--screen-px, --screen-cm and --distance-cm go together. Give all."
+            )
+        return cls.measured(size_px, size_cm[0], distance_cm)
+
     def filled_from(self, other: "Screen") -> "Screen":
         """Return this screen, with what it lacks taken from `other`."""
         return Screen(self.size_px or other.size_px, self.px_per_degree or other.px_per_degree)

@@ -69,6 +69,8 @@ class RoiGraph:
         self.size = size
         self.version = 0
         """Grows with every change."""
+        self.merges: list[tuple[int, int, int]] = []
+        """For each merge: the handle of the fixation that caused it, the id gone, the id kept."""
         self._binner = make_binner(settings)
         self._points: list[tuple[float, float, float] | None] = []
         self._bins: list[int] = []
@@ -88,6 +90,7 @@ class RoiGraph:
         roi, merges = self._binner.add(x / self.px_per_degree[0], y / self.px_per_degree[1])
         if merges:
             self._merged_into.update(merges)
+            self.merges += [(len(self._bins), gone, kept) for gone, kept in merges]
         created = roi > self._newest
         if created:
             self._newest = roi
@@ -137,6 +140,18 @@ class RoiGraph:
         """A row of x, y, duration_s and ROI for each fixation, in order."""
         rows = [(*point, self.roi_of(i)) for i, point in enumerate(self._points) if point]
         return np.array(rows, dtype=np.float64).reshape(-1, 4)
+
+    @property
+    def handles(self) -> int:
+        """How many fixations were added, with those taken back."""
+        return len(self._bins)
+
+    def history(
+        self, start: int = 0, stop: int | None = None
+    ) -> list[tuple[tuple[float, float, float] | None, int, int | None]]:
+        """Return for a range of handles: the point, the ROI as first binned, and `previous`."""
+        rows = slice(start, stop)
+        return list(zip(self._points[rows], self._bins[rows], self._previous[rows], strict=True))
 
     def snapshot(self) -> Snapshot:
         """Return plain data from which `restored` builds the graph again."""

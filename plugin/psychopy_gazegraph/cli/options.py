@@ -2,6 +2,7 @@
 
 import functools
 import inspect
+import math
 from collections.abc import Callable
 from dataclasses import asdict
 from pathlib import Path
@@ -61,7 +62,9 @@ def parse_size(option: str, text: str) -> tuple[float, float]:
     try:
         width, height = map(float, text.lower().replace("×", "x").replace(",", ".").split("x"))
     except ValueError:
-        raise GazegraphError(f'{option} is "{text}". Give width x height, as in 80x60.') from None
+        width = height = math.nan
+    if not math.isfinite(width + height):
+        raise GazegraphError(f'{option} is "{text}". Give width x height, as in 80x60.')
     return width, height
 
 
@@ -75,13 +78,8 @@ def screen_options(
     if screen_px is not None:
         width, height = parse_size("--screen-px", screen_px)
         size_px = (round(width), round(height))
-    if screen_cm is None and distance_cm is None:
-        return Screen(size_px, px_per_degree)
-    if px_per_degree is not None:
-        raise GazegraphError("give --px-per-degree, or --screen-cm with --distance-cm, not both.")
-    if size_px is None or screen_cm is None or distance_cm is None:
-        raise GazegraphError("--screen-px, --screen-cm and --distance-cm go together. Give all.")
-    return Screen.measured(size_px, parse_size("--screen-cm", screen_cm)[0], distance_cm)
+    size_cm = None if screen_cm is None else parse_size("--screen-cm", screen_cm)
+    return Screen.described(size_px, size_cm, distance_cm, px_per_degree)
 
 
 def tracker_options(
@@ -105,7 +103,8 @@ def stream_options(
     tracker: StreamOptions,
     markers: Annotated[str | None, _reading("The marker stream's source id or name.")] = None,
     trial_start: Annotated[
-        str | None, _reading("The text marker that starts a trial; a (group) is the image.", "REGEX")
+        str | None,
+        _reading("The text marker that starts a trial; a (group) is the image.", "REGEX"),
     ] = None,
     trial_end: Annotated[str | None, _reading("The text marker that ends one.", "REGEX")] = None,
     placement: Annotated[

@@ -1,0 +1,169 @@
+"""From files to a study: each recording through the pipeline, then the observers pooled."""
+
+import gc
+import os
+import re
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import asdict, fields, replace
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from gazegraph.errors import GazegraphError
+from gazegraph.geometry import Screen, Size
+from gazegraph.images import ImageFolder
+from gazegraph.io import find_inputs, read
+from gazegraph.io.options import ReadOptions
+from gazegraph.pipeline import Pipeline
+from gazegraph.recording import Recording
+from gazegraph.scenes import pool_scenes
+from gazegraph.settings import Settings
+from gazegraph.study import Study
+from gazegraph.viewing import Viewing
+
+File = str | os.PathLike[str]
+Progress = Callable[[Iterable[Any], str, int], Iterable[Any]]
+"""Wraps the items of a slow loop, given what they are and how many."""
+
+
+def no_progress(items: Iterable[Any], description: str, total: int) -> Iterable[Any]:
+    return items
+
+
+def analyze(
+    inputs: File | Sequence[File],
+    images: File | None = None,
+    *,
+    screen_px: Size | None = None,
+    screen_cm: tuple[float, float] | None = None,
+    distance_cm: float | None = None,
+    px_per_degree: float | None = None,
+    rois: File | None = None,
+    conditions: File | None = None,
+    jobs: int = 1,
+    skip_bad_files: bool = False,
+    **options: Any,
+) -> Study:
+    """Read recordings, tables, folders or patterns, and return their tables.
+
+    `options` are the fields of `Settings` and `ReadOptions`, named as on the command line. A file
+    that cannot be read is an error, unless `skip_bad_files` leaves it to `Study.failures`.
+    """
+    reading = {f.name: options.pop(f.name) for f in fields(ReadOptions) if f.name in options}
+    if unknown := options.keys() - {f.name for f in fields(Settings)}:
+        raise TypeError(f"analyze() has no option named {', '.join(sorted(unknown))}")
+    reading.setdefault("screen", Screen.described(screen_px, screen_cm, distance_cm, px_per_degree))
+    folder = None if images is None else ImageFolder(Path(images))
+    how = ReadOptions(**reading, images=folder, rois=None if rois is None else Path(rois))
+    given = [inputs] if isinstance(inputs, str | os.PathLike) else inputs
+    study = load_study([Path(path) for path in given], how, options, jobs)
+    if study.failures and not skip_bad_files:
+        raise GazegraphError("\n".join(study.failures.values()))
+    if conditions is not None:
+        study.join_conditions(Path(conditions))
+    return study
+
+
+def settings_for(recording: Recording, options: ReadOptions, changes: dict[str, Any]) -> Settings:
+    """Return the recording's own settings, or the defaults, with the user's changes."""
+    return replace(recording.settings or Settings(fixations=options.fixations), **changes)
+
+
+def viewings_of(recording: Recording, settings: Settings) -> list[Viewing]:
+    """Return a recording's trials as their timestamps have them."""
+    pipeline = Pipeline(recording.screen, settings, pooling=False)
+    for item in recording.by_time():
+        pipeline.push(item)
+    for viewing in pipeline.viewings:
+        viewing.observer = viewing.observer or recording.observer
+        viewing.source = Path(recording.source).name
+    return pipeline.viewings
+
+
+class _Result(NamedTuple):
+    viewings: list[Viewing]
+    described: dict[str, Any]
+
+
+def _process(path: Path, options: ReadOptions, changes: dict[str, Any]) -> _Result | str:
+    """Return one file's trials, or why there are none."""
+    try:
+        with _collector_paused():
+            recording = read(path, options)
+            settings = settings_for(recording, options, changes)
+            viewings = viewings_of(recording, settings)
+        if not viewings:
+            raise GazegraphError("it holds no gaze. Check that the tracker was sending.")
+    except GazegraphError as error:
+        return str(error) if path.name in str(error) else f'"{path}": {error}'
+    except Exception as error:  # one damaged file must not cost the user the others
+        return f'"{path}" cannot be read ({type(error).__name__}: {error}). It may be damaged.'
+    return _Result(viewings, {"screen": asdict(recording.screen), "settings": asdict(settings)})
+
+
+@contextmanager
+def _collector_paused() -> Iterator[None]:
+    """Spare the garbage collector its walks over a study's many small, lasting objects."""
+    was_on = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_on:
+            gc.enable()
+
+
+def load_study(
+    inputs: Sequence[Path],
+    read: ReadOptions,
+    changes: dict[str, Any],
+    jobs: int = 1,
+    progress: Progress = no_progress,
+) -> Study:
+    """Read every input. Bad files go to `Study.failures`, unless none is good."""
+    Settings(**changes)
+    if jobs == 0:
+        raise GazegraphError("--jobs is 0. Give 1 or more, or -1 for one on each core.")
+    paths = find_inputs(inputs)
+    if jobs == 1:
+        outcomes: Iterable[_Result | str] = (_process(path, read, changes) for path in paths)
+    else:
+        from joblib import Parallel, delayed
+
+        run = Parallel(n_jobs=jobs, return_as="generator")
+        outcomes = run(delayed(_process)(path, read, changes) for path in paths)
+    results = dict(zip(map(str, paths), progress(outcomes, "Reading", len(paths)), strict=True))
+    good = {path: result for path, result in results.items() if isinstance(result, _Result)}
+    failures = {path: result for path, result in results.items() if isinstance(result, str)}
+    if not good:
+        raise GazegraphError("\n".join(failures.values()))
+    with _collector_paused():
+        viewings = _in_order([viewing for result in good.values() for viewing in result.viewings])
+        scenes = pool_scenes(viewings, read.images)
+    options = {f.name: getattr(read, f.name) for f in fields(read)}
+    options |= {"screen": asdict(read.screen), "images": read.images and read.images.root}
+    described = {path: result.described for path, result in good.items()}
+    study = Study(viewings, scenes, described, options, failures)
+    if read.images and (absent := [n for n, s in scenes.items() if n and s.picture is None]):
+        study.notes.append(
+            f'{len(absent)} images, such as "{absent[0]}", are not in "{read.images.root}".'
+        )
+    return study
+
+
+def _natural(text: str) -> list[tuple[int, str]]:
+    """Sort s2 before s10."""
+    return [(int(d or -1), d or rest) for d, rest in re.findall(r"([0-9]{1,30})|([^0-9]+)", text)]
+
+
+def _in_order(viewings: list[Viewing]) -> list[Viewing]:
+    """Number the trials that have no name, and sort by observer, trial and onset."""
+    natural = {name: _natural(name) for name in {viewing.observer for viewing in viewings}}
+    files = {name: _natural(Path(name).stem) for name in {viewing.source for viewing in viewings}}
+    counts: Counter[str] = Counter()
+    for viewing in sorted(viewings, key=lambda v: files[v.source]):
+        counts[viewing.observer] += 1
+        viewing.trial = viewing.trial or str(counts[viewing.observer])
+    natural |= {name: _natural(name) for name in {viewing.trial for viewing in viewings}}
+    return sorted(viewings, key=lambda v: (natural[v.observer], natural[v.trial], v.start_s))

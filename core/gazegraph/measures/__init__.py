@@ -1,0 +1,1 @@
+"""The measures that papers report, as tables. docs/analysis.md defines each."""

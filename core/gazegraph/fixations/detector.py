@@ -1,0 +1,133 @@
+"""The online fixation detector, as Python sees it."""
+
+import math
+from functools import cache
+from importlib import import_module
+from types import ModuleType
+from typing import Literal, NamedTuple, get_args
+
+import numpy as np
+
+from gazegraph.fixations.rules import Rules
+from gazegraph.fixations.state import OUTBOX, new_state
+from gazegraph.geometry import Screen
+from gazegraph.inputs import Samples
+from gazegraph.settings import Settings
+
+Kind = Literal["fixation_start", "fixation_end", "fixation_cancel", "gap_start", "gap_end"]
+_KINDS = dict[float, Kind](enumerate(get_args(Kind)))
+_CAUSES = dict[float, str](enumerate(("", "lost", "no_data", "frozen", "blink")))
+_NO_PUPIL = np.empty(0)
+
+
+class Detected(NamedTuple):
+    """An edge of a fixation or a gap. `fixation_cancel` takes back a fixation's start."""
+
+    kind: Kind
+    known_s: float
+    """The timestamp of the sample that decided it."""
+    onset_s: float
+    offset_s: float
+    """NaN on starts."""
+    x: float
+    y: float
+    pupil: float
+    """Like `x` and `y`, the fixation's mean so far."""
+    cause: str
+    """For gaps: `lost`, `no_data` or `frozen`, and at their end also `blink`."""
+
+
+class Totals(NamedTuple):
+    """Counts since the first sample."""
+
+    samples: int = 0
+    lost: int = 0
+    """Samples without gaze, or frozen."""
+    missing: int = 0
+    """Samples that never came, estimated from the timestamps."""
+    off_screen: int = 0
+    out_of_order: int = 0
+    repeated: int = 0
+    squared_steps_deg: float = 0.0
+    """The sum of the squared distances from sample to sample within ended fixations."""
+    steps: int = 0
+
+
+@cache
+def _kernel() -> ModuleType:
+    # Numba is slow to import, and ready-made fixations never need it.
+    return import_module("gazegraph.fixations.kernel")
+
+
+def warm() -> None:
+    """Compile or load the kernel now, so that the first samples need not wait for it."""
+    detector = FixationDetector(Screen(px_per_degree=1.0), Settings())
+    detector.push(Samples(*np.zeros((3, 1))))
+    detector.interrupt()
+
+
+class FixationDetector:
+    """Its events depend on the samples alone, however they are cut into pushes."""
+
+    def __init__(self, screen: Screen, settings: Settings, rules: Rules | None = None) -> None:
+        width_px, height_px = screen.size_px or (0, 0)
+        self._screen = screen
+        self._state = new_state(
+            rules or Rules(),
+            px_per_degree=screen.px_per_degree or math.nan,
+            width_px=width_px,
+            height_px=height_px,
+            min_fixation_s=settings.min_fixation_s,
+            max_blink_s=settings.max_blink_s,
+        )
+        self._outbox = self._state["outbox"][0]
+        self._clock_s, self._announced = self._state["clock_s"], self._state["announced"]
+        self._totals = self._state[list(Totals._fields)]
+
+    def push(
+        self, samples: Samples, start: int = 0, until_s: float = math.inf
+    ) -> tuple[int, list[Detected]]:
+        """Take samples from `start` up to the first at or after `until_s`, and return its place."""
+        self._screen.require_px_per_degree()
+        time_s, x, y, pupil = samples
+        if not len(time_s) == len(x) == len(y):
+            raise ValueError("time_s, x and y differ in length")
+        pupil = _NO_PUPIL if pupil is None else pupil
+        events: list[Detected] = []
+        while True:
+            start, count = _kernel().scan(self._state, time_s, x, y, pupil, start, until_s)
+            if count:
+                events += self._collect(count)
+            if count < OUTBOX // 2:
+                return start, events
+
+    def interrupt(self) -> list[Detected]:
+        """End the open fixation, because the input has ended or fallen silent."""
+        return self._collect(_kernel().interrupt(self._state)) if self.clock_s > -math.inf else []
+
+    @property
+    def clock_s(self) -> float:
+        """The latest timestamp that was accepted."""
+        return float(self._clock_s.item())
+
+    @property
+    def interval_s(self) -> float:
+        """The usual time from one sample to the next, or 0 before it is known."""
+        return float(self._state["interval_s"].item())
+
+    @property
+    def totals(self) -> Totals:
+        return Totals(*self._totals.item())
+
+    @property
+    def current(self) -> Detected | None:
+        """The announced fixation, with the latest time at which it held as its `offset_s`."""
+        return self._collect(_kernel().peek(self._state))[0] if self._announced.item() else None
+
+    def _collect(self, count: int) -> list[Detected]:
+        return [
+            Detected(_KINDS[kind], known_s, onset_s, offset_s, x, y, pupil, _CAUSES[cause])
+            for kind, known_s, onset_s, offset_s, x, y, pupil, cause in self._outbox[
+                :count
+            ].tolist()
+        ]

@@ -1,0 +1,41 @@
+"""Tells a frozen tracker from gaze that is merely free of noise, or coarsely rounded."""
+
+from numba import njit
+
+from gazegraph.fixations.outbox import slot
+from gazegraph.fixations.state import MOVING, State
+
+NOISE_FREE_S = 5.0
+"""No eye holds one position for longer, however clean the signal."""
+
+
+@njit
+def is_noisy(s: State) -> bool:
+    """Say whether gaze at rest trembles so that it hardly ever repeats a position."""
+    return s.reversals >= 4 and s.still_share < 0.1
+
+
+@njit
+def is_frozen(s: State) -> bool:
+    held_s = s.clock_s - s.run_onset_s
+    if is_noisy(s):
+        return held_s >= 0.1 and s.run >= 5
+    return held_s >= (1.0 if s.reversals >= 4 and s.still_share < 0.6 else NOISE_FREE_S)
+
+
+@njit
+def note_step(s: State, dx: float, dy: float) -> None:
+    """Take in the step to a sample that is not yet in the ring."""
+    if dx == 0 and dy == 0:
+        if s.run == 0:
+            s.run_onset_s = s.clock_s
+            for column in range(6):
+                s.run_sums[column] = s.ring[slot(s.count), column]
+        s.run += 1
+        return
+    if s.phase != MOVING:
+        # A run counts only once it is over, or a freeze would teach that freezing is normal.
+        s.still_seen = min(s.still_seen + s.run + 1, max(256, s.run + 1))
+        s.still_share += (s.run - (s.run + 1) * s.still_share) / s.still_seen
+        s.reversals += dx * s.step_x + dy * s.step_y < 0 and s.run < 8
+    s.step_x, s.step_y, s.run = dx, dy, 0

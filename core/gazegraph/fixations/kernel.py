@@ -1,0 +1,177 @@
+"""The loop over samples, for live and batch alike. It sorts out gaze, gaps and bad timestamps."""
+
+import math
+from typing import Any
+
+from numba import from_dtype, njit, types
+
+from gazegraph.arrays import Floats
+from gazegraph.fixations.freezing import is_frozen, is_noisy, note_step
+from gazegraph.fixations.motion import break_off, follow
+from gazegraph.fixations.noise import review
+from gazegraph.fixations.outbox import close_fixation, post, post_fixation, slot
+from gazegraph.fixations.rules import EDGE_S, MIN_BLINK_S
+from gazegraph.fixations.state import (
+    BLINK,
+    FROZEN,
+    GAP_END,
+    GAP_START,
+    LAYOUT,
+    LEAVING,
+    LOST,
+    MOVING,
+    NO_DATA,
+    NO_GAP,
+    OUTBOX,
+    PUPIL,
+    PUPILS,
+    START,
+    STEPS,
+    TIME,
+    State,
+    X,
+    Y,
+)
+from gazegraph.fixations.timing import gap_limit_s, is_irregular, note_interval
+
+FARTHEST_DEG = 1e4
+"""Beyond this a position is a tracker's code for lost gaze, and would spoil the running sums."""
+
+
+@njit
+def _open_gap(s: State, cause: int, onset_s: float) -> None:
+    break_off(s)
+    s.gap, s.gap_onset_s = cause, onset_s
+    post(s, GAP_START, onset_s, math.nan, cause)
+
+
+@njit
+def _close_gap(s: State) -> None:
+    cause = s.hole_cause
+    if cause == LOST and MIN_BLINK_S <= s.clock_s - s.gap_onset_s <= s.max_blink_s + EDGE_S:
+        cause = BLINK
+    post(s, GAP_END, s.gap_onset_s, s.clock_s, cause)
+    s.gap, s.reopened_s, s.run = NO_GAP, s.clock_s, 0
+
+
+@njit
+def _freeze(s: State) -> None:
+    """Take back the samples that repeated one position."""
+    if s.phase != MOVING:
+        close_fixation(s, s.run_onset_s - EDGE_S, s.count - s.run + 1, s.run_sums)
+    s.lost += s.run
+    # Noise must show itself again, in case the signal has become a clean one.
+    s.hole_cause, s.reversals = FROZEN, 0
+    _open_gap(s, FROZEN, s.run_onset_s)
+
+
+@njit
+def _store(s: State, x: float, y: float, pupil: float, squared_step: float) -> None:
+    here, after, ring = slot(s.count), slot(s.count + 1), s.ring
+    known = 0 < pupil < 1e9
+    ring[here, TIME] = s.clock_s
+    ring[after, X] = ring[here, X] + x
+    ring[after, Y] = ring[here, Y] + y
+    ring[after, PUPIL] = ring[here, PUPIL] + (pupil if known else 0.0)
+    ring[after, PUPILS] = ring[here, PUPILS] + known
+    ring[after, STEPS] = ring[here, STEPS] + squared_step
+    s.count += 1
+
+
+@njit
+def _advance(s: State, time_s: float, lost: bool) -> None:
+    """Move the clock, and open a gap once gaze has been unseen for too long."""
+    if s.clock_s == -math.inf:
+        s.clock_s = s.seen_s = s.gap_onset_s = time_s
+    else:
+        dt = time_s - s.clock_s
+        absent = dt >= gap_limit_s(s)
+        if s.gap == NO_GAP and not s.last_lost:
+            s.gap_onset_s = time_s if dt < 1.6 * s.interval_s else s.clock_s + s.interval_s
+        note_interval(s, dt)
+        s.clock_s = time_s
+        if absent:
+            s.hole_cause = max(s.hole_cause, NO_DATA)
+    if lost:
+        s.hole_cause = max(s.hole_cause, LOST)
+    if s.hole_cause != NO_GAP and s.gap == NO_GAP and time_s - s.seen_s >= gap_limit_s(s):
+        _open_gap(s, s.hole_cause, min(s.gap_onset_s, time_s))
+
+
+@njit
+def _take(s: State, time_s: float, x_px: float, y_px: float, pupil: float) -> None:
+    degree = 1 / s.px_per_degree
+    x, y = x_px * degree, y_px * degree
+    lost = not abs(x) + abs(y) < FARTHEST_DEG
+    same = x == s.last_x and y == s.last_y
+    if time_s == s.clock_s and (
+        s.last_lost and not is_irregular(s) if lost else same and not s.last_lost
+    ):
+        s.repeated += 1
+        return
+    _advance(s, time_s, lost)
+    s.last_lost = lost
+    if lost or (same and s.hole_cause == FROZEN):
+        s.lost += 1
+        return
+
+    if s.gap != NO_GAP:
+        _close_gap(s)
+    elif time_s - s.seen_s > 1.6 * s.interval_s:
+        s.bridged, s.bridged_limit = s.count, (s.drift_deg_s * (time_s - s.seen_s)) ** 2
+    dx, dy = (x - s.last_x, y - s.last_y) if s.count else (1.0, 1.0)
+    note_step(s, dx, dy)
+    if same and is_frozen(s):
+        _freeze(s)
+        return
+    s.seen_s, s.last_x, s.last_y, s.hole_cause = time_s, x, y, NO_GAP
+    if s.width_px > 0 and not (0 <= x_px <= s.width_px and 0 <= y_px <= s.height_px):
+        s.off_screen += 1
+    _store(s, x, y, pupil, dx * dx + dy * dy)
+    trusted = s.run < 2 or not is_noisy(s)
+    if s.count >= s.next_review:
+        review(s, trusted)
+    follow(s, trusted)
+
+
+_COLUMN = types.Array(types.float64, 1, "A", readonly=True)
+_STATE = types.Array(from_dtype(LAYOUT), 1, "C")
+
+
+@njit((_STATE, *[_COLUMN] * 4, types.int64, types.float64), nogil=True, cache=True)
+def scan(
+    states: Any, time_s: Floats, x: Floats, y: Floats, pupil: Floats, start: int, until_s: float
+) -> tuple[int, int]:
+    """Take samples until one is due or the outbox is full. Return that place, and the events."""
+    s: State = states[0]
+    s.pending = 0
+    for i in range(start, len(time_s)):
+        finite = math.isfinite(time_s[i])
+        if (finite and time_s[i] >= until_s) or s.pending > OUTBOX - 8:
+            return i, s.pending
+        s.samples += 1
+        if finite and time_s[i] >= s.clock_s:
+            _take(s, time_s[i], x[i], y[i], pupil[i] if i < len(pupil) else math.nan)
+        else:
+            s.out_of_order += 1
+    return len(time_s), s.pending
+
+
+@njit((_STATE,), nogil=True, cache=True)
+def interrupt(states: Any) -> int:
+    """End the open fixation, and return the number of events."""
+    s: State = states[0]
+    s.pending = 0
+    break_off(s)
+    return s.pending
+
+
+@njit((_STATE,), nogil=True, cache=True)
+def peek(states: Any) -> int:
+    """Post the announced fixation as it is so far, and return the number of events."""
+    s: State = states[0]
+    s.pending = 0
+    if s.announced:
+        stop = s.left if s.phase == LEAVING else s.count
+        post_fixation(s, START, s.ring[slot(stop - 1), TIME], stop, s.ring[slot(stop)])
+    return s.pending

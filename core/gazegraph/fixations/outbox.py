@@ -1,0 +1,61 @@
+"""Turns the kernel's decisions into rows of events."""
+
+import math
+
+from numba import njit
+
+from gazegraph.arrays import Floats
+from gazegraph.fixations.state import (
+    CANCEL,
+    END,
+    MOVING,
+    NO_GAP,
+    PUPIL,
+    PUPILS,
+    RING,
+    START,
+    STEPS,
+    State,
+    X,
+    Y,
+)
+
+
+@njit
+def slot(sample: int) -> int:
+    return sample & (RING - 1)
+
+
+@njit
+def post(s: State, kind: int, onset_s: float, offset_s: float, cause: int) -> None:
+    row = s.outbox[s.pending]
+    row[0], row[1], row[2], row[3], row[7] = kind, s.clock_s, onset_s, offset_s, cause
+    row[4] = row[5] = row[6] = math.nan
+    s.pending += 1
+
+
+@njit
+def post_fixation(s: State, kind: int, offset_s: float, stop: int, sums: Floats) -> None:
+    """Post the fixation as it is before sample `stop`, where the ring's sums are `sums`."""
+    post(s, kind, s.onset_s, offset_s, NO_GAP)
+    row, before = s.outbox[s.pending - 1], s.onset_sums
+    # Rounding takes off the error of the long sums, so that constant gaze comes back unchanged.
+    scale = 1e6 * s.px_per_degree / (stop - s.first)
+    row[4] = math.floor((sums[X] - before[X]) * scale + 0.5) / 1e6
+    row[5] = math.floor((sums[Y] - before[Y]) * scale + 0.5) / 1e6
+    if sums[PUPILS] > before[PUPILS]:
+        row[6] = (sums[PUPIL] - before[PUPIL]) / (sums[PUPILS] - before[PUPILS])
+
+
+@njit
+def close_fixation(s: State, offset_s: float, stop: int, sums: Floats) -> None:
+    """End the fixation before sample `stop`, or drop it if that leaves too little."""
+    if stop - s.first >= 2 and offset_s - s.onset_s >= s.min_fixation_s - 1e-4:
+        if not s.announced:
+            post_fixation(s, START, math.nan, stop, sums)
+        post_fixation(s, END, offset_s, stop, sums)
+        s.squared_steps_deg += max(sums[STEPS] - s.onset_sums[STEPS], 0.0)
+        s.steps += stop - s.first - 1
+    elif s.announced:
+        post_fixation(s, CANCEL, max(offset_s, s.onset_s), s.count, s.ring[slot(s.count)])
+    s.phase, s.announced = MOVING, False

@@ -1,0 +1,49 @@
+"""Which reader a file needs. Each is a module here, imported only once it is needed."""
+
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+
+from gazegraph.io import source
+from gazegraph.io.header import key
+
+BY_SUFFIX = {
+    ".xdf": "xdf",
+    ".xdfz": "xdf",
+    ".asc": "eyelink",
+    ".hdf5": "iohub",
+    ".h5": "iohub",
+    ".mat": "osie",
+}
+TABLE_SUFFIXES = (".csv", ".tsv", ".xlsx", ".xls", ".txt")
+_BY_COLUMN = {
+    "current_fix_x": "dataviewer",
+    "fpogx": "gazepoint",
+    "bpogx": "gazepoint",
+    "gaze_detected_on_surface": "neon",
+    "fixation_detected_on_surface": "neon",
+    "norm_pos_x": "scene_camera",
+    "gaze_x_px": "scene_camera",
+    "fixation_x_px": "scene_camera",
+}
+
+
+def of_file(path: Path) -> str:
+    """Return the reader that a file's name calls for, or the empty string for a table."""
+    if path.name.lower().endswith("_physio.tsv.gz"):
+        return "bids"
+    return BY_SUFFIX.get(source.suffix(path), "")
+
+
+def of_table(keys: Sequence[str], columns: Mapping[str, str]) -> str:
+    """Return the reader for a table with this header, or the empty string."""
+    own = {key(ours): key(theirs) for ours, theirs in columns.items()}
+    is_plain = all(own.get(axis, axis) in keys for axis in "xy")
+    if is_plain and ("x" in own or "y" in own):
+        return "plain"
+    if any(column.startswith("recording_timestamp") for column in keys):
+        return "tobii"
+    if is_plain:
+        return "plain"
+    vendor = next((name for column, name in _BY_COLUMN.items() if column in keys), "")
+    from_pupil_labs = "recording_id" in keys or "norm_pos_x" in keys
+    return "" if vendor == "scene_camera" and not from_pupil_labs else vendor

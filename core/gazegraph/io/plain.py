@@ -1,0 +1,184 @@
+"""Plain tables of samples or of fixations, under our column names or the user's own."""
+
+import math
+from collections.abc import Mapping
+from dataclasses import replace
+
+import numpy as np
+
+from gazegraph.arrays import Bools, Floats, Ints
+from gazegraph.errors import GazegraphError
+from gazegraph.inputs import Samples
+from gazegraph.io.header import key
+from gazegraph.io.options import ReadOptions
+from gazegraph.io.rows import Labels, fixation_trial, fixations_of, sample_trials, spans
+from gazegraph.io.table import PER_SECOND, Table
+from gazegraph.io.timeline import Trial, interval_s, one_after_another
+from gazegraph.recording import Recording
+
+_TIMES = ("time", "onset", "duration")
+_NAMES = ("x", "y", "pupil", "image", "observer", "trial", "index")
+_OVERLAP_S = 0.002
+"""Rounded onsets and durations may overlap by this much."""
+
+
+def read(table: Table, options: ReadOptions) -> Recording:
+    table = _renamed(table, options.columns)
+    time, duration = table.timed("time", "timestamp"), table.timed("duration")
+    if not ("x" in table and "y" in table and (time or duration)):
+        raise GazegraphError(_lacking(table))
+    labels = Labels(table, "observer", "image", "trial")
+    x, y = _positions(table, options)
+    pupil = table.numbers("pupil") if "pupil" in table else None
+    if time and not (duration and _are_fixations(table, time, duration)):
+        trials = sample_trials(labels, Samples(table.seconds(time), x, y, pupil), time)
+        _check_rate(table, time, trials)
+    else:
+        trials = _fixation_trials(labels, table.timed("onset") or time, duration, x, y, pupil)
+    return Recording(str(table.path), one_after_another(trials))
+
+
+def _renamed(table: Table, columns: Mapping[str, str]) -> Table:
+    """Put the columns that the user names in place of those with our names."""
+    for ours, theirs in columns.items():
+        stem, _, unit = key(ours).rpartition("_")
+        if key(ours) not in _NAMES and not (stem in _TIMES and unit in PER_SECOND):
+            raise GazegraphError(
+                f'--columns names "{ours}". Choose from {", ".join(_NAMES)}, time_s, onset_s and '
+                "duration_ms, where each time may end in _s, _ms, _us or _ns."
+            )
+        if key(theirs) not in table:
+            raise GazegraphError(
+                f'"{table.path}" has no column "{theirs}", which --columns names. '
+                f"Its columns are {table.listing()}."
+            )
+    taken = {key(ours).partition("_")[0] for ours in columns}
+    own = {key(theirs): key(ours) for ours, theirs in columns.items()}
+    keys = [own.get(k, "" if k.partition("_")[0] in taken else k) for k in table.keys]
+    return replace(table, keys=keys)
+
+
+def _lacking(table: Table) -> str:
+    bare = table.first("time", "timestamp", "t", "duration")
+    if bare and "x" in table and "y" in table:
+        ours = "duration" if bare == "duration" else "time"
+        return (
+            f'"{table.path}" does not say in which unit "{table.name(bare)}" is. Give --columns '
+            f'"{ours}_ms={table.name(bare)}", or the same with {ours}_s, {ours}_us or {ours}_ns.'
+        )
+    return (
+        f'"{table.path}" has the columns {table.listing()}, but samples need time_s, x and y, and '
+        "fixations need x, y and duration_ms. Name yours, as in --columns time_ms=Time,x=GX,y=GY."
+    )
+
+
+def _positions(table: Table, options: ReadOptions) -> tuple[Floats, Floats]:
+    x, y = table.numbers("x"), table.numbers("y")
+    if options.coordinates:
+        return to_pixels(x, y, options.coordinates, options.screen)
+    reach = np.maximum(np.abs(x), np.abs(y))
+    reach = reach[reach > 0]
+    if len(reach) and np.median(reach) <= 1.5:
+        raise GazegraphError(
+            f'x and y in "{table.path}" are too small to be pixels. Say what they are, as in '
+            "--coordinates normalized --screen-px WxH."
+        )
+    return x, y
+
+
+def _are_fixations(table: Table, time: str, duration: str) -> bool:
+    """Tell fixations with their onsets from samples that repeat the length of their event."""
+    duration_s = table.numbers(duration) / PER_SECOND[duration.rpartition("_")[2]]
+    if np.isnan(duration_s).any():
+        return False
+    step_s = interval_s(np.sort(table.seconds(time)) if "index" in table else table.seconds(time))
+    return "index" in table or not step_s or step_s > max(0.05, np.median(duration_s) / 2)
+
+
+def _check_rate(table: Table, time: str, trials: list[Trial]) -> None:
+    longest = max((t.samples.time_s for t in trials if t.samples), key=len)
+    step_s = interval_s(longest)
+    if len(longest) > 2 and not 1e-4 <= step_s < 0.45:
+        rate = f"{1 / step_s:.3g} samples a second" if step_s else "all samples at one time"
+        raise GazegraphError(
+            f'"{table.name(time)}" in "{table.path}" gives {rate}, which no eye tracker does. '
+            f'Give its true unit, as in --columns "time_ms={table.name(time)}" (or _s, _us, _ns).'
+        )
+
+
+def _fixation_trials(
+    labels: Labels, onset: str, duration: str, x: Floats, y: Floats, pupil: Floats | None
+) -> list[Trial]:
+    table = labels.table
+    duration_s = table.seconds(duration)
+    table.refuse_any(duration_s < 0, duration, "but no fixation lasts less than 0. Mend it.")
+    if not 0.005 <= (usual_s := float(np.median(duration_s))) <= 30:
+        raise GazegraphError(
+            f'"{table.name(duration)}" in "{table.path}" makes a usual fixation last {usual_s:g} s. '
+            f'Give its true unit, as in --columns "duration_s={table.name(duration)}" (or _ms).'
+        )
+    if onset and np.isnan(table.numbers(onset)).all():
+        onset = ""
+    order, firsts = _viewing_order(labels, onset, duration_s)
+    if onset:
+        onset_s = table.seconds(onset)[order]
+        offset_s = onset_s + duration_s[order]
+        next_s = np.append(np.where(firsts, math.inf, onset_s)[1:], math.inf)
+        overlaps = np.zeros(len(order), bool)
+        overlaps[order] = offset_s > next_s + _OVERLAP_S
+        reason = "so it ends after the next fixation begins. Check the units, and keep one eye."
+        table.refuse_any(overlaps, duration, reason)
+        offset_s = np.minimum(offset_s, next_s)
+    else:
+        onset_s, offset_s = _running_sums(duration_s[order], firsts)
+    pupil = None if pupil is None else pupil[order]
+    fixations = fixations_of(onset_s, offset_s, x[order], y[order], pupil)
+    return [
+        fixation_trial(labels.start(order[a], fixations[a].onset_s, bool(onset)), fixations[a:b])
+        for a, b in spans(firsts)
+    ]
+
+
+def _running_sums(duration_s: Floats, firsts: Bools) -> tuple[Floats, Floats]:
+    # Whole nanoseconds add up exactly, so a trial's times don't depend on the rows above it.
+    duration_ns = np.rint(duration_s * 1e9).astype(np.int64)
+    onset_ns = np.cumsum(duration_ns) - duration_ns
+    onset_ns -= np.maximum.accumulate(np.where(firsts, onset_ns, 0))
+    return onset_ns / 1e9, (onset_ns + duration_ns) / 1e9
+
+
+def _viewing_order(labels: Labels, onset: str, duration_s: Floats) -> tuple[Ints, Bools]:
+    """Return the rows in the order of viewing, and which of them then begin a trial."""
+    table = labels.table
+    as_written = np.arange(len(table))
+    if not (column := onset or table.first("index")):
+        return as_written, labels.changes()
+    rank = table.seconds(column) if onset else table.numbers(column, required=True)
+    extent = np.maximum(duration_s - _OVERLAP_S, 0) if onset else np.zeros(len(table))
+    viewing = np.zeros(len(table), np.int64)
+    for codes in labels.codes:
+        _, first, inverse = np.unique(
+            viewing * len(table) + codes, return_index=True, return_inverse=True
+        )
+        viewing = first[inverse]
+    # The rank may run through an observer's whole session, or start again with each viewing.
+    for group in (labels.observers, viewing):
+        order = np.lexsort((rank, group))
+        clash = (np.diff(rank[order]) <= extent[order][:-1]) & (np.diff(group[order]) == 0)
+        if not clash.any() and (group is viewing or not _scatters(labels, order)):
+            return order, labels.changes(order)
+    # An image was seen twice, so only the order of the rows tells the viewings apart.
+    again = (np.diff(rank, prepend=math.nan) <= 0) & ~labels.changes()
+    firsts = labels.changes() | again
+    table.refuse_any(
+        again & (np.diff(rank, prepend=math.nan) == 0) if onset else firsts & (rank > 1),
+        column,
+        "but this observer's fixations on this image repeat or are out of order. Remove doubled "
+        'rows, or add a column "trial" that tells the viewings apart.',
+    )
+    return as_written, firsts
+
+
+def _scatters(labels: Labels, order: Ints) -> bool:
+    """Say whether this order cuts the rows into more trials than the file's own order does."""
+    return bool(labels.changes(order).sum() > labels.changes().sum())

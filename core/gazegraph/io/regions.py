@@ -1,0 +1,171 @@
+"""The file of ROIs that the experimenter defines."""
+
+import math
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path, PureWindowsPath
+from unicodedata import normalize
+
+from gazegraph.arrays import Bools
+from gazegraph.errors import GazegraphError
+from gazegraph.geometry import Rect, Size, Stimulus
+from gazegraph.images import SUFFIXES, ImageFolder, Picture
+from gazegraph.io.table import Table
+from gazegraph.rois import regions
+from gazegraph.rois.regions import Region
+
+MAX_GRID_CELLS = 10_000
+_SHAPES = ("rectangle", "ellipse", "polygon", "grid", "mask")
+_ALSO = {"rect": "rectangle", "circle": "ellipse", "oval": "ellipse"}
+_BOX, _CORNERS = ("left", "top", "width", "height"), ("x0", "y0", "x1", "y1")
+
+
+@dataclass(frozen=True)
+class _Row:
+    image: str
+    name: str
+    regions: tuple[Region, ...] = ()
+    whole_grid: tuple[int, int] | None = None
+    """The rows and columns of a grid that covers the image, whatever its size."""
+    mask_size: Size | None = None
+
+    def on(self, stimulus: Stimulus) -> Sequence[Region]:
+        if self.mask_size and stimulus.size and self.mask_size != stimulus.size:
+            raise GazegraphError(
+                'the mask of the ROI "{}" is {} x {}, but the image "{}" is {} x {}. Save the mask '
+                "at the image's size.".format(
+                    self.name, *self.mask_size, stimulus.image, *stimulus.size
+                )
+            )
+        if self.whole_grid is None:
+            return self.regions
+        if stimulus.extent is None:
+            raise GazegraphError(
+                f'the grid "{self.name}" covers the image "{stimulus.image}", whose size is '
+                "unknown. Give --images, or give the grid a left, top, width and height."
+            )
+        return regions.grid(self.name, 0, 0, *stimulus.extent, *self.whole_grid)
+
+
+def _parts(image: str) -> tuple[tuple[str, ...], str]:
+    """Return the folders and stem of an image's name, and its suffix if it has one."""
+    path = PureWindowsPath(normalize("NFC", image).casefold())
+    if path.suffix in SUFFIXES:
+        return path.with_suffix("").parts, path.suffix
+    return path.parts or ("",), ""
+
+
+def _same_image(one: str, other: str) -> bool:
+    """Compare names as far as both go, since either may lack its folders or its suffix."""
+    (parts, suffix), (other_parts, other_suffix) = _parts(one), _parts(other)
+    same = all(a == b for a, b in zip(parts[::-1], other_parts[::-1], strict=False))
+    return same and (suffix == other_suffix or not (suffix and other_suffix))
+
+
+class DefinedRegions:
+    """The ROIs of a file, by image."""
+
+    def __init__(self, path: Path, rows: Sequence[_Row]) -> None:
+        self.path = path
+        self._by_stem: dict[str, list[_Row]] = {}
+        for row in rows:
+            self._by_stem.setdefault(_parts(row.image)[0][-1], []).append(row)
+
+    def on(self, stimulus: Stimulus) -> tuple[Region, ...]:
+        """Return the ROIs of all images and this image's own, which win where names are equal."""
+        candidates = self._by_stem.get(_parts(stimulus.image)[0][-1], [])
+        own = [row for row in candidates if _same_image(row.image, stimulus.image)]
+        if len({row.name for row in own}) < len(own):
+            names = [row.name for row in own]
+            raise GazegraphError(
+                f'"{self.path}" has two ROIs named "{max(names, key=names.count)}" that fit the '
+                f'image "{stimulus.image}". Rename one, or give --images to tell images apart.'
+            )
+        rows = {row.name: row for row in (*self._by_stem.get("", ()), *own)}
+        return tuple(region for row in rows.values() for region in row.on(stimulus))
+
+
+def read_regions(path: Path | str, images: ImageFolder | None = None) -> DefinedRegions:
+    """Read a table with one ROI a row. Given the `images`, a misspelt one is refused."""
+    table = Table.open(Path(path), lambda keys: "name" in keys or "roi" in keys)
+    name = table.first("name", "roi") or "name"
+    texts = {c: table.texts(table.first(c)) for c in ("image", "shape", "points", "mask")}
+    texts["name"] = table.texts(name)
+    numbers = {c: table.numbers(c) for c in (*_BOX, *_CORNERS, "rows", "columns") if c in table}
+    if not len(table):
+        raise GazegraphError(f'"{path}" has a header but no ROIs. Add a row for each.')
+    rows: dict[tuple[object, str], _Row] = {}
+    for at in range(len(table)):
+        given = {c: float(v[at]) for c, v in numbers.items() if not math.isnan(v[at])}
+        try:
+            row = _row({c: cells[at] for c, cells in texts.items()}, given, table.path.parent)
+            if images and row.image:
+                row = replace(row, image=images.name(images.require(row.image)))
+        except GazegraphError as error:
+            raise GazegraphError(f'row {table.rows[at]} of "{path}": {error}') from None
+        if rows.setdefault((_parts(row.image), row.name), row) is not row:
+            table.refuse(at, name, "which this image has already. Give each ROI its own name.")
+    return DefinedRegions(table.path, list(rows.values()))
+
+
+def _row(texts: dict[str, str], numbers: dict[str, float], folder: Path) -> _Row:
+    name, shape = texts["name"], texts["shape"].casefold()
+    row = _Row(texts["image"], name)
+    implied = "mask" if texts["mask"] else "polygon" if texts["points"] else "rectangle"
+    shape = _ALSO.get(shape, shape) or ("grid" if "rows" in numbers else implied)
+    if not name:
+        raise GazegraphError("the ROI has no name. Give it one.")
+    if shape not in _SHAPES:
+        raise GazegraphError(f'"{texts["shape"]}" is no shape. Choose from {", ".join(_SHAPES)}.')
+    if shape == "polygon":
+        return replace(row, regions=(regions.polygon(name, _points(texts["points"])),))
+    if shape == "mask":
+        if not texts["mask"]:
+            raise GazegraphError('the mask has no file. Name one under "mask".')
+        picture = Picture(folder / texts["mask"].replace("\\", "/"))
+        return replace(row, regions=(regions.mask(name, _painted(picture)),), mask_size=picture.size)
+    if shape != "grid":
+        make = regions.ellipse if shape == "ellipse" else regions.rectangle
+        return replace(row, regions=(make(name, *_box(numbers)),))
+    down, across = numbers.pop("rows", 0.0), numbers.pop("columns", 0.0)
+    if down % 1 or across % 1 or min(down, across) < 1 or down * across > MAX_GRID_CELLS:
+        raise GazegraphError(
+            f'a grid needs whole numbers under "rows" and "columns", for 1 to {MAX_GRID_CELLS} cells.'
+        )
+    if not numbers:
+        return replace(row, whole_grid=(int(down), int(across)))
+    return replace(row, regions=tuple(regions.grid(name, *_box(numbers), int(down), int(across))))
+
+
+def _painted(picture: Picture) -> Bools:
+    """Return a mask's lighter pixels, which may be 1 on 0 as well as white on black or clear."""
+    brightness = picture.load().max(axis=2)
+    darkest, lightest = int(brightness.min()), int(brightness.max())
+    inside: Bools = brightness > ((darkest + lightest) / 2 if lightest > darkest else 128)
+    return inside
+
+
+def _box(numbers: dict[str, float]) -> Rect:
+    if all(column in numbers for column in _BOX):
+        return numbers["left"], numbers["top"], numbers["width"], numbers["height"]
+    if all(column in numbers for column in _CORNERS):
+        x0, y0, x1, y1 = (numbers[column] for column in _CORNERS)
+        return x0, y0, x1 - x0, y1 - y0
+    raise GazegraphError(
+        "the ROI has no place. Give left, top, width and height, or x0, y0, x1 and y1, in pixels."
+    )
+
+
+def _points(text: str) -> list[tuple[float, float]]:
+    """Read corners such as `0 0; 10 0; 5 8` or `(0, 0), (10, 0), (5, 8)`."""
+    pairs = [pair.split() for pair in text.strip("; ").split(";")]
+    if all(len(pair) == 2 and not pair[0].endswith(",") for pair in pairs):
+        text = text.replace(",", ".")  # spaces and semicolons leave commas only the decimals
+    try:
+        values = [float(value) for value in re.findall(r"[^\s,;()\[\]]+", text)]
+    except ValueError:
+        values = []
+    if len(values) < 6 or len(values) % 2:
+        raise GazegraphError('a polygon needs 3 or more corners under "points": 0 0; 10 0; 5 8.')
+    return list(zip(values[::2], values[1::2], strict=True))

@@ -1,6 +1,8 @@
 """Keeps every test's LSL traffic on loopback, and gives the fixtures that all tests share."""
 
+import importlib.util
 import os
+import shutil
 import subprocess
 import sys
 import tempfile
@@ -9,6 +11,7 @@ from pathlib import Path
 import pytest
 
 from psychopy_gazegraph.lsl import private_settings
+from psychopy_gazegraph.virtual_screen import virtual_screen
 
 _scratch = tempfile.TemporaryDirectory(prefix="gazegraph-tests-")
 os.environ["LSLAPICFG"] = str(private_settings(Path(_scratch.name)))
@@ -35,3 +38,13 @@ def cli():
         return subprocess.run(command, capture_output=True, text=True, timeout=timeout, **options)
 
     return run
+
+
+@pytest.fixture(scope="session")
+def display():
+    """The environment for a child process that opens a window, on a 1280 x 720 screen of its own."""
+    if not importlib.util.find_spec("psychopy") or not shutil.which("Xvfb"):
+        pytest.skip("needs PsychoPy and Xvfb")
+    home = tempfile.mkdtemp(dir=_scratch.name)  # for PsychoPy's preferences and monitors
+    with virtual_screen((1280, 720)) as name:
+        yield os.environ | {"DISPLAY": name, "HOME": home}

@@ -86,6 +86,15 @@ class RegionChange:
 
 
 @dataclass(frozen=True)
+class ImageMove:
+    """The trial's image now lies elsewhere on the screen."""
+
+    time_s: float
+    stimulus: Stimulus
+    slot: str = ""
+
+
+@dataclass(frozen=True)
 class Fault:
     """Something went wrong. Its `kind` goes into the row of each trial that it touches."""
 
@@ -136,7 +145,7 @@ class Finding:
     verdict: Verdict | None = None
 
 
-Timed = TrialStart | TrialEnd | Mark | RegionChange | Fault
+Timed = TrialStart | TrialEnd | Mark | RegionChange | ImageMove | Fault
 """These act at their own time, whenever they arrive."""
 Message = Timed | GazeCheck | Finding | Silence | Restart
 Input = Samples | Fixation | Message

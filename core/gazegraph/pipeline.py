@@ -15,6 +15,7 @@ from gazegraph.inputs import (
     Finding,
     Fixation,
     GazeCheck,
+    ImageMove,
     Input,
     Mark,
     RegionChange,
@@ -237,6 +238,9 @@ class Pipeline:
                 trials.mark(marker, known_s)
             elif isinstance(marker, RegionChange):
                 trials.change_region(marker, known_s)
+            elif isinstance(marker, ImageMove):
+                if marker.slot in self.open:
+                    self.open[marker.slot].stimulus = marker.stimulus
             elif isinstance(marker, Fault):
                 self._fault(marker, known_s)
             elif (held := self._held()) is not None:

@@ -43,8 +43,7 @@ class Study:
     _conditions: pd.DataFrame | None = None
 
     def __repr__(self) -> str:
-        observers = len({viewing.observer for viewing in self.viewings})
-        return f"<Study: {observers} observers, {len(self.viewings)} trials, {len(self.scenes)} images>"
+        return f"<Study: {len(self.viewings)} trials on {len(self.scenes)} images>"
 
     def join_conditions(self, path: Path) -> None:
         """Add a table's columns to every row that belongs to a trial."""

@@ -1,7 +1,7 @@
 """A row for each trial: the data's quality, and how gaze moved."""
 
 import math
-from itertools import groupby
+from itertools import groupby, pairwise
 from typing import Any
 
 import numpy as np
@@ -17,9 +17,7 @@ def viewing_summary(viewing: Viewing) -> dict[str, Any]:
     quality, fixations = viewing.quality, viewing.fixations
     reasons = concerns(quality, len(fixations), viewing.accuracy_deg)
     rois = [fixation.roi for fixation in fixations]
-    moves = (
-        f.linked and a != b and None not in (a, b) for f, a, b in zip(fixations[1:], rois, rois[1:])
-    )
+    steps = ((a.roi, b.roi) for a, b in pairwise(fixations) if b.linked and a.roi != b.roi)
     defined = (f.regions[0] for f in fixations if f.regions) if viewing.all_regions else ()
     return {
         "samples": quality.samples,
@@ -38,7 +36,7 @@ def viewing_summary(viewing: Viewing) -> dict[str, Any]:
         "blinks": sum(gap.cause == "blink" for gap in viewing.gaps),
         "dwell_ms": round(1000 * sum(f.duration_s for f in fixations if f.roi is not None), 3),
         "viewing_rois": len(set(rois) - {None}),
-        "viewing_transitions": sum(moves),
+        "viewing_transitions": sum(None not in step for step in steps),
         "viewing_sequence": " > ".join(str(roi) for roi, _ in groupby(filter(None, rois))),
         "defined_sequence": " > ".join(name for name, _ in groupby(defined)),
         **{name: getattr(viewing.verdict, name, None) for name in VERDICT},

@@ -1,0 +1,101 @@
+"""One stream's rows in, samples and fixations in screen pixels out."""
+
+import math
+from collections.abc import Iterator, Sequence
+from typing import Any, cast
+
+import numpy as np
+from numpy.typing import NDArray
+
+from gazegraph.arrays import Floats
+from gazegraph.coordinates import axes
+from gazegraph.geometry import Screen
+from gazegraph.inputs import Fixation, Samples
+from gazegraph.io.options import StreamOptions
+from gazegraph.trackers.description import StreamDescription
+from gazegraph.trackers.fixations import ASSEMBLERS, Report
+from gazegraph.trackers.matching import profile_for
+from gazegraph.trackers.profile import SECONDS, Column, EyeColumns, Profile
+
+_LONGEST_FIXATION_S = 20
+"""Also the shortest in ms, so a duration shows its unit where the stream states none."""
+
+
+class Decoder:
+    """Reads one stream from its start. What it gives doesn't depend on how rows are chunked."""
+
+    def __init__(self, profile: Profile, screen: Screen, eye: str = "both") -> None:
+        from gazegraph.trackers.eyes import Eyes  # listing streams needn't wait for Numba
+
+        self.profile = profile.name
+        self.gives = ("samples",) * bool(profile.gaze) + ("fixations",) * bool(profile.shape)
+        """Holds "samples", "fixations" or both."""
+        self._profile, self._eye = profile, eye
+        placed = axes(profile.coordinates, screen)
+        x, y, _, _, valid, _ = profile.fixations
+        points = {"both": EyeColumns(x, y, valid=valid)}
+        self._eyes = Eyes(profile.gaze or points, profile, placed)
+        self._points = Eyes(points, profile, placed) if profile.gaze and x is not None else None
+        self._has_pupil = any(columns.pupil is not None for columns in profile.gaze.values())
+        self._assembler = ASSEMBLERS[profile.shape]() if profile.shape else None
+        self._unit_s = SECONDS.get(profile.duration_unit)
+        self._width = 1 + max(cast(int, column) for column in profile.columns())
+
+    def decode(self, time_s: Floats, values: NDArray[Any]) -> list[Samples | Fixation]:
+        """Read rows of channels. A fixation under way is announced with a NaN `offset_s`."""
+        if not len(time_s):
+            return []
+        time_s, values = np.array(time_s, np.float64), np.ascontiguousarray(values, np.float64)
+        if not values.flags.writeable:  # Numba would compile again for it, in mid-trial
+            values = values.copy()
+        if values.shape[0] != len(time_s) or values.shape[1] < self._width:
+            raise ValueError(f"{len(time_s)} timestamps came with values of shape {values.shape}")
+        gaze = self._eyes.combine(time_s, values)
+        samples = Samples(time_s, gaze[0], gaze[1], gaze[2] if self._has_pupil else None)
+        if self._assembler is None:
+            return [samples]
+        found: list[Samples | Fixation] = []
+        done = 0
+        for row, report in enumerate(self._reports(samples, values)):
+            if fixations := self._assembler.take(report):
+                if self._profile.gaze and row > done:
+                    found.append(samples.part(done, row))
+                    done = row
+                found += fixations
+        return [*found, samples.part(done)] if self._profile.gaze else found
+
+    def flush(self) -> list[Fixation]:
+        """End the fixation under way, on silence or at the end. It is not given again."""
+        return self._assembler.flush() if self._assembler else []
+
+    def position(self, row: Sequence[float]) -> tuple[float, float]:
+        """Return one row's gaze in screen pixels, NaN if lost. Any thread may call it."""
+        return self._eyes.position(row)
+
+    def _reports(self, samples: Samples, values: Floats) -> Iterator[Report]:
+        columns = self._profile.fixations
+        xs, ys = self._points.combine(samples.time_s, values)[:2] if self._points else samples[1:3]
+        flagged = [eye for eye in self._profile.gaze.values() if eye.fixated is not None]
+        for time_s, x, y, row in zip(
+            samples.time_s.tolist(), xs.tolist(), ys.tolist(), values, strict=True
+        ):
+            duration, side = _cell(row, columns.duration), _cell(row, columns.eye)
+            if flagged:
+                elapsed = [
+                    _cell(row, eye.elapsed) for eye in flagged if _cell(row, eye.fixated) > 0
+                ]
+                x, duration = (x, max(elapsed)) if elapsed else (math.nan, duration)
+            if self._eye == ("left" if side > 0 else "right") and columns.eye is not None:
+                x = math.nan
+            if self._unit_s is None and duration > 0:
+                self._unit_s = 1.0 if duration < _LONGEST_FIXATION_S else 1e-3
+            yield Report(time_s, x, y, duration * (self._unit_s or 1), _cell(row, columns.id), side)
+
+
+def _cell(row: Floats, place: Column) -> float:
+    return row.item(place) if isinstance(place, int) else math.nan
+
+
+def decoder_for(stream: StreamDescription, options: StreamOptions, screen: Screen) -> Decoder:
+    """Return a fresh decoder, or raise a `GazegraphError` that says why the stream is refused."""
+    return Decoder(profile_for(stream, options), screen.filled_from(stream.screen), options.eye)

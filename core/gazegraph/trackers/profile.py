@@ -1,0 +1,148 @@
+"""A tracker profile: which channels hold gaze, in what coordinates, and what marks it as lost."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
+
+import tomli
+
+from gazegraph.coordinates import coordinates_name
+from gazegraph.errors import GazegraphError
+from gazegraph.trackers.description import Channel, StreamDescription
+
+Column = str | int | None
+"""A channel's label, or its place counted from 0."""
+EYES = ("left", "right", "both")
+SHAPES = ("whole", "repeated", "state", "events")
+SECONDS = {"s": 1.0, "ms": 1e-3, "us": 1e-6}
+
+
+class EyeColumns(NamedTuple):
+    x: Column = None
+    y: Column = None
+    pupil: Column = None
+    valid: Column = None
+    """A flag or a confidence."""
+    fixated: Column = None
+    elapsed: Column = None
+    """How long this eye's fixation has lasted."""
+
+
+class FixationColumns(NamedTuple):
+    x: Column = None
+    y: Column = None
+    duration: Column = None
+    id: Column = None
+    valid: Column = None
+    eye: Column = None
+    """Below 0 for the left eye, above 0 for the right."""
+
+
+@dataclass(frozen=True)
+class Profile:
+    name: str
+    coordinates: str = ""
+    """Empty where the user must say."""
+    gaze: dict[str, EyeColumns] = field(default_factory=dict)
+    shape: str = ""
+    """How the tracker's own fixations are sent, if they are."""
+    fixations: FixationColumns = FixationColumns()
+    duration_unit: str = ""
+    min_valid: float = 0.5
+    lost: tuple[float, ...] = ()
+    """Gaze is lost where x and y both have one of these values."""
+    lost_beyond: float = 32767.0
+    pupil_scale: float = 1.0
+    match: dict[str, Any] = field(default_factory=dict)
+    layout: StreamDescription | None = None
+    """The stream as the tracker sends it."""
+
+    def columns(self) -> Iterator[str | int]:
+        for group in (*self.gaze.values(), self.fixations):
+            yield from (column for column in group if column is not None)
+
+
+_COLUMN, _NUMBER = (str, int), (int, float)
+_SCHEMA: dict[str, Any] = {
+    "name": str,
+    "coordinates": str,
+    "min_valid": _NUMBER,
+    "lost": [_NUMBER],
+    "lost_beyond": _NUMBER,
+    "pupil_scale": _NUMBER,
+    "match": {"name": str, "channel_count": int, "labels": [str], "x_type": str, "x_unit": str},
+    "gaze": dict.fromkeys(EYES, dict.fromkeys(EyeColumns._fields, _COLUMN)),
+    "fixations": dict.fromkeys(FixationColumns._fields, _COLUMN) | {"shape": str, "unit": str},
+    "stream": {"name": str, "type": str, "format": str, "rate_hz": _NUMBER, "channels": [[str]]},
+}
+
+
+def _check(value: Any, schema: Any, key: str) -> None:
+    kind = type(schema) if isinstance(schema, dict | list) else schema
+    if not isinstance(value, kind) or isinstance(value, bool):
+        raise ValueError(f"{key} cannot be {value!r}")
+    if isinstance(schema, list):
+        for item in value:
+            _check(item, schema[0], key)
+    elif isinstance(schema, dict):
+        for name, item in value.items():
+            if name not in schema:
+                raise ValueError(f'"{name}" is not one of {", ".join(schema)}')
+            _check(item, schema[name], f"{key}.{name}".lstrip("."))
+
+
+def _check_complete(profile: Profile) -> None:
+    fixations, shape = profile.fixations, profile.shape
+    if not profile.gaze and not shape:
+        raise ValueError("it has no [gaze.both], [gaze.left], [gaze.right] or [fixations]")
+    for eye, columns in profile.gaze.items():
+        if None in columns[:2]:
+            raise ValueError(f"[gaze.{eye}] needs x and y")
+    if any(isinstance(column, int) and column < 0 for column in profile.columns()):
+        raise ValueError("channels are counted from 0")
+    if profile.duration_unit not in ("", *SECONDS):
+        raise ValueError(f"fixations.unit must be one of {', '.join(SECONDS)}")
+    if shape not in ("", *SHAPES):
+        raise ValueError(f"fixations.shape must be one of {', '.join(SHAPES)}")
+    flagged = any(columns.fixated is not None for columns in profile.gaze.values())
+    needs = {"": "", "state": "" if flagged else "x y id", "repeated": "x y duration id"}
+    for name in needs.get(shape, "x y duration").split():
+        if getattr(fixations, name) is None:
+            raise ValueError(f'[fixations] of shape "{shape}" needs {name}')
+
+
+def _layout(stream: dict[str, Any], name: str) -> StreamDescription:
+    return StreamDescription(
+        name=stream.get("name", name),
+        type=stream.get("type", "Gaze"),
+        channel_format=stream.get("format", "double64"),
+        rate_hz=stream.get("rate_hz", 0),
+        channels=tuple(Channel(*row[: len(Channel._fields)]) for row in stream.get("channels", ())),
+    )
+
+
+def parse_profile(text: str, name: str) -> Profile:
+    """Read a profile from TOML. `name` stands in where it states none."""
+    try:
+        table = tomli.loads(text)
+        _check(table, _SCHEMA, "")
+        fixations = table.pop("fixations", {})
+        name, coordinates = table.pop("name", name), table.pop("coordinates", "")
+        profile = Profile(
+            name=name,
+            coordinates=coordinates and coordinates_name(coordinates),
+            gaze={eye: EyeColumns(**columns) for eye, columns in table.pop("gaze", {}).items()},
+            shape=fixations.pop("shape", "whole") if fixations else "",
+            duration_unit=fixations.pop("unit", ""),
+            fixations=FixationColumns(**fixations),
+            lost=tuple(table.pop("lost", ())),
+            layout=_layout(table.pop("stream"), name) if "stream" in table else None,
+            **table,
+        )
+        _check_complete(profile)
+    except ValueError as error:
+        raise GazegraphError(
+            f'the tracker profile "{name}" cannot be used: {error}. Mend it as the manual\'s page '
+            "on trackers shows."
+        ) from error
+    return profile

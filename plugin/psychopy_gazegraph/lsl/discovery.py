@@ -1,0 +1,107 @@
+"""Finding the tracker and the experiment's markers among the streams on the network."""
+
+import time
+from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from typing import NamedTuple
+
+import pylsl
+
+from gazegraph.errors import GazegraphError
+from gazegraph.geometry import Screen
+from gazegraph.io.options import StreamOptions
+from gazegraph.trackers import Decoder, StreamDescription, decoder_for
+from gazegraph.trackers.choice import NoStream, choose_gaze, choose_markers
+from gazegraph.trackers.matching import check_options
+
+LOOK_S = 0.7
+"""liblsl asks known peers half a second after everyone else, so a shorter look can miss one."""
+ADVICE = (
+    "Start the program that sends it, and check that no firewall or VPN hides it. "
+    "With no tracker, run: gazegraph simulate"
+)
+_ANSWER_S = 2.0
+
+
+class Stream(NamedTuple):
+    info: pylsl.StreamInfo
+    """To open an inlet with."""
+    xml: str
+    """The full metadata."""
+    description: StreamDescription
+
+
+class Survey(NamedTuple):
+    """What one look at the network showed."""
+
+    streams: list[Stream]
+    mute: list[str]
+    """The names of streams that are announced, but don't answer a connection."""
+
+    def pick(
+        self, choose: Callable[[Sequence[StreamDescription]], StreamDescription | None]
+    ) -> Stream | None:
+        chosen = choose([stream.description for stream in self.streams])
+        return next((stream for stream in self.streams if stream.description is chosen), None)
+
+    @property
+    def mute_notes(self) -> list[str]:
+        return [
+            f'"{name}" is announced but does not answer. Let its program through the firewall.'
+            for name in self.mute
+        ]
+
+
+def describe(info: pylsl.StreamInfo, timeout_s: float = _ANSWER_S) -> Stream | None:
+    """Fetch a resolved stream's full metadata. None if it has gone, or doesn't answer."""
+    try:
+        xml = pylsl.StreamInlet(info, max_buflen=1, recover=False).info(timeout_s).as_xml()
+        return Stream(info, xml, StreamDescription.from_xml(xml))
+    except (RuntimeError, UnicodeError, GazegraphError):
+        return None
+
+
+def survey(wait_s: float = LOOK_S) -> Survey:
+    """Return every stream that is visible, with its full metadata."""
+    infos = pylsl.resolve_streams(wait_s)
+    with ThreadPoolExecutor(16) as pool:  # so that mute streams cost one timeout, not one each
+        streams = list(pool.map(describe, infos))
+    mute = [info.name() for info, stream in zip(infos, streams, strict=True) if stream is None]
+    return Survey([stream for stream in streams if stream], mute)
+
+
+def _wait_for(
+    choose: Callable[[Sequence[StreamDescription]], StreamDescription | None],
+    timeout_s: float,
+    seen: Survey | None,
+) -> Stream | None:
+    deadline_s = time.monotonic() + timeout_s
+    while True:
+        seen = seen or survey()
+        try:
+            return seen.pick(choose)
+        except NoStream as error:
+            if time.monotonic() >= deadline_s:
+                notes = [f"  {note}" for note in seen.mute_notes]
+                raise NoStream("\n".join([str(error), *notes, ADVICE])) from None
+        seen = None
+
+
+def find_gaze(
+    options: StreamOptions, screen: Screen, timeout_s: float = 5.0, seen: Survey | None = None
+) -> tuple[Stream, Decoder]:
+    """Wait for the one gaze stream. Two candidates raise at once, and none raises `NoStream`.
+
+    `seen` saves the first look, where one was just taken.
+    """
+    check_options(options)
+    stream = _wait_for(lambda streams: choose_gaze(streams, options), timeout_s, seen)
+    assert stream is not None
+    return stream, decoder_for(stream.description, options, screen)
+
+
+def find_markers(
+    options: StreamOptions, timeout_s: float = 5.0, seen: Survey | None = None
+) -> Stream | None:
+    """Return the one marker stream. It is waited for only if the options ask for markers."""
+    return _wait_for(lambda streams: choose_markers(streams, options), timeout_s, seen)

@@ -42,7 +42,7 @@ def cli():
 
 @pytest.fixture(scope="session")
 def display():
-    """The environment for a child process that opens a window, on a 1280 x 720 screen of its own."""
+    """The environment for a child process that opens a window, on its own 1280 x 720 screen."""
     if not importlib.util.find_spec("psychopy") or not shutil.which("Xvfb"):
         pytest.skip("needs PsychoPy and Xvfb")
     home = tempfile.mkdtemp(dir=_scratch.name)  # for PsychoPy's preferences and monitors

@@ -3,7 +3,7 @@
 import gc
 import os
 import re
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import asdict, fields, replace
@@ -15,6 +15,7 @@ from gazegraph.geometry import Screen, Size
 from gazegraph.images import ImageFolder
 from gazegraph.io import find_inputs, read
 from gazegraph.io.options import ReadOptions
+from gazegraph.io.source import stem
 from gazegraph.pipeline import Pipeline
 from gazegraph.recording import Recording
 from gazegraph.scenes import pool_scenes
@@ -125,7 +126,7 @@ def load_study(
     Settings(**changes)
     if jobs == 0:
         raise GazegraphError("--jobs is 0. Give 1 or more, or -1 for one on each core.")
-    paths = find_inputs(inputs)
+    paths = find_inputs(inputs, read.columns)
     if jobs == 1:
         outcomes: Iterable[_Result | str] = (_process(path, read, changes) for path in paths)
     else:
@@ -138,6 +139,7 @@ def load_study(
     failures = {path: result for path, result in results.items() if isinstance(result, str)}
     if not good:
         raise GazegraphError("\n".join(failures.values()))
+    _name_by_folder(good)
     with _collector_paused():
         viewings = _in_order([viewing for result in good.values() for viewing in result.viewings])
         scenes = pool_scenes(viewings, read.images)
@@ -152,6 +154,21 @@ def load_study(
     return study
 
 
+def _name_by_folder(results: dict[str, _Result]) -> None:
+    """Tell s01/gaze.csv from s02/gaze.csv, whose names alone would make them one observer."""
+    namesakes = defaultdict(list)
+    for path in results:
+        namesakes[Path(path).name].append(path)
+    for name, paths in namesakes.items():
+        folders = [Path(path).absolute().parent.parts for path in paths]
+        shared = len(os.path.commonprefix(folders))
+        for path, parts in zip(paths, folders, strict=True) if len(paths) > 1 else ():
+            for viewing in results[path].viewings:
+                viewing.source = "/".join([*parts[shared:], name])
+                if viewing.observer == stem(Path(path)):
+                    viewing.observer = "/".join([*parts[shared:], viewing.observer])
+
+
 def _natural(text: str) -> list[tuple[int, str]]:
     """Sort s2 before s10."""
     return [(int(d or -1), d or rest) for d, rest in re.findall(r"([0-9]{1,30})|([^0-9]+)", text)]
@@ -160,7 +177,9 @@ def _natural(text: str) -> list[tuple[int, str]]:
 def _in_order(viewings: list[Viewing]) -> list[Viewing]:
     """Number the trials that have no name, and sort by observer, trial and onset."""
     natural = {name: _natural(name) for name in {viewing.observer for viewing in viewings}}
-    files = {name: _natural(Path(name).stem) for name in {viewing.source for viewing in viewings}}
+    files = {
+        name: _natural(name.rpartition(".")[0]) for name in {viewing.source for viewing in viewings}
+    }
     counts: Counter[str] = Counter()
     for viewing in sorted(viewings, key=lambda v: files[v.source]):
         counts[viewing.observer] += 1

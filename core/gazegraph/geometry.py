@@ -1,7 +1,9 @@
 """The screen, and where an image lies on it. Pixels run from the top left, with y down."""
 
+import cmath
 import math
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import TYPE_CHECKING, TypeVar
 
@@ -101,6 +103,8 @@ class Stimulus:
     """Tells apart two files of one name, without the cost of reading them."""
     upright: bool = True
     """False where the file was shown as stored, without its EXIF orientation."""
+    shear: float = 0.0
+    """How far right a pixel leans for each pixel down, before the rotation."""
 
     def __post_init__(self) -> None:
         _check_positive("the image's size", *(self.size or ()))
@@ -128,9 +132,35 @@ class Stimulus:
         angle = math.radians(self.rotation_deg)
         cos, sin = math.cos(angle), math.sin(angle)
         sx, sy = (-s if flip else s for s, flip in zip(self.scale, self.flip, strict=True))
-        a, b, d, e = sx * cos, sx * sin, -sy * sin, sy * cos
+        a, b = sx * (cos + self.shear * sin), sx * (sin - self.shear * cos)
+        d, e = -sy * sin, sy * cos
         c = self.extent[0] / 2 - a * centre_x - b * centre_y
         return a, b, c, d, e, self.extent[1] / 2 - d * centre_x - e * centre_y
+
+    def lying_at(self, corners: Sequence[complex]) -> "Stimulus":
+        """Return the image placed by its corners on the screen, each as x + yj.
+
+        They are its own top left, top right, bottom right and bottom left. Corners that make no
+        parallelogram give the nearest one.
+
+        >>> Stimulus().lying_at([10 + 20j, 110 + 20j, 110 + 70j, 10 + 70j]).rect
+        (10.0, 20.0, 100.0, 50.0)
+        """
+        top_left, top_right, bottom_right, bottom_left = corners
+        across = (top_right + bottom_right - top_left - bottom_left) / 2
+        down = (bottom_left + bottom_right - top_left - top_right) / 2
+        mirrored = across.real < 0
+        angle = cmath.phase(-across if mirrored else across)
+        down *= cmath.rect(1, -angle)
+        centre, width, height = sum(corners) / 4, abs(across), abs(down.imag)
+        left, top = centre.real - width / 2, centre.imag - height / 2
+        return replace(
+            self,
+            rect=(round(left, 3), round(top, 3), round(width, 3), round(height, 3)),
+            rotation_deg=round(math.degrees(angle), 6) + 0.0,
+            flip=(mirrored, down.imag < 0),
+            shear=round(down.real / (down.imag or 1), 6) + 0.0,
+        )
 
     def to_image(self, x: Number, y: Number) -> tuple[Number, Number]:
         """Turn screen pixels into image pixels.

@@ -137,4 +137,5 @@ class Study:
         named = pd.concat([names, rows.drop(columns="key")], axis=1)
         if self._conditions is None:
             return named
-        return named.join(self._conditions.take(key).reset_index(drop=True), rsuffix="_condition")
+        conditions = self._conditions.rename(columns={name: f"{name}_condition" for name in named})
+        return named.join(conditions.take(key).reset_index(drop=True))

@@ -36,7 +36,9 @@ def write_csv(frame: pd.DataFrame, path: Path) -> None:
     columns = [_cells(frame[name]) for name in frame.columns]
     texts = (cells for cells in columns if cells.type == pa.string())
     quoted = any(pc.any(pc.match_substring_regex(cells, '[,"\\r\\n]')).as_py() for cells in texts)
-    style = pyarrow.csv.WriteOptions(False, quoting_style="needed" if quoted else "none")
+    style = pyarrow.csv.WriteOptions(
+        include_header=False, quoting_style="needed" if quoted else "none"
+    )
     with replacing(path) as scratch, scratch.open("wb") as file:
         file.write(pd.DataFrame(columns=names).to_csv(index=False, lineterminator="\n").encode())
         pyarrow.csv.write_csv(pa.table(columns, names=names), file, style)

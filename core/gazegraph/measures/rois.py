@@ -10,12 +10,12 @@ import numpy as np
 import pandas as pd
 
 from gazegraph.events import RoiId
+from gazegraph.measures.summary import VERDICT
 from gazegraph.rois.transitions import interaction, transition_probability
 from gazegraph.scenes import Scene
 from gazegraph.viewing import Viewing
 
 BOX = ["x0", "y0", "x1", "y1"]
-VERDICT = ["p_action", "verdict", "model"]
 
 
 def roi_rows(scenes: dict[str, Scene]) -> pd.DataFrame:

@@ -1,52 +1,18 @@
 """A row for each trial: the data's quality, and how gaze moved."""
 
-import math
-from itertools import groupby, pairwise
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from gazegraph.measures.rois import VERDICT
-from gazegraph.quality import concerns
+from gazegraph.measures.summary import viewing_summary
 from gazegraph.viewing import Viewing
-
-
-def viewing_summary(viewing: Viewing) -> dict[str, Any]:
-    """Return what a trial's row says without the other observers, so also live."""
-    quality, fixations = viewing.quality, viewing.fixations
-    reasons = concerns(quality, len(fixations), viewing.accuracy_deg)
-    rois = [fixation.roi for fixation in fixations]
-    steps = ((a.roi, b.roi) for a, b in pairwise(fixations) if b.linked and a.roi != b.roi)
-    defined = (f.regions[0] for f in fixations if f.regions) if viewing.all_regions else ()
-    return {
-        "samples": quality.samples,
-        "fixations": len(fixations),
-        "lost_fraction": quality.lost_fraction,
-        "onset_s": viewing.start_s,
-        "duration_ms": round(1000 * (viewing.end_s - viewing.start_s), 3),
-        "rate_hz": quality.rate_hz,
-        "precision_rms_deg": quality.precision_rms_deg,
-        "longest_gap_ms": round(1000 * quality.longest_gap_s, 3),
-        "off_screen_fraction": quality.off_screen_fraction,
-        "accuracy_deg": math.nan if viewing.accuracy_deg is None else viewing.accuracy_deg,
-        "faults": "; ".join(viewing.faults),
-        "poor": bool(reasons),
-        "poor_reasons": "; ".join(reasons),
-        "blinks": sum(gap.cause == "blink" for gap in viewing.gaps),
-        "dwell_ms": round(1000 * sum(f.duration_s for f in fixations if f.roi is not None), 3),
-        "viewing_rois": len(set(rois) - {None}),
-        "viewing_transitions": sum(None not in step for step in steps),
-        "viewing_sequence": " > ".join(str(roi) for roi, _ in groupby(filter(None, rois))),
-        "defined_sequence": " > ".join(name for name, _ in groupby(defined)),
-        **{name: getattr(viewing.verdict, name, None) for name in VERDICT},
-    }
 
 
 def trial_rows(
     viewings: list[Viewing], fixations: pd.DataFrame, saccades: pd.DataFrame
 ) -> pd.DataFrame:
-    rows = pd.DataFrame([viewing_summary(viewing) for viewing in viewings])
+    rows = pd.DataFrame([viewing_summary(viewing, viewing.verdict) for viewing in viewings])
     rows.insert(0, "key", rows.index)
     amplitudes = saccades.groupby("key")["amplitude_deg"]
     moves = saccades.dropna(subset=["source", "target"])

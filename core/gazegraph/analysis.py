@@ -7,12 +7,14 @@ from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import asdict, fields, replace
+from itertools import takewhile
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from gazegraph.errors import GazegraphError
 from gazegraph.geometry import Screen, Size
 from gazegraph.images import ImageFolder
+from gazegraph.inputs import Restart
 from gazegraph.io import find_inputs, read
 from gazegraph.io.options import ReadOptions
 from gazegraph.io.source import stem
@@ -74,11 +76,14 @@ def settings_for(recording: Recording, options: ReadOptions, changes: dict[str, 
 def viewings_of(recording: Recording, settings: Settings) -> list[Viewing]:
     """Return a recording's trials as their timestamps have them."""
     pipeline = Pipeline(recording.screen, settings, pooling=False)
+    name, axis, done = Path(recording.source).name, 0, 0
     for item in recording.by_time():
         pipeline.push(item)
-    for viewing in pipeline.viewings:
-        viewing.observer = viewing.observer or recording.observer
-        viewing.source = Path(recording.source).name
+        if isinstance(item, Restart):
+            for viewing in pipeline.viewings[done:]:
+                viewing.observer = viewing.observer or recording.observer
+                viewing.source, viewing.path, viewing.axis = name, recording.source, axis
+            axis, done = axis + 1, len(pipeline.viewings)
     return pipeline.viewings
 
 
@@ -161,7 +166,9 @@ def _name_by_folder(results: dict[str, _Result]) -> None:
         namesakes[Path(path).name].append(path)
     for name, paths in namesakes.items():
         folders = [Path(path).absolute().parent.parts for path in paths]
-        shared = len(os.path.commonprefix(folders))
+        shared = len(
+            list(takewhile(lambda names: len(set(names)) == 1, zip(*folders, strict=False)))
+        )
         for path, parts in zip(paths, folders, strict=True) if len(paths) > 1 else ():
             for viewing in results[path].viewings:
                 viewing.source = "/".join([*parts[shared:], name])

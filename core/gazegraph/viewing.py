@@ -55,8 +55,8 @@ class Viewing:
         self.onsets_known = marker.onsets_known
         self.start_s, self.end_s = marker.time_s, math.inf
         self.closed = False
-        self.source = ""
-        """The file that it was read from, if any."""
+        self.source, self.path, self.axis = "", "", 0
+        """The file that it was read from, by name and in full, and which of its time axes."""
         self.settings = settings
         scale_x, scale_y = self.stimulus.scale
         degree = px_per_degree * scale_x, px_per_degree * scale_y

@@ -73,6 +73,7 @@ class RoiGraph:
         """For each merge: the handle of the fixation that caused it, the id gone, the id kept."""
         self._binner = make_binner(settings)
         self._points: list[tuple[float, float, float] | None] = []
+        self._binned_at: list[tuple[float, float]] = []
         self._bins: list[int] = []
         self._previous: list[int | None] = []
         self._merged_into: dict[int, int] = {}
@@ -95,6 +96,7 @@ class RoiGraph:
         if created:
             self._newest = roi
         self._points.append((x, y, duration_s))
+        self._binned_at.append((x, y))
         self._bins.append(roi)
         self._previous.append(previous)
         self.version += 1
@@ -152,6 +154,15 @@ class RoiGraph:
         """Return for a range of handles: the point, the ROI as first binned, and `previous`."""
         rows = slice(start, stop)
         return list(zip(self._points[rows], self._bins[rows], self._previous[rows], strict=True))
+
+    def rebinned(self, settings: Settings) -> "RoiGraph":
+        """Return the graph that other settings would have given, with the same handles."""
+        graph = RoiGraph(self.px_per_degree, settings, self.size)
+        for place, previous, point in zip(
+            self._binned_at, self._previous, self._points, strict=True
+        ):
+            graph.amend(graph.add(*place, previous=previous)[0], point)
+        return graph
 
     def snapshot(self) -> Snapshot:
         """Return plain data from which `restored` builds the graph again."""

@@ -1,4 +1,4 @@
-"""Writing files so that a reader sees all of one or none of it."""
+"""Naming files, and writing them so that a reader sees all of one or none of it."""
 
 import uuid
 from collections.abc import Iterator
@@ -6,6 +6,15 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from gazegraph.errors import GazegraphError
+
+
+def file_stem(observer: str) -> str:
+    """Return a name for an observer's file that is safe on every system.
+
+    >>> file_stem("Zoë 1/2")
+    'Zoë 1%2F2'
+    """
+    return "".join(c if c.isalnum() or c in " -_" else f"%{ord(c):02X}" for c in observer)
 
 
 @contextmanager

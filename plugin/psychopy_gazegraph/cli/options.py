@@ -11,7 +11,7 @@ from typing import Annotated, Any, get_type_hints
 from typer import Argument, Option
 
 from gazegraph.errors import GazegraphError
-from gazegraph.geometry import Screen
+from gazegraph.geometry import Screen, Size
 from gazegraph.io.options import ReadOptions, StreamOptions
 from gazegraph.settings import Binning, FixationSource
 
@@ -68,18 +68,23 @@ def parse_size(option: str, text: str) -> tuple[float, float]:
     return width, height
 
 
+def parse_pixels(option: str, text: str | None) -> Size | None:
+    if text is None:
+        return None
+    width, height = parse_size(option, text)
+    return round(width), round(height)
+
+
 def screen_options(
     screen_px: Annotated[str | None, _geometry("The screen in pixels.", "WxH")] = None,
     screen_cm: Annotated[str | None, _geometry("The screen's picture in cm.", "WxH")] = None,
     distance_cm: Annotated[float | None, _geometry("From the eye to the screen.")] = None,
     px_per_degree: Annotated[float | None, _geometry("In place of the two above.")] = None,
 ) -> Screen:
-    size_px = None
-    if screen_px is not None:
-        width, height = parse_size("--screen-px", screen_px)
-        size_px = (round(width), round(height))
     size_cm = None if screen_cm is None else parse_size("--screen-cm", screen_cm)
-    return Screen.described(size_px, size_cm, distance_cm, px_per_degree)
+    return Screen.described(
+        parse_pixels("--screen-px", screen_px), size_cm, distance_cm, px_per_degree
+    )
 
 
 def tracker_options(

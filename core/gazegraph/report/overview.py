@@ -1,0 +1,57 @@
+"""An image's figures over all its observers, as shapes. The report and matplotlib draw these."""
+
+from contextlib import suppress
+
+from gazegraph.errors import GazegraphError
+from gazegraph.geometry import Size
+from gazegraph.report import layers
+from gazegraph.report.history import History
+from gazegraph.report.shapes import Box, Shape
+from gazegraph.scenes import Scene
+from gazegraph.study import Study
+from gazegraph.viewing import Viewing
+
+MOST_PATHS = 60
+MOST_FIXATIONS = 40
+"""Of each path. More would hide the image."""
+
+
+class Overview:
+    def __init__(self, scene: Scene, screen_px: Size | None = None) -> None:
+        """`screen_px` frames the trials that have no image."""
+        self.scene = scene
+        self.graph = History.of(scene.pool).standing()
+        size = scene.size
+        with suppress(GazegraphError):  # whoever draws the picture says that it is damaged
+            size = size or (scene.picture.size if scene.picture else screen_px)
+        self.box: Box = layers.frame(size, self.graph.points, scene.px_per_degree[0])
+
+    def roi_graph(self) -> list[Shape]:
+        scene, graph, box = self.scene, self.graph, self.box
+        regions = {name: r for viewing in scene.viewings for name, r in viewing.all_regions.items()}
+        return [
+            *layers.detections(scene.detections),
+            *layers.regions(list(regions.values()), box),
+            *layers.rois(graph, box),
+            *layers.arrows(graph, box),
+            *layers.names(graph, box, scene.labels),
+        ]
+
+    def heat_map(self) -> list[Shape]:
+        return layers.heat(self.graph, self.box)
+
+    def scanpaths(self) -> list[Shape]:
+        return layers.scanpaths(map(_path, self.scene.viewings[:MOST_PATHS]), self.graph, self.box)
+
+    def scanpath(self, viewing: Viewing) -> list[Shape]:
+        return layers.scanpath(_path(viewing))
+
+
+def screen_px(study: Study, scene: Scene) -> Size | None:
+    """Return the size of the screen on which an image was first seen, if that is known."""
+    recording = study.recordings.get(scene.viewings[0].path)
+    return recording["screen"]["size_px"] if recording else None
+
+
+def _path(viewing: Viewing) -> list[complex]:
+    return [complex(fixation.x, fixation.y) for fixation in viewing.fixations[:MOST_FIXATIONS]]

@@ -1,0 +1,101 @@
+"""The HTML report: one file, with nothing to fetch.
+
+Its figures are stored as shapes and painted as they scroll into view, so it is written in
+seconds and opens at once however many images the study has.
+"""
+
+import base64
+import hashlib
+import math
+from pathlib import Path
+from typing import Any
+
+from jinja2 import Environment, FileSystemLoader, StrictUndefined
+from joblib import Parallel, delayed
+
+from gazegraph import __version__
+from gazegraph.errors import GazegraphError
+from gazegraph.files import replacing
+from gazegraph.measures.rois import defined_transitions
+from gazegraph.report import layers, methods, panels, summaries
+from gazegraph.report.assets import WEB, jpeg
+from gazegraph.report.overview import MOST_PATHS, Overview, screen_px
+from gazegraph.report.prediction import predicted_path
+from gazegraph.scenes import Scene
+from gazegraph.study import Study
+
+
+def write_report(study: Study, folder: Path | str, jobs: int = 1, predicted: bool = False) -> Path:
+    """Write `report.html` and return its path. `predicted` adds the scanpath model's paths."""
+    # A large study gets smaller pictures, so that its report can still be sent to someone.
+    longest_px = round(min(max(11_000 / math.sqrt(len(study.scenes)), 480), 1200))
+    drawn = Parallel(n_jobs=jobs, require="sharedmem")(
+        delayed(_figures)(study, scene, longest_px, predicted) for scene in study.scenes.values()
+    )
+    script = "".join((WEB / name).read_text(encoding="utf-8") for name in ("draw.js", "report.js"))
+    page = (
+        _environment()
+        .get_template("report.html")
+        .stream(
+            study=study,
+            version=__version__,
+            quality=summaries.quality(study),
+            means=summaries.by_image(study),
+            rois=summaries.rois_by_image(study),
+            listed_rois=summaries.LISTED_ROIS,
+            images=list(zip(study.scenes.values(), drawn, strict=True)),
+            methods=methods.paragraph(study, any(image["predicted"] for image in drawn)),
+            script=script,
+            script_hash=base64.b64encode(hashlib.sha256(script.encode()).digest()).decode(),
+        )
+    )
+    path = Path(folder) / "report.html"
+    with replacing(path) as scratch:
+        page.dump(str(scratch), encoding="utf-8", errors="replace")
+    return path
+
+
+def _figures(study: Study, scene: Scene, longest_px: int, predicted: bool) -> dict[str, Any]:
+    picture, model, notes = None, [], []
+    try:
+        if scene.picture is not None:
+            content = base64.b64encode(jpeg(scene.picture, longest_px, 70)).decode()
+            picture = f"data:image/jpeg;base64,{content}"
+            model = layers.predicted(predicted_path(scene)) if predicted else []
+    except GazegraphError as error:  # the gaze is worth showing even so
+        notes.append(str(error))
+    overview = Overview(scene, screen_px(study, scene))
+    if (moves := int((overview.graph.counts > 0).sum())) > layers.MOST_ARROWS:
+        notes.append(f"Arrows show the {layers.MOST_ARROWS} most frequent of {moves} transitions.")
+    return {
+        "box": overview.box,
+        "backdrop": layers.BACKDROP,
+        "picture": picture,
+        "graph": overview.roi_graph(),
+        "heat": overview.heat_map(),
+        "paths": overview.scanpaths(),
+        "viewings": [
+            [f"{viewing.observer} · trial {viewing.trial}", overview.scanpath(viewing)]
+            for viewing in scene.viewings[:MOST_PATHS]
+        ],
+        "predicted": model,
+        "matrix": panels.graph_matrix(overview.graph, scene.labels),
+        "defined_matrix": panels.defined_matrix(defined_transitions(scene.viewings)),
+        "verdict": panels.verdict(scene.verdict, "all observers"),
+        "notes": notes,
+    }
+
+
+def _environment() -> Environment:
+    environment = Environment(
+        loader=FileSystemLoader(WEB),
+        autoescape=True,
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    environment.filters["shown"] = lambda value, form: (
+        "–" if math.isnan(value) else form.format(value)
+    )
+    environment.policies["json.dumps_kwargs"] = {"separators": (",", ":")}
+    return environment

@@ -1,0 +1,75 @@
+"""The report's numbers, each an aggregate of the study's tables."""
+
+from collections import defaultdict
+from typing import Any
+
+import pandas as pd
+
+from gazegraph.report.panels import chip
+from gazegraph.study import Study
+
+Row = dict[Any, Any]
+LISTED_TRIALS = 500
+LISTED_ROIS = 12
+
+
+def _quality(trials: "pd.api.typing.DataFrameGroupBy[Any, Any]") -> list[Row]:
+    summed = trials.agg(
+        trials=("poor", "size"),
+        poor=("poor", "sum"),
+        fixations=("fixations", "sum"),
+        rate_hz=("rate_hz", "median"),
+        lost_fraction=("lost_fraction", "mean"),
+        precision_rms_deg=("precision_rms_deg", "median"),
+        accuracy_deg=("accuracy_deg", "median"),
+        off_screen_fraction=("off_screen_fraction", "mean"),
+        longest_gap_ms=("longest_gap_ms", "max"),
+    )
+    return summed.reset_index().to_dict("records")
+
+
+def quality(study: Study) -> dict[str, Any]:
+    """Return the study's figures, each observer's, and the trials that need a look."""
+    trials = study.trials
+    flagged = trials[trials["poor"] | (trials["faults"] != "")]
+    flagged = flagged.sort_values("poor", ascending=False, kind="stable")
+    return {
+        "all": _quality(trials.assign(whole=0).groupby("whole"))[0],
+        "observers": _quality(trials.groupby("observer", sort=False)),
+        "flagged": flagged.head(LISTED_TRIALS).to_dict("records"),
+        "unlisted": max(len(flagged) - LISTED_TRIALS, 0),
+        "sampled": bool(trials["samples"].any()),
+    }
+
+
+def by_image(study: Study) -> dict[str, Row]:
+    """Return the means over each image's trials."""
+    means = ["fixations", "mean_saccade_amplitude_deg", "scanpath_length_deg"]
+    means += ["stationary_entropy_bits", "transition_entropy_bits"]
+    groups = study.trials.groupby("image")
+    counts = groups.agg(
+        trials=("poor", "size"), poor=("poor", "sum"), observers=("observer", "nunique")
+    )
+    return {
+        row["image"]: row
+        for row in counts.join(groups[means].mean()).reset_index().to_dict("records")
+    }
+
+
+def rois_by_image(study: Study) -> dict[str, list[Row]]:
+    """Return each image's defined ROIs and then the discovered ones, the most dwelt on first."""
+    visits = study.visits.assign(seen=study.visits["fixations"] > 0)
+    means = visits.groupby(["image", "roi"], sort=False).agg(
+        seen=("seen", "mean"),
+        mean_dwell_ms=("dwell_ms", "mean"),
+        first_ms=("time_to_first_fixation_ms", "median"),
+    )
+    measured = means.to_dict("index")
+    rows = defaultdict(list)
+    for row in study.rois.sort_values(["kind", "dwell_ms"], ascending=[True, False]).to_dict(
+        "records"
+    ):
+        rows[row["image"]].append(
+            row | measured[row["image"], row["roi"]] | chip(row["roi"], row["label"])
+        )
+    return rows

@@ -1,0 +1,22 @@
+"""`gazegraph replay`"""
+
+from typing import Any
+
+from gazegraph.io.options import ReadOptions
+from psychopy_gazegraph.cli.options import Inputs, read_options, setting_changes, with_options
+from psychopy_gazegraph.cli.studies import opened_study
+from psychopy_gazegraph.monitor.options import Serving, serving_options
+
+
+@with_options(read=read_options, changes=setting_changes, serving=serving_options)
+def command(inputs: Inputs, read: ReadOptions, changes: dict[str, Any], serving: Serving) -> None:
+    """Watch recordings again in the browser."""
+    from psychopy_gazegraph.monitor.address import Address
+    from psychopy_gazegraph.monitor.replay import Replay
+    from psychopy_gazegraph.monitor.server import Server
+
+    address = Address.claim(serving.host, serving.port)
+    with address.listener, opened_study(inputs, read, changes) as study:
+        server = Server(Replay(study, read), address)
+        print(f"Replay of {len(study.viewings)} trials: {address.url}\nCtrl-C ends it.", flush=True)
+        server.serve_pages(serving.open_browser)

@@ -1,0 +1,66 @@
+"""The tracker's health in words: the figures at the top of the page, and the alarms."""
+
+import math
+from pathlib import Path
+from typing import Any
+
+from gazegraph.quality import POOR_LOST_FRACTION, POOR_PRECISION_DEG, concerns
+from gazegraph.viewing import Viewing
+
+Figure = dict[str, Any]
+_ALARMS = {
+    "lost": ("Gaze lost", "The tracker sees no eye. Check the participant's position."),
+    "frozen": ("Gaze frozen", "The tracker repeats one position. Check its software."),
+    "late": ("Gaze late", "Samples arrive too late. Check the network and the tracker's computer."),
+    "no_data": ("No data", "The tracker sends nothing. Check that it is still streaming."),
+    "disconnected": ("Tracker disconnected", "Start its stream again, and the run goes on."),
+}
+
+
+def alarm(health: dict[str, Any]) -> tuple[str, str] | None:
+    found = _ALARMS.get(health["status"])
+    if health["recording_error"]:
+        also = f" · {found[0]}" if found else ""
+        return f"Not recording{also}", health["recording_error"]
+    return found
+
+
+def _figure(name: str, value: str, poor: bool = False, detail: str = "") -> Figure:
+    return {"name": name, "value": value, "poor": poor, "detail": detail or value}
+
+
+def _measure(name: str, value: float | None, form: str, most: float = math.inf) -> Figure:
+    if value is None or not math.isfinite(value):
+        return _figure(name, "–")
+    return _figure(name, form.format(value), value > most)
+
+
+def _quality(rate_hz: float, lost_fraction: float, precision_deg: float) -> list[Figure]:
+    return [
+        _measure("Rate", rate_hz, "{:.0f} Hz"),
+        _measure("Lost", lost_fraction, "{:.0%}", POOR_LOST_FRACTION),
+        _measure("Precision", precision_deg, "{:.2f}°", POOR_PRECISION_DEG),
+    ]
+
+
+def of_tracker(health: dict[str, Any]) -> list[Figure]:
+    rate, *rest = _quality(health["rate_hz"], health["lost_fraction"], health["precision_deg"])
+    lag = _measure("Lag", health["lag_s"] and max(1000 * health["lag_s"], 0), "{:.0f} ms")
+    lag["poor"] = health["status"] == "late"
+    recording = _figure("Recording", "off", poor=True)
+    if path := health["recording"]:
+        failed = bool(health["recording_error"])
+        recording = _figure(
+            "Cannot record to" if failed else "Recording to", Path(path).name, failed, str(path)
+        )
+    return [_figure("Tracker", health["stream"] or "–"), rate, lag, *rest, recording]
+
+
+def of_trial(viewing: Viewing) -> list[Figure]:
+    quality = viewing.quality
+    reasons = concerns(quality, len(viewing.fixations), viewing.accuracy_deg) + viewing.faults
+    return [
+        *_quality(quality.rate_hz, quality.lost_fraction, quality.precision_rms_deg),
+        *([_figure("Concerns", ", ".join(reasons), poor=True)] if reasons else []),
+        _figure("Recording", viewing.source),
+    ]

@@ -75,7 +75,7 @@ def settings_for(recording: Recording, options: ReadOptions, changes: dict[str, 
 
 def viewings_of(recording: Recording, settings: Settings) -> list[Viewing]:
     """Return a recording's trials as their timestamps have them."""
-    pipeline = Pipeline(recording.screen, settings, pooling=False)
+    pipeline = Pipeline(recording.screen, settings, tables_only=True)
     name, axis, done = Path(recording.source).name, 0, 0
     for item in recording.by_time():
         pipeline.push(item)

@@ -25,6 +25,7 @@ from gazegraph.inputs import (
     TrialEnd,
     TrialStart,
 )
+from gazegraph.narrator import Narrator
 from gazegraph.quality import Gap, fixation_quality, sample_quality
 from gazegraph.rois.graph import RoiGraph, Snapshot
 from gazegraph.schedule import Recheck, Schedule
@@ -57,15 +58,16 @@ class Pipeline:
         settings: Settings | None = None,
         *,
         pools: dict[str, Snapshot] | None = None,
-        pooling: bool = True,
+        tables_only: bool = False,
     ) -> None:
+        """`tables_only` saves the time of the pools, and of the events about fixations."""
         self.screen, self.settings = screen, settings or Settings()
         self._px_per_degree = screen.require_px_per_degree()
         self.pools = {
             image: RoiGraph.restored(snapshot, self.settings)
             for image, snapshot in (pools or {}).items()
         }
-        self._pooling = pooling
+        self._tables_only = tables_only
         self._trials = Trials()
         self.viewings, self.open = self._trials.viewings, self._trials.open
         self.shift_px = (0.0, 0.0)
@@ -109,7 +111,8 @@ class Pipeline:
             self._schedule.add(item)
             if self.clock_s > -math.inf:
                 self._apply_due(self.clock_s, self.clock_s)
-        events, self._trials.out = self._trials.out, []
+        events = self._trials.out.copy()
+        self._trials.out.clear()
         return events
 
     def finish(self) -> list[Event]:
@@ -264,7 +267,8 @@ class Pipeline:
         if marker.time_s == -math.inf:
             marker = replace(marker, time_s=min(self._first_s, self._schedule.next_s, known_s))
         viewing = Viewing(len(self.viewings) + 1, marker, self._px_per_degree, self.settings)
-        if self._pooling:
+        if not self._tables_only:
+            viewing.narrator = Narrator(viewing.number, viewing.fixations, self._trials.out)
             fresh = RoiGraph(viewing.graph.px_per_degree, self.settings, viewing.graph.size)
             viewing.pool = self.pools.setdefault(marker.stimulus.image, fresh)
         for check in self._checks:
@@ -283,14 +287,12 @@ class Pipeline:
             trials.admit(held, held.offset_s, known_s)
             if viewing.fixating:
                 cut = end_s - held.offset_s <= self._slack_s
-                viewing.end(
-                    held._replace(offset_s=end_s) if cut else held, cut, known_s, trials.out
-                )
+                viewing.end(held._replace(offset_s=end_s) if cut else held, cut, known_s)
         if trials.gap is not None:
             viewing.add_gap(trials.gap)
         elif self._detector is not None and end_s - self.clock_s >= HOLE_S:
             viewing.add_gap(Gap(self.clock_s, end_s, "no_data"))
-        viewing.close(end_s, known_s, trials.out)
+        viewing.close(end_s, known_s)
         self._assess(viewing)
         viewing.closed = True
         del self.open[slot]

@@ -23,6 +23,8 @@ class Trials:
         self._linked = False
         self._since_before_data = False
         self._between_trials = False
+        self._waiting = False
+        """An open trial may yet be reached by the fixation under way."""
         self._history: deque[tuple[Fixation, bool] | Gap] = deque(maxlen=HISTORY)
         self._axis_start = 0
 
@@ -34,6 +36,7 @@ class Trials:
     def start(self, viewing: Viewing, known_s: float) -> None:
         self.viewings.append(viewing)
         self.open[viewing.slot] = viewing
+        self._waiting = True
         image = viewing.stimulus.image or None
         self.out.append(Event("trial_start", viewing.start_s, known_s, viewing.number, text=image))
         missed: list[tuple[Fixation, bool] | Gap] = []
@@ -46,8 +49,8 @@ class Trials:
                 viewing.add_gap(item)
             else:
                 seen, linked = item
-                viewing.begin(seen, linked, seen.onset_s < viewing.start_s, known_s, self.out)
-                viewing.end(seen, False, known_s, self.out)
+                viewing.begin(seen, linked, seen.onset_s < viewing.start_s, known_s)
+                viewing.end(seen, False, known_s)
 
     def fixation_start(self, seen: Fixation, since_before_data: bool, known_s: float) -> None:
         self.under_way, self._since_before_data = seen, since_before_data
@@ -58,22 +61,28 @@ class Trials:
 
     def admit(self, seen: Fixation, holds_until_s: float, known_s: float) -> None:
         """Let the fixation under way into each trial that it is known to reach."""
+        self._waiting = False
         for viewing in self.open.values():
-            inside = seen.onset_s >= viewing.start_s
-            if not viewing.fixating and (inside or holds_until_s > viewing.start_s):
-                carried_over = self._since_before_data or not inside
-                viewing.begin(seen, self._linked, carried_over, known_s, self.out)
+            if not viewing.fixating:
+                inside = seen.onset_s >= viewing.start_s
+                if inside or holds_until_s > viewing.start_s:
+                    viewing.begin(
+                        seen, self._linked, self._since_before_data or not inside, known_s
+                    )
+                else:
+                    self._waiting = True
 
     def fixation_end(self, seen: Fixation, known_s: float) -> None:
-        self.admit(seen, seen.offset_s, known_s)
+        if self._waiting:
+            self.admit(seen, seen.offset_s, known_s)
         if self._between_trials:
             point = seen.x, seen.y, seen.offset_s - seen.onset_s
             self.out.append(Event("fixation_end", seen.offset_s, known_s, None, None, *point))
         for viewing in self.open.values():
             if viewing.fixating and seen.offset_s <= viewing.start_s > seen.onset_s:
-                viewing.retract(known_s, self.out)
+                viewing.retract(known_s)
             elif viewing.fixating:
-                viewing.end(seen, False, known_s, self.out)
+                viewing.end(seen, False, known_s)
         self._history.append((seen, self._linked))
         self.under_way, self._linked = None, True
 
@@ -82,7 +91,7 @@ class Trials:
             self.out.append(Event("fixation_retracted", self.under_way.onset_s, known_s))
         for viewing in self.open.values():
             if viewing.fixating:
-                viewing.retract(known_s, self.out)
+                viewing.retract(known_s)
         self.under_way = None
 
     def unlink(self, known_s: float) -> None:
@@ -90,7 +99,7 @@ class Trials:
         self._linked = False
         for viewing in self.open.values():
             if not viewing.fixating:
-                viewing.leave(known_s, self.out)
+                viewing.leave(known_s)
 
     def gap_start(self, onset_s: float, cause: str, known_s: float) -> None:
         if self.gap is None:

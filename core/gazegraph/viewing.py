@@ -1,14 +1,19 @@
 """One trial: an observer's fixations on one image, binned as they come."""
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass
 
-from gazegraph.events import Event, RoiId
+from gazegraph.events import RoiId
 from gazegraph.inputs import Detection, Finding, Fixation, Mark, RegionChange, TrialStart, Verdict
+from gazegraph.narrator import Narrator
 from gazegraph.quality import Gap, Quality
+from gazegraph.rois.binning import Merge
 from gazegraph.rois.graph import RoiGraph
 from gazegraph.rois.regions import Region, regions_at
 from gazegraph.settings import Settings
+
+_NO_MERGES: Sequence[Merge] = ()
 
 
 @dataclass(slots=True)
@@ -44,7 +49,7 @@ class ViewedFixation:
 
 
 class Viewing:
-    """The pipeline calls the methods, each of which adds its events to `out`."""
+    """The pipeline calls the methods. Others only read."""
 
     def __init__(
         self, number: int, marker: TrialStart, px_per_degree: float, settings: Settings
@@ -73,9 +78,7 @@ class Viewing:
         """Every change to the defined ROIs, beginning with those that the trial started with."""
         self.fixations: list[ViewedFixation] = []
         self.fixating = False
-        self.visits: dict[RoiId, float] = {}
-        """The ROIs that gaze is in, each with the time at which it entered."""
-        self.current_roi: int | None = None
+        self.narrator: Narrator | None = None
         self.gaps: list[Gap] = []
         self.marks: list[Mark] = []
         self.faults: list[str] = []
@@ -86,76 +89,80 @@ class Viewing:
         self.detections: tuple[Detection, ...] = ()
         self.verdict: Verdict | None = None
 
+    @property
+    def visits(self) -> dict[RoiId, float]:
+        """The ROIs that gaze is in, each with the time at which it entered."""
+        return {} if self.narrator is None else self.narrator.visits
+
+    @property
+    def current_roi(self) -> int | None:
+        return None if self.narrator is None else self.narrator.current_roi
+
     def on_image(self, x: float, y: float) -> bool:
         extent = self.stimulus.extent
         return extent is None or (0 <= x <= extent[0] and 0 <= y <= extent[1])
 
-    def begin(
-        self, seen: Fixation, linked: bool, carried_over: bool, known_s: float, out: list[Event]
-    ) -> None:
+    def begin(self, seen: Fixation, linked: bool, carried_over: bool, known_s: float) -> None:
         """Take a fixation that has started, and bin it by its position so far."""
-        x, y = self.stimulus.to_image(seen.x, seen.y)
-        onset_s, index = max(seen.onset_s, self.start_s), len(self.fixations)
-        before = self.fixations[-1] if linked and index else None
-        new = ViewedFixation(
-            onset_s, math.nan, x, y, seen.pupil, before is not None, carried_over, carried_over
-        )
+        onset_s, _, x, y, pupil = seen
+        if self.stimulus.rect is not None:
+            x, y = self.stimulus.to_image(x, y)
+        before = self.fixations[-1] if linked and self.fixations else None
         if before is None:
-            self.leave(known_s, out)
+            self.leave(known_s)
+        if onset_s < self.start_s:
+            onset_s = self.start_s
+        linked = before is not None
+        new = ViewedFixation(onset_s, math.nan, x, y, pupil, linked, carried_over, carried_over)
         self.fixations.append(new)
         self.fixating = True
         if self.regions:
             new.regions = regions_at(self.regions.values(), x, y)
-        started = len(out)
+        created, merges, pool_merges = False, _NO_MERGES, _NO_MERGES
         if self.on_image(x, y):
-            self._bin(new, before, known_s, out)
-        out.insert(
-            started,
-            Event("fixation_start", onset_s, known_s, self.number, index, x, y, None, new.roi),
-        )
-        self._move(new, before, known_s, out)
+            new.handle, new.roi, created, merges = self.graph.add(
+                x, y, 0.0, before and before.handle
+            )
+            for gone, kept in merges:
+                for fixation in self.fixations:
+                    fixation.roi = kept if fixation.roi == gone else fixation.roi
+            if self.pool is not None:
+                previous = before and before.pool_handle
+                new.pool_handle, _, _, pool_merges = self.pool.add(x, y, 0.0, previous)
+        if self.narrator is not None:
+            self.narrator.began(created, merges, pool_merges, known_s)
 
-    def end(self, seen: Fixation, cut: bool, known_s: float, out: list[Event]) -> None:
+    def end(self, seen: Fixation, cut: bool, known_s: float) -> None:
         """Give the last fixation its final position and offset."""
         last = self.fixations[-1]
-        last.x, last.y = self.stimulus.to_image(seen.x, seen.y)
-        last.pupil = seen.pupil
-        self._settle(seen.offset_s, cut, known_s, out)
+        _, offset_s, x, y, last.pupil = seen
+        last.x, last.y = (x, y) if self.stimulus.rect is None else self.stimulus.to_image(x, y)
+        self._settle(last, offset_s, cut, known_s)
 
-    def retract(self, known_s: float, out: list[Event]) -> None:
-        """Take back the last fixation, and with it every event that bears its index."""
+    def retract(self, known_s: float) -> None:
+        """Take back the last fixation."""
         gone = self.fixations.pop()
         self.fixating = False
         self._amend(gone, None)
-        index = len(self.fixations)
-        out.append(Event("fixation_retracted", gone.onset_s, known_s, self.number, index))
-        self.visits, self.current_roi = {}, None
-        if gone.linked:
-            self.current_roi = self.fixations[-1].roi
-            for place in self.fixations[-1].places:
-                for fixation in reversed(self.fixations):
-                    if place in fixation.places:
-                        self.visits[place] = fixation.onset_s
-                    if place not in fixation.places or not fixation.linked:
-                        break
+        if self.narrator is not None:
+            self.narrator.retracted(gone, known_s)
 
-    def leave(self, known_s: float, out: list[Event]) -> None:
+    def leave(self, known_s: float) -> None:
         """End the visits under way, at the last fixation's offset."""
-        for place in tuple(self.visits):
-            self._end_visit(place, self.fixations[-1], None, known_s, out)
-        self.current_roi = None
+        if self.narrator is not None:
+            self.narrator.left(known_s)
 
     def add_gap(self, gap: Gap) -> None:
         if gap.offset_s > self.start_s:
             self.gaps.append(gap._replace(onset_s=max(gap.onset_s, self.start_s)))
 
-    def close(self, end_s: float, known_s: float, out: list[Event]) -> None:
+    def close(self, end_s: float, known_s: float) -> None:
         """End the trial. After a late marker, that takes back what came after `end_s`."""
         while self.fixations and self.fixations[-1].onset_s >= end_s:
-            self.retract(known_s, out)
+            self.retract(known_s)
         if self.fixations and self.fixations[-1].offset_s > end_s:
-            self._settle(end_s, True, known_s, out)
-        self.leave(known_s, out)
+            self._settle(self.fixations[-1], end_s, True, known_s)
+        self.leave(known_s)
         self.gaps = [
             gap._replace(offset_s=min(gap.offset_s, end_s))
             for gap in self.gaps
@@ -164,67 +171,13 @@ class Viewing:
         self.marks = [mark for mark in self.marks if mark.time_s <= end_s]
         self.end_s = end_s
 
-    def _bin(
-        self, new: ViewedFixation, before: ViewedFixation | None, known_s: float, out: list[Event]
-    ) -> None:
-        head = new.onset_s, known_s, self.number, len(self.fixations) - 1
-        previous = before.handle if before else None
-        new.handle, new.roi, created, merges = self.graph.add(new.x, new.y, 0.0, previous)
-        if created:
-            out.append(Event("roi_created", *head, new.x, new.y, None, new.roi))
-        for gone, kept in merges:
-            out.append(Event("roi_merged", *head, roi=kept, source=gone))
-            for fixation in self.fixations:
-                fixation.roi = kept if fixation.roi == gone else fixation.roi
-            if gone in self.visits:
-                self.visits[kept] = self.visits.pop(gone)
-        if self.pool is not None:
-            previous = before.pool_handle if before else None
-            new.pool_handle, _, _, merges = self.pool.add(new.x, new.y, 0.0, previous)
-            out += [Event("pooled_roi_merged", *head, roi=k, source=g) for g, k in merges]
-
-    def _move(
-        self, new: ViewedFixation, before: ViewedFixation | None, known_s: float, out: list[Event]
-    ) -> None:
-        index, places = len(self.fixations) - 1, new.places
-        head = new.onset_s, known_s, self.number, index
-        if before is not None:
-            for place in tuple(self.visits):
-                if place not in places:
-                    self._end_visit(place, before, index, known_s, out)
-            if before.roi != new.roi and before.roi is not None and new.roi is not None:
-                out.append(Event("transition", *head, None, None, None, new.roi, before.roi))
-            if before.regions and new.regions and before.regions[0] != new.regions[0]:
-                out.append(Event("transition", *head, roi=new.regions[0], source=before.regions[0]))
-        for place in places:
-            if place not in self.visits:
-                self.visits[place] = new.onset_s
-                out.append(Event("roi_entered", *head, None, None, None, place))
-        self.current_roi = new.roi
-
-    def _end_visit(
-        self,
-        place: RoiId,
-        last: ViewedFixation,
-        index: int | None,
-        known_s: float,
-        out: list[Event],
-    ) -> None:
-        stay_s = last.offset_s - self.visits.pop(place)
-        out.append(
-            Event("roi_left", last.offset_s, known_s, self.number, index, None, None, stay_s, place)
-        )
-
-    def _settle(self, offset_s: float, cut: bool, known_s: float, out: list[Event]) -> None:
-        last = self.fixations[-1]
-        last.offset_s, last.cut = max(offset_s, last.onset_s), last.cut or cut
+    def _settle(self, last: ViewedFixation, offset_s: float, cut: bool, known_s: float) -> None:
+        last.offset_s = offset_s if offset_s > last.onset_s else last.onset_s
+        last.cut |= cut
         self.fixating = False
-        point = last.x, last.y, last.offset_s - last.onset_s
-        self._amend(last, point)
-        index = len(self.fixations) - 1
-        out.append(
-            Event("fixation_end", last.offset_s, known_s, self.number, index, *point, last.roi)
-        )
+        self._amend(last, (last.x, last.y, last.offset_s - last.onset_s))
+        if self.narrator is not None:
+            self.narrator.ended(known_s)
 
     def _amend(self, fixation: ViewedFixation, point: tuple[float, float, float] | None) -> None:
         if fixation.handle is not None:

@@ -1,0 +1,82 @@
+"""An image as a model sees it: the places that gaze can go to, and the cues at each."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import cv2
+import numpy as np
+
+from gazegraph.arrays import Bools, Floats, Floats32, Ints
+from gazegraph.cues.density import PHASES, cell_centres
+from gazegraph.geometry import Size
+from gazegraph.scanpath.pixels import grid, resized
+
+STAGES = 6
+"""Each of the first six fixations has weights of its own. Later ones share the sixth's."""
+Degree = tuple[float, float]
+"""Image pixels to a degree, along x and y."""
+_CELLS = 40 * 30
+
+
+@dataclass(frozen=True, eq=False)
+class Field:
+    size: Size
+    px_per_degree: Degree
+    labels: Ints
+    """A coarse picture of the image, in which each cell holds the number of its place."""
+    points_deg: Floats32
+    """The places' centres: a row of x and a row of y."""
+    names: tuple[str, ...]
+    """Each cue as group/name."""
+    cues: Floats32
+    """Cues x places."""
+    attraction: Floats32
+    """The logarithm of a rough guess at the fixation density."""
+    neighbours: Bools | None = None
+    """For superpixels: which lie within two hops of each other."""
+
+    @cached_property
+    def area(self) -> Floats32:
+        """Each place's share of the image."""
+        return (np.bincount(self.labels.ravel()) / self.labels.size).astype(np.float32)
+
+    @cached_property
+    def centre_deg(self) -> Floats32:
+        return (np.divide(self.size, self.px_per_degree) / 2).astype(np.float32)
+
+    def place_of(self, points_px: Floats) -> Ints:
+        """Return the place under each point, or the nearest for a point off the image."""
+        shape = np.array(self.labels.shape[::-1])
+        column, row = np.clip(points_px * shape // self.size, 0, shape - 1).astype(np.int64).T
+        places: Ints = self.labels[row, column]
+        return places
+
+    def without(self, group: str) -> "Field":
+        kept = [i for i, name in enumerate(self.names) if not name.startswith(f"{group}/")]
+        return replace(self, names=tuple(self.names[i] for i in kept), cues=self.cues[kept])
+
+
+def grid_field(maps: dict[str, Floats32], size: Size, px_per_degree: Degree) -> Field:
+    """Return the default model's field: a grid, whose cues are the phases' density maps."""
+    columns, rows = grid(size, _CELLS)
+    x, y = cell_centres(rows, columns)
+    density = resized(maps["density"], (columns, rows))
+    logs = {
+        name: np.log(values + 0.01)
+        for name, values in {
+            **{name: resized(maps[name], (columns, rows)) for name in PHASES},
+            "density_around": cv2.GaussianBlur(density, (0, 0), 2),
+        }.items()
+    }
+    cues = {f"density/{name.removeprefix('density_')}": values for name, values in logs.items()}
+    cues |= {"centre/x": x * x, "centre/y": y * y}
+    half_deg = np.divide(size, px_per_degree)[:, None] / 2
+    return Field(
+        size,
+        px_per_degree,
+        np.arange(rows * columns, dtype=np.int64).reshape(rows, columns),
+        ((np.stack([x.ravel(), y.ravel()]) + 1) * half_deg).astype(np.float32),
+        tuple(cues),
+        np.stack([values.ravel() for values in cues.values()]),
+        np.log(density + 0.01).ravel(),
+    )

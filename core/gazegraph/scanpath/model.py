@@ -1,0 +1,104 @@
+"""A trained scanpath model, and its file."""
+
+import zipfile
+import zlib
+from dataclasses import dataclass
+from functools import cache
+from pathlib import Path
+
+import numpy as np
+
+from gazegraph.arrays import Floats
+from gazegraph.errors import GazegraphError
+from gazegraph.files import replacing
+from gazegraph.geometry import Size
+from gazegraph.scanpath.field import STAGES, Degree
+from gazegraph.scanpath.habits import HABITS
+from gazegraph.scanpath.recipe import Recipe
+from gazegraph.scanpath.viewer import DURATION_CUES, Viewer
+from gazegraph.scanpath.walks import feature_names
+
+FORMAT = 1
+SHIPPED = Path(__file__).parent / "weights"
+
+
+@dataclass(frozen=True, eq=False)
+class Model:
+    recipe: Recipe
+    cue_names: tuple[str, ...]
+    policy: Floats
+    """LSPI's weights: stages x (`policy_names`, then a constant)."""
+    viewer: Viewer
+    diagonal_deg: float
+    """How large the training images were shown."""
+    images: tuple[str, ...]
+    """The images that it was trained on."""
+
+    @property
+    def policy_names(self) -> tuple[str, ...]:
+        return feature_names(self.cue_names, superpixels=self.recipe.preset != "default")
+
+    def as_in_training(self, size: Size) -> Degree:
+        """Return the degree of an image that is shown as large as the training images were."""
+        px_per_degree = float(np.hypot(*size)) / self.diagonal_deg
+        return px_per_degree, px_per_degree
+
+    def save(self, path: Path | str) -> None:
+        with replacing(Path(path)) as scratch, scratch.open("wb") as file:
+            np.savez_compressed(
+                file,
+                scanpath_format=FORMAT,
+                preset=self.recipe.preset,
+                semantics=self.recipe.semantics,
+                cue_names=self.cue_names,
+                policy=self.policy,
+                viewer=self.viewer.weights,
+                duration_weights=self.viewer.duration_weights,
+                duration_spread=self.viewer.duration_spread,
+                diagonal_deg=self.diagonal_deg,
+                images=self.images,
+            )
+
+    @classmethod
+    def load(cls, path: Path | str) -> "Model":
+        try:
+            with Path(path).open("rb") as file, np.lib.npyio.NpzFile(file) as stored:
+                if (version := int(stored["scanpath_format"])) > FORMAT:
+                    raise GazegraphError(
+                        f'the model "{path}" has format {version}, and this gazegraph reads up '
+                        f"to {FORMAT}. Upgrade gazegraph."
+                    )
+                durations = stored["duration_weights"], float(stored["duration_spread"])
+                model = cls(
+                    Recipe(stored["preset"].item(), stored["semantics"].item()),
+                    tuple(stored["cue_names"].tolist()),
+                    stored["policy"],
+                    Viewer(stored["viewer"], *durations),
+                    float(stored["diagonal_deg"]),
+                    tuple(stored["images"].tolist()),
+                )
+            model._check()
+        except OSError as error:
+            raise GazegraphError(
+                f'the model "{path}" cannot be opened ({error.strerror}). Check its name.'
+            ) from error
+        except (KeyError, TypeError, ValueError, zipfile.BadZipFile, zlib.error) as error:
+            raise GazegraphError(
+                f'"{path}" is no scanpath model, or is damaged. '
+                "Give a file that gazegraph scanpath train wrote."
+            ) from error
+        return model
+
+    def _check(self) -> None:
+        for weights, shape in (
+            (self.policy, (STAGES, len(self.policy_names) + 1)),
+            (self.viewer.weights, (STAGES, len(self.cue_names) + len(HABITS))),
+            (self.viewer.duration_weights, (DURATION_CUES,)),
+        ):
+            if weights.shape != shape or not np.isfinite(weights).all():
+                raise ValueError("the weights do not fit the cues")
+
+
+@cache
+def shipped_model(semantic: bool) -> Model:
+    return Model.load(SHIPPED / ("semantic.npz" if semantic else "plain.npz"))

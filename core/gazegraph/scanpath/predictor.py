@@ -1,0 +1,150 @@
+"""A model at work on one image."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import TYPE_CHECKING, NamedTuple
+
+import numpy as np
+
+from gazegraph.arrays import Floats, Floats32
+from gazegraph.errors import GazegraphError
+from gazegraph.images import Picture
+from gazegraph.scanpath.field import STAGES, Degree, Field
+from gazegraph.scanpath.lspi import values
+from gazegraph.scanpath.model import Model, shipped_model
+from gazegraph.scanpath.recipe import cue_maps
+from gazegraph.scanpath.viewer import from_centre
+from gazegraph.scanpath.walks import Walk, start_walk
+
+if TYPE_CHECKING:
+    from gazegraph.scanpath.objects import Masks
+
+Seed = int | Sequence[int] | np.random.Generator
+
+
+class PredictedFixation(NamedTuple):
+    x: float
+    y: float
+    duration_ms: float
+
+
+@dataclass(frozen=True, eq=False)
+class Predictor:
+    """Holds an image's cues, so that each further path costs well under a millisecond."""
+
+    model: Model
+    field: Field
+
+    def __post_init__(self) -> None:
+        if self.field.names != self.model.cue_names:
+            trained, given = set(self.model.cue_names), set(self.field.names)
+            lacks, adds = (
+                ", ".join(sorted(s)) or "none" for s in (trained - given, given - trained)
+            )
+            raise GazegraphError(
+                f"the model was trained on other cues (missing here: {lacks}; unknown to it: "
+                f"{adds}). Give the kinds of masks that it was trained on, or train it again."
+            )
+
+    @classmethod
+    def of(
+        cls,
+        picture: Picture,
+        px_per_degree: float | Degree | None = None,
+        *,
+        compute_cues: bool = False,
+        model: Model | None = None,
+        masks: "Masks | None" = None,
+    ) -> "Predictor":
+        """Compute an image's cues.
+
+        With no `model`, the shipped one with semantic cues serves where the image is prepared, or
+        where `compute_cues` lets the extra run; otherwise the one that needs no torch. With no
+        `px_per_degree`, in image pixels, the image is as large as the model's training images.
+        """
+        maps = None
+        if model is None:
+            maps = cue_maps(picture, compute_cues)
+            model = shipped_model(semantic=maps is not None)
+        if px_per_degree is None:
+            px_per_degree = model.as_in_training(picture.size)
+        x, y = np.broadcast_to(px_per_degree, 2).astype(float).tolist()
+        if not (0 < x < np.inf and 0 < y < np.inf):
+            raise GazegraphError(f"px_per_degree is {px_per_degree}. Give a number above 0.")
+        return cls(model, model.recipe.field(picture, (x, y), masks, maps))
+
+    def path(self, length: int = STAGES, seed: Seed | None = None) -> list[PredictedFixation]:
+        """Return LSPI's likeliest path or, with a seed, a sample that varies as observers do."""
+        if length < 1:
+            raise GazegraphError(f"the length is {length}. Ask for one fixation or more.")
+        random = None if seed is None else np.random.default_rng(seed)
+        points = self._likeliest(length) if random is None else self._sample(length, random)
+        durations_ms = self.model.viewer.durations_ms(self.field, points, random)
+        return [PredictedFixation(*row) for row in np.column_stack([points, durations_ms]).tolist()]
+
+    def next_fixation(self, history: Sequence[Sequence[float]] | Floats = ()) -> Floats:
+        """Return the probability that the fixation after `history` falls in each cell of a grid.
+
+        `history` holds rows that begin with x and y. The grid covers the image, and sums to 1.
+        """
+        points = np.array([row[:2] for row in history], float).reshape(-1, 2)
+        if not np.isfinite(points).all():
+            raise GazegraphError("the history has a fixation with no position. Leave it out.")
+        odds = self._odds(from_centre(self.field, points)).astype(float)
+        cells: Floats = (odds / self.field.area)[self.field.labels]
+        return cells / float(cells.sum())
+
+    def log2_density(self, path: Floats) -> Floats:
+        """Return, for each fixation given those before it, the bits gained over a uniform guess."""
+        past, places = from_centre(self.field, path), self.field.place_of(path[:, :2])
+        odds = np.array([self._odds(past[: index + 2]) for index in range(len(path))], float)
+        chances = odds[np.arange(len(path)), places] / odds.sum(axis=1)
+        bits: Floats = np.log2(chances / self.field.area[places])
+        return bits
+
+    @cached_property
+    def _start(self) -> Walk:
+        return start_walk(self.field)
+
+    @cached_property
+    def _appeal(self) -> Floats32:
+        return self.model.viewer.appeal(self.field)
+
+    def _odds(self, past: Floats32) -> Floats32:
+        return self.model.viewer.odds(self.field, self._appeal, past)
+
+    def _likeliest(self, length: int) -> Floats:
+        walk, places = self._start, []
+        for index in range(length):
+            action = int(values(walk, self.model.policy[min(index, STAGES - 1)]).argmax())
+            places.append(walk.places[action])
+            if index + 1 < length:
+                walk = walk.after(action)
+        points: Floats = self.field.points_deg[:, places].T * np.array(self.field.px_per_degree)
+        return points
+
+    def _sample(self, length: int, random: np.random.Generator) -> Floats:
+        labels = self.field.labels
+        cell_px = np.divide(self.field.size, labels.shape[::-1])
+        points = np.zeros((length, 2))
+        past = from_centre(self.field, points)
+        for index, (draw, within, *jitter) in enumerate(random.random((length, 4)).tolist()):
+            odds = self._odds(past[: index + 2]).cumsum()
+            cells = np.flatnonzero(labels == odds.searchsorted(draw * odds[-1]))
+            row, column = divmod(int(cells[int(within * len(cells))]), labels.shape[1])
+            points[index] = cell_px * (column + jitter[0], row + jitter[1])
+            past[index + 2] = points[index] / self.field.px_per_degree
+        return points
+
+
+def predict(
+    picture: Picture,
+    px_per_degree: float | Degree | None = None,
+    length: int = STAGES,
+    seed: Seed | None = None,
+    *,
+    compute_cues: bool = False,
+) -> list[PredictedFixation]:
+    """Return one path from the shipped model, in image pixels. `Predictor` gives many."""
+    return Predictor.of(picture, px_per_degree, compute_cues=compute_cues).path(length, seed)

@@ -1,0 +1,91 @@
+"""Which cues a model uses, and how an image becomes its field."""
+
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, get_args
+
+from gazegraph.arrays import Floats32
+from gazegraph.cues.backbone import is_installed
+from gazegraph.errors import GazegraphError
+from gazegraph.images import Picture
+from gazegraph.scanpath.field import Degree, Field, grid_field
+from gazegraph.scanpath.names import Preset, Semantics
+from gazegraph.scanpath.pixels import density_maps
+
+if TYPE_CHECKING:
+    from gazegraph.scanpath.objects import Masks
+
+_DETECTORS: dict[str, dict[str, tuple[str, ...]]] = {
+    "detectors": {"face": ("face",), "head": ("head",), "person": ("person",)},
+    "detr": {"face": ("face",), "detr": ("person", "car")},
+}
+
+
+def cue_maps(picture: Picture, compute: bool = True) -> dict[str, Floats32] | None:
+    """Return the image's semantic maps, if they are prepared or else may and can be computed."""
+    from gazegraph.cues.cache import find_cues, get_cues
+
+    cues = get_cues(picture) if compute else find_cues(picture)
+    return None if cues is None else cues.maps
+
+
+@dataclass(frozen=True)
+class Recipe:
+    preset: Preset
+    semantics: Semantics
+
+    def __post_init__(self) -> None:
+        for name, choices in (("preset", Preset), ("semantics", Semantics)):
+            if getattr(self, name) not in get_args(choices):
+                known = ", ".join(get_args(choices))
+                raise GazegraphError(f'{name} is "{getattr(self, name)}". Choose from {known}.')
+        if self.preset == "default" and self.semantics not in ("maps", "none"):
+            raise GazegraphError(
+                f"the default model does not use {self.semantics}. Add --preset paper."
+            )
+
+    @classmethod
+    def best(cls, preset: Preset, pictures: list[Picture], has_masks: bool) -> "Recipe":
+        """Return the preset with the best semantic cues that can be had for all `pictures`."""
+        if has_masks:
+            return cls(preset, "masks")
+        if preset == "paper-judd":
+            return cls(preset, "detr" if is_installed() else "detectors")
+        if is_installed() or all(cue_maps(picture, compute=False) for picture in pictures):
+            return cls(preset, "maps")
+        return cls(preset, "none" if preset == "default" else "detectors")
+
+    def field(
+        self,
+        picture: Picture,
+        px_per_degree: Degree,
+        masks: "Masks | None" = None,
+        maps: dict[str, Floats32] | None = None,
+    ) -> Field:
+        """Compute an image's cues. `maps` stands in for its cue maps, or the pixel network's."""
+        if self.semantics == "maps" and not (maps := maps or cue_maps(picture)):
+            raise GazegraphError(
+                f'this model needs the cue maps of "{picture.path.name}". Install the semantic '
+                "extra, or run gazegraph prepare on a computer that has it."
+            )
+        if self.preset == "default":
+            return grid_field(maps or density_maps(picture.load()), picture.size, px_per_degree)
+        return self._paper_field(picture, px_per_degree, masks, maps or {})
+
+    def _paper_field(
+        self, picture: Picture, degree: Degree, masks: "Masks | None", maps: dict[str, Floats32]
+    ) -> Field:
+        from gazegraph.cues.maps import ATTRIBUTES
+        from gazegraph.scanpath.objects import detected, region_centres
+        from gazegraph.scanpath.superpixels import paper_field
+
+        pixels, whole = picture.load(), {}
+        if self.semantics == "maps":
+            objects = {name: region_centres(maps[name] > 0.5) for name in ATTRIBUTES}
+            whole = {"fixation density": maps["density"]}
+        elif self.semantics != "masks":
+            objects = detected(pixels, _DETECTORS.get(self.semantics, {}))
+        elif masks is None:
+            raise GazegraphError("this model needs the images' masks. Give --masks DIR.")
+        else:
+            objects = masks.objects(picture)
+        return paper_field(pixels, degree, objects, whole, self.preset == "paper-judd")

@@ -1,0 +1,80 @@
+"""The paper's fields: about 300 superpixels, each with the mean of every cue (section VI)."""
+
+import numpy as np
+from skimage.segmentation import slic
+
+from gazegraph.arrays import Bools, Floats, Floats32, Ints, Pixels
+from gazegraph.cues.density import cell_centres
+from gazegraph.scanpath import judd
+from gazegraph.scanpath.field import Degree, Field
+from gazegraph.scanpath.objects import Objects
+from gazegraph.scanpath.pixels import grid, resized
+from gazegraph.scanpath.saliency import itti, scaled
+
+SUPERPIXELS = 300
+_BLOB_DEG = 2.0
+_CENTRE_SIGMA = 0.5  # of half the image's width and height
+
+
+def small_rgb(pixels: Pixels) -> Floats32:
+    return resized(pixels, grid((pixels.shape[1], pixels.shape[0]), 200 * 150)) / 255
+
+
+def two_hops(labels: Ints) -> Bools:
+    """Return which superpixels are the same, touch, or touch one and the same other."""
+    touching = np.eye(labels.max() + 1, dtype=np.float32)
+    touching[labels[1:], labels[:-1]] = touching[labels[:, 1:], labels[:, :-1]] = 1
+    touching += touching.T
+    near: Bools = touching @ touching > 0
+    return near
+
+
+def _blobs(centres_deg: Floats, points_deg: Floats) -> Floats:
+    squared = ((centres_deg[:, :, None] - points_deg) ** 2).sum(axis=1)
+    blobs: Floats = np.exp(-squared / (2 * _BLOB_DEG**2)).sum(axis=0).clip(max=1).round(6)
+    return blobs
+
+
+def paper_field(
+    pixels: Pixels,
+    px_per_degree: Degree,
+    objects: Objects,
+    semantic_maps: dict[str, Floats32],
+    second_set: bool,
+) -> Field:
+    """Return a field whose cues all run from 0 to 1, so that their weights can be compared."""
+    size, rgb = (pixels.shape[1], pixels.shape[0]), small_rgb(pixels)
+    segments = slic(rgb, SUPERPIXELS, compactness=20, max_num_iter=4, start_label=0)
+    labels = segments.astype(np.int64)
+    counts = np.bincount(labels.ravel())
+
+    def means(values: Floats32) -> Floats:
+        full = resized(values, (rgb.shape[1], rgb.shape[0]))
+        return np.asarray(np.bincount(labels.ravel(), full.ravel()) / counts, float)
+
+    x, y = map(means, cell_centres(*labels.shape))
+    size_deg = np.divide(size, px_per_degree)
+    points_deg = (np.array([x, y]) + 1) * size_deg[:, None] / 2
+    low_level = itti(rgb)
+    centre = {"centre/Gaussian": np.exp(-(x * x + y * y) / (2 * _CENTRE_SIGMA**2))}
+    if second_set:
+        subbands = judd.subband_energy(rgb)
+        low_level |= subbands | judd.colour_statistics(rgb) | {"Torralba": judd.torralba(subbands)}
+        semantic_maps = semantic_maps | {"horizon": judd.horizon(rgb)}
+        centre = {
+            "centre/distance": np.hypot(*(points_deg.T - size_deg / 2).T / np.hypot(*size_deg / 2))
+        }
+    cues = {f"low level/{name}": means(scaled(values)) for name, values in low_level.items()}
+    cues |= {f"semantic/{name}": _blobs(at * size_deg, points_deg) for name, at in objects.items()}
+    cues |= {f"semantic/{name}": means(scaled(values)) for name, values in semantic_maps.items()}
+    cues |= centre
+    return Field(
+        size,
+        px_per_degree,
+        labels,
+        points_deg.astype(np.float32),
+        tuple(cues),
+        np.array(list(cues.values()), np.float32),
+        np.zeros(len(counts), np.float32),
+        two_hops(labels),
+    )

@@ -36,6 +36,7 @@ def marker_text(message: TrialStart | TrialEnd | Mark) -> str:
             "observer": message.observer,
             "trial": message.trial,
             "rotation": stimulus.rotation_deg,
+            "shear": stimulus.shear,
             "flip": any(stimulus.flip) and [bool(flip) for flip in stimulus.flip],
             "variables": message.variables,
         }
@@ -63,9 +64,9 @@ def _name(fields: dict[str, Any], name: str) -> str:
 
 def _trial_start(fields: dict[str, Any], time_s: float) -> TrialStart:
     size, flip = _numbers(fields, "size", 2), _numbers(fields, "flip", 2) or (0, 0)
-    rotation_deg = float(fields.get("rotation") or 0)
-    if not math.isfinite(rotation_deg):
-        raise ValueError("rotation needs a number")
+    rotation_deg, shear = (float(fields.get(name) or 0) for name in ("rotation", "shear"))
+    if not math.isfinite(rotation_deg + shear):
+        raise ValueError("rotation and shear need numbers")
     stimulus = Stimulus(
         _name(fields, "image"),
         size and (round(size[0]), round(size[1])),
@@ -73,6 +74,7 @@ def _trial_start(fields: dict[str, Any], time_s: float) -> TrialStart:
         rotation_deg,
         (bool(flip[0]), bool(flip[1])),
         upright=bool(fields.get("upright", True)),
+        shear=shear,
     )
     variables = dict(fields.get("variables") or {})
     return TrialStart(

@@ -1,7 +1,7 @@
 """One stream's rows in, samples and fixations in screen pixels out."""
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import Any, cast
 
 import numpy as np
@@ -10,10 +10,10 @@ from numpy.typing import NDArray
 from gazegraph.arrays import Floats
 from gazegraph.coordinates import axes
 from gazegraph.geometry import Screen
-from gazegraph.inputs import Fixation, Samples
+from gazegraph.inputs import Fixation, Input, Samples
 from gazegraph.io.options import StreamOptions
 from gazegraph.trackers.description import StreamDescription
-from gazegraph.trackers.fixations import ASSEMBLERS, Report
+from gazegraph.trackers.fixations import ASSEMBLERS, Report, Whole
 from gazegraph.trackers.matching import profile_for
 from gazegraph.trackers.profile import SECONDS, Column, EyeColumns, Profile
 
@@ -64,6 +64,12 @@ class Decoder:
                 found += fixations
         return [*found, samples.part(done)] if self._profile.gaze else found
 
+    def preview(self, time_s: Floats, values: NDArray[Any]) -> None:
+        """Learn from all of a file's rows what a live stream shows only as it goes."""
+        if isinstance(whole := self._assembler, Whole):
+            self.decode(time_s, values)
+            self._assembler = Whole(whole.evidence_for_ends)
+
     def flush(self) -> list[Fixation]:
         """End the fixation under way, on silence or at the end. It is not given again."""
         return self._assembler.flush() if self._assembler else []
@@ -94,6 +100,16 @@ class Decoder:
 
 def _cell(row: Floats, place: Column) -> float:
     return row.item(place) if isinstance(place, int) else math.nan
+
+
+def joined(items: Iterable[Input]) -> Samples | None:
+    """Return all the samples among the items as one run, if there are any."""
+    parts = [item for item in items if isinstance(item, Samples) and len(item.time_s)]
+    if len(parts) < 2:
+        return parts[0] if parts else None
+    time_s, x, y = (np.concatenate(axis) for axis in zip(*(p[:3] for p in parts), strict=True))
+    pupils = [part.pupil for part in parts if part.pupil is not None]
+    return Samples(time_s, x, y, np.concatenate(pupils) if len(pupils) == len(parts) else None)
 
 
 def decoder_for(stream: StreamDescription, options: StreamOptions, screen: Screen) -> Decoder:

@@ -73,10 +73,10 @@ class Whole(Assembler):
     which would overlap, so the reading with fewer overlaps so far is taken.
     """
 
-    def __init__(self) -> None:
+    def __init__(self, evidence_for_ends: int = 0) -> None:
         super().__init__()
         self._last: Report | None = None
-        self.evidence_for_ends = 0
+        self.evidence_for_ends = evidence_for_ends
 
     def take(self, report: Report) -> list[Fixation]:
         time_s, x, y, duration_s = report[:4]

@@ -1,5 +1,6 @@
 """A tracker profile: which channels hold gaze, in what coordinates, and what marks it as lost."""
 
+import math
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
@@ -46,7 +47,7 @@ class Profile:
     gaze: dict[str, EyeColumns] = field(default_factory=dict)
     shape: str = ""
     """How the tracker's own fixations are sent, if they are."""
-    fixations: FixationColumns = FixationColumns()
+    fixations: FixationColumns = field(default_factory=FixationColumns)
     duration_unit: str = ""
     min_valid: float = 0.5
     lost: tuple[float, ...] = ()
@@ -55,7 +56,10 @@ class Profile:
     pupil_scale: float = 1.0
     match: dict[str, Any] = field(default_factory=dict)
     layout: StreamDescription | None = None
-    """The stream as the tracker sends it."""
+    """The stream as the tracker sends it. This and the next two are for the simulator."""
+    sends_lost: float = math.nan
+    extras: dict[str, str] = field(default_factory=dict)
+    """What the channels that are not read hold, by label."""
 
     def columns(self) -> Iterator[str | int]:
         for group in (*self.gaze.values(), self.fixations):
@@ -73,7 +77,15 @@ _SCHEMA: dict[str, Any] = {
     "match": {"name": str, "channel_count": int, "labels": [str], "x_type": str, "x_unit": str},
     "gaze": dict.fromkeys(EYES, dict.fromkeys(EyeColumns._fields, _COLUMN)),
     "fixations": dict.fromkeys(FixationColumns._fields, _COLUMN) | {"shape": str, "unit": str},
-    "stream": {"name": str, "type": str, "format": str, "rate_hz": _NUMBER, "channels": [[str]]},
+    "stream": {
+        "name": str,
+        "type": str,
+        "format": str,
+        "rate_hz": _NUMBER,
+        "channels": [[str]],
+        "lost": _NUMBER,
+        "extras": [[str]],
+    },
 }
 
 
@@ -127,6 +139,7 @@ def parse_profile(text: str, name: str) -> Profile:
         table = tomli.loads(text)
         _check(table, _SCHEMA, "")
         fixations = table.pop("fixations", {})
+        stream = table.pop("stream", {})
         name, coordinates = table.pop("name", name), table.pop("coordinates", "")
         profile = Profile(
             name=name,
@@ -136,7 +149,9 @@ def parse_profile(text: str, name: str) -> Profile:
             duration_unit=fixations.pop("unit", ""),
             fixations=FixationColumns(**fixations),
             lost=tuple(table.pop("lost", ())),
-            layout=_layout(table.pop("stream"), name) if "stream" in table else None,
+            layout=_layout(stream, name) if stream else None,
+            sends_lost=stream.get("lost", math.nan),
+            extras=dict(stream.get("extras", ())),
             **table,
         )
         _check_complete(profile)

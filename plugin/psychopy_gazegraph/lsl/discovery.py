@@ -17,7 +17,7 @@ from gazegraph.trackers.matching import check_options
 LOOK_S = 0.7
 """liblsl asks known peers half a second after everyone else, so a shorter look can miss one."""
 ADVICE = (
-    "Start the program that sends it, and check that no firewall or VPN hides it. "
+    "Start the program that sends the stream, and check that no firewall or VPN hides it. "
     "With no tracker, run: gazegraph simulate"
 )
 _ANSWER_S = 2.0

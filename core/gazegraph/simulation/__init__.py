@@ -1,0 +1,1 @@
+"""A stand-in for a tracker: recorded or made-up gaze, in the rows that real senders use."""

@@ -1,0 +1,33 @@
+"""Where the scanpath model would look on each image, worked out before an experiment starts."""
+
+from pathlib import PureWindowsPath
+
+from gazegraph.images import ImageFolder, Picture
+from gazegraph.simulation.eye import Look
+
+Paths = dict[str, list[list[Look]]]
+"""For each image's `key`, paths in shares of its width and height."""
+_VIEWERS = 4
+_LENGTH = 12
+
+
+def key(image: str) -> str:
+    """Return what two names of one image have in common."""
+    return PureWindowsPath(image).stem.casefold()
+
+
+def model_paths(images: ImageFolder) -> Paths:
+    from gazegraph.scanpath import Predictor  # slow to load, and most simulations do without it
+
+    paths: Paths = {}
+    for file in images.paths:
+        picture = Picture(file)
+        predictor, (width, height) = Predictor.of(picture), picture.size
+        paths[key(file.name)] = [
+            [
+                (f.x / width, f.y / height, f.duration_ms / 1000)
+                for f in predictor.path(_LENGTH, seed)
+            ]
+            for seed in range(_VIEWERS)
+        ]
+    return paths

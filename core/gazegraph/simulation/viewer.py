@@ -1,0 +1,161 @@
+"""A simulated participant, who looks where an experiment's markers ask."""
+
+import itertools
+import json
+import math
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
+
+import numpy as np
+
+from gazegraph.geometry import Rect, Screen, Stimulus
+from gazegraph.inputs import Fixation, Mark, Message, Samples, TrialEnd, TrialStart
+from gazegraph.simulation.eye import Eye, Look, Piece, Point
+from gazegraph.simulation.paths import Paths, key
+from gazegraph.simulation.playback import completed, moved
+from gazegraph.trackers.profile import Profile
+
+REACTION_S = 0.2
+"""How long the eye stays where it was once an image has appeared."""
+
+
+def viewings(stretches: Iterable[Piece]) -> Iterator[tuple[TrialStart, Piece]]:
+    """Cut recorded stretches into their trials."""
+    for piece in stretches:
+        edges = [marker for marker in piece.markers if not isinstance(marker, Mark)]
+        for at, start in enumerate(edges):
+            if not isinstance(start, TrialStart):
+                continue
+            later = (edges[i] for i in range(at + 1, len(edges)))
+            end_s = next(edge.time_s for edge in later if edge.slot == start.slot)
+            samples = piece.samples and piece.samples.part(
+                *np.searchsorted(piece.samples.time_s, [start.time_s, end_s]).tolist()
+            )
+            fixations = [f for f in piece.fixations if start.time_s <= f.onset_s < end_s]
+            if len(samples.time_s) if samples else fixations:
+                yield start, Piece(end_s, samples, fixations, [start])
+
+
+def _shown_again(piece: Piece, then: Stimulus, now: Stimulus) -> Piece:
+    """Move recorded gaze to where the same points of the image lie on this screen."""
+    old, new = then.extent or now.extent or (1, 1), now.extent or then.extent or (1, 1)
+    scale_x, scale_y, samples = new[0] / old[0], new[1] / old[1], piece.samples
+    if samples is not None:
+        xs, ys = then.to_image(samples.x, samples.y)
+        samples = Samples(samples.time_s, *now.to_screen(xs * scale_x, ys * scale_y), samples.pupil)
+    points = [then.to_image(fixation.x, fixation.y) for fixation in piece.fixations]
+    fixations = [
+        Fixation(fixation.onset_s, fixation.offset_s, *now.to_screen(x * scale_x, y * scale_y))
+        for fixation, (x, y) in zip(piece.fixations, points, strict=True)
+    ]
+    return piece._replace(samples=samples, fixations=fixations)
+
+
+def _target(mark: Mark) -> Point | None:
+    try:
+        fields = json.loads(mark.text)
+        x, y = map(float, fields["position"])
+    except (ValueError, TypeError, KeyError):
+        return None
+    return (x, y) if fields.get("event") == "target" and math.isfinite(x + y) else None
+
+
+class Viewer:
+    """Wanders over the screen until an experiment appears, and from then on follows it."""
+
+    def __init__(
+        self,
+        screen: Screen,
+        profile: Profile,
+        eye: Eye,
+        paths: Paths | None = None,
+        recorded: Iterable[tuple[TrialStart, Piece]] = (),
+        rate_hz: float | None = None,
+    ) -> None:
+        self._screen, self._profile, self._eye, self._rate_hz = screen, profile, eye, rate_hz
+        self._paths = {image: itertools.cycle(found) for image, found in (paths or {}).items()}
+        self._recorded: dict[str, list[tuple[TrialStart, Piece]]] = {}
+        for start, piece in recorded:
+            self._recorded.setdefault(key(start.stimulus.image), []).append((start, piece))
+        self._at = self._centre
+        self._looks: Iterator[Look] = self._wander((0, 0, *screen.require_size_px()))
+        self._replay: Piece | None = None
+        self._slot: str | None = None
+
+    @property
+    def _centre(self) -> Point:
+        width, height = self._screen.require_size_px()
+        return width / 2, height / 2
+
+    def meet(self, screen: Screen) -> None:
+        """Sit down before an experiment's screen, and look at its centre."""
+        self._screen = screen
+        self._eye.px_per_degree = screen.require_px_per_degree()
+        self._rest(self._centre)
+
+    def hear(self, message: Message) -> bool:
+        """Take a marker, and tell whether it changes where the viewer will look."""
+        if isinstance(message, TrialStart) and self._slot in (None, message.slot):
+            self._view(message)
+        elif isinstance(message, TrialEnd) and self._slot in (None, message.slot):
+            self._rest(self._centre)
+        elif isinstance(message, Mark) and (target := _target(message)):
+            self._rest(target)
+        elif isinstance(message, Mark) and self._slot is None:
+            self._rest(self._centre)
+        else:
+            return False
+        return True
+
+    def next_piece(self, start_s: float) -> Piece:
+        """Return what the eye does next: a saccade and a fixation, or a whole recorded viewing."""
+        if (replay := self._replay) is not None:
+            self._replay = None
+            piece = completed(moved(replay, start_s), self._profile, self._eye, self._rate_hz)
+            if samples := piece.samples:
+                samples = samples.part(0, int(np.searchsorted(samples.time_s, piece.end_s)))
+            return piece._replace(samples=samples, markers=())
+        x, y, duration_s = next(self._looks)
+        if math.isnan(x):
+            end_s = start_s + duration_s
+            return Piece(end_s, self._eye.samples([], start_s, end_s))
+        fixations = self._eye.timed(
+            [(*self._at, 0), (x, y, duration_s)], start_s, self._at != (x, y)
+        )
+        self._at, end_s = (x, y), fixations[1].offset_s
+        return Piece(end_s, self._eye.samples(fixations, start_s, end_s), fixations[1:])
+
+    def _rest(self, point: Point) -> None:
+        self._looks, self._replay, self._slot = itertools.repeat((*point, 0.3)), None, None
+
+    def _view(self, start: TrialStart) -> None:
+        stimulus, self._slot, self._replay = start.stimulus, start.slot, None
+        if stimulus.rect is None:
+            size = stimulus.size or self._screen.require_size_px()
+            stimulus = replace(stimulus, rect=(0, 0, *size))
+        if queue := self._recorded.get(key(stimulus.image)) or self._recorded.get(""):
+            own = (at for at, (then, _) in enumerate(queue) if then.observer == start.observer)
+            queue.append(queue.pop(next(own, 0)))
+            self._replay = _shown_again(queue[-1][1], queue[-1][0].stimulus, stimulus)
+            # Any gaze after the recording's end would add fixations that nobody made.
+            self._looks = itertools.repeat((math.nan, math.nan, 0.3))
+            return
+        width, height = stimulus.extent or (1, 1)
+        looks = self._wander((0, 0, width, height))
+        if paths := self._paths.get(key(stimulus.image)):
+            shares = itertools.chain.from_iterable(paths)
+            looks = ((x * width, y * height, duration_s) for x, y, duration_s in shares)
+        on_screen = ((*stimulus.to_screen(x, y), duration_s) for x, y, duration_s in looks)
+        self._looks = itertools.chain([(*self._at, REACTION_S)], on_screen)
+
+    def _duration_s(self) -> float:
+        return float(np.clip(self._eye.rng.lognormal(math.log(0.24), 0.3), 0.12, 0.6))
+
+    def _wander(self, rect: Rect) -> Iterator[Look]:
+        """Move among a few places near the centre, since a viewer returns to what was seen."""
+        rng, (left, top, width, height) = self._eye.rng, rect
+        places, at = rng.beta(2.5, 2.5, (6, 2)), 0
+        while True:
+            at = (at + int(rng.integers(1, len(places)))) % len(places)
+            x, y = np.clip(places[at] + rng.normal(0, 0.015, 2), 0.02, 0.98).tolist()
+            yield left + x * width, top + y * height, self._duration_s()

@@ -1,0 +1,21 @@
+"""`gazegraph streams`"""
+
+from typing import Annotated
+
+from typer import Option
+
+from gazegraph.geometry import Screen
+from gazegraph.io.options import StreamOptions
+from psychopy_gazegraph.cli.options import screen_options, stream_options, with_options
+
+
+@with_options(options=stream_options, screen=screen_options)
+def command(
+    options: StreamOptions,
+    screen: Screen,
+    wait: Annotated[float, Option(metavar="S", min=0, max=600, help="How long to look.")] = 1.0,
+) -> None:
+    """List the LSL streams, and say for each how it would be read or why not."""
+    from psychopy_gazegraph.lsl.listing import report
+
+    print(report(options, screen, wait))

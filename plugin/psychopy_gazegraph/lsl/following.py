@@ -1,0 +1,88 @@
+"""A simulated participant beside a running experiment."""
+
+import queue
+import threading
+from collections.abc import Callable
+
+import pylsl
+
+from gazegraph.errors import GazegraphError
+from gazegraph.geometry import Screen
+from gazegraph.io.markers import MarkerReader
+from gazegraph.io.options import ReadOptions
+from gazegraph.simulation.encoding import Encoder
+from gazegraph.simulation.viewer import Viewer
+from gazegraph.trackers import StreamDescription
+from gazegraph.trackers.choice import MARKER_STREAM
+from psychopy_gazegraph.lsl.discovery import Stream, describe, find_markers
+from psychopy_gazegraph.lsl.sender import Sender
+
+_STEP_S = 0.3
+
+
+class Follower:
+    """Hears the experiment's markers on a thread, and lets the viewer answer them."""
+
+    def __init__(
+        self, viewer: Viewer, options: ReadOptions, screen: Screen, say: Callable[[str], None]
+    ) -> None:
+        self._viewer, self._options, self._screen, self._say = viewer, options, screen, say
+        self._reader = MarkerReader(options, screen, options.images)
+        self._heard: queue.SimpleQueue[StreamDescription | str] = queue.SimpleQueue()
+        self.stop = threading.Event()
+
+    def run(self, sender: Sender) -> None:
+        """Send gaze until `stop` is set."""
+        listener = threading.Thread(target=self._listen, daemon=True)
+        listener.start()
+        try:
+            time_s = sender.now_s
+            while not self.stop.is_set():
+                self._answer(sender)
+                # A fixation that is sent as such has to be sent whole.
+                time_s = sender.send(
+                    self._viewer.next_piece(time_s),
+                    lambda: (
+                        self.stop.is_set() or (bool(sender.profile.gaze) and self._answer(sender))
+                    ),
+                )
+        finally:
+            self.stop.set()
+            listener.join()
+
+    def _answer(self, sender: Sender) -> bool:
+        changed = False
+        while not self._heard.empty():
+            heard = self._heard.get()
+            if isinstance(heard, str):
+                for message in self._reader.read(heard, 0.0):
+                    changed |= self._viewer.hear(message)
+                continue
+            screen = self._options.screen.filled_from(heard.screen).filled_from(self._screen)
+            self._reader = MarkerReader(self._options, screen, self._options.images)
+            sender.encoder = Encoder(sender.profile, screen)
+            self._viewer.meet(screen)
+            self._say(f"Following the markers of {heard.title}.")
+            changed = True
+        return changed
+
+    def _find(self) -> Stream | None:
+        if self._options.markers or self._options.trial_start:
+            return find_markers(self._options, 0)
+        # This returns as soon as it is there, so that an experiment's first trial isn't missed.
+        found = pylsl.resolve_byprop("name", MARKER_STREAM, 1, 1.0)
+        return describe(found[0]) if found else None
+
+    def _listen(self) -> None:
+        while not self.stop.is_set():
+            try:
+                if (stream := self._find()) is None:
+                    continue
+                inlet = pylsl.StreamInlet(stream.info, recover=False)
+                inlet.open_stream(5.0)
+                self._heard.put(stream.description)
+                while not self.stop.is_set():
+                    if row := inlet.pull_sample(_STEP_S)[0]:
+                        self._heard.put(row[0] if isinstance(row[0], str) else f"{row[0]:.15g}")
+            except (RuntimeError, UnicodeError, GazegraphError):
+                continue  # the experiment has ended or is not there yet, and another may come

@@ -53,7 +53,7 @@ class Narrator:
         self._out.append(Event("fixation_end", *head, last.x, last.y, last.duration_s, last.roi))
 
     def retracted(self, gone: "ViewedFixation", known_s: float) -> None:
-        """Take back every event that bears the fixation's index, and go back to the visits before."""
+        """Take back every event that bears its index, and go back to the visits before it."""
         index = len(self._fixations)
         self._out.append(Event("fixation_retracted", gone.onset_s, known_s, self._trial, index))
         self.visits, self.current_roi = {}, self._fixations[-1].roi if gone.linked else None

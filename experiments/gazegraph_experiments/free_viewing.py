@@ -37,7 +37,9 @@ class FreeViewing:
             win, vertices="cross", size=24, fillColor="white", lineColor=None
         )
         low = (0, 16 - win.clientSize[1] / 2)
-        self._captions = [self._text(plan.caption, pos=low, height=18)] if plan.caption else []
+        self._captions = (
+            [self._text(plan.demo_caption, pos=low, height=18)] if plan.demo_caption else []
+        )
 
     def run(self, pictures: list[tuple[int, str, Picture]]) -> None:
         self._instruct()
@@ -126,6 +128,8 @@ def _run(plan: Plan, order: Order, pictures: list[tuple[int, str, Picture]]) -> 
         autoLog=False,
     )
     options = plan.session | {"monitor": plan.serving is not None and Serving(**plan.serving)}
+    if plan.demo_caption:
+        options["screen_px"] = win.winHandle.screen.width, win.winHandle.screen.height
     with (
         closing(win),
         GazeSession(win, plan.observer, order.record, notes=order.notes, **options) as gaze,

@@ -54,6 +54,7 @@ class Display:
             left, top = win.winHandle.get_location()
             left -= system.x
             top -= 0 if sys.platform == "darwin" else system.y  # there it is on its own screen
+        self._corner = left, top
         scale_x, scale_y = (1, 1) if win.viewScale is None else win.viewScale
         shift_x, shift_y = (0, 0) if win.viewPos is None else win._viewPosNorm
         turn = cmath.rect(1, -math.radians(win.viewOri or 0) * math.copysign(1, scale_x * scale_y))
@@ -82,6 +83,12 @@ class Display:
             (point.real * up.imag - point.imag * up.real) / area,
             (right.real * point.imag - right.imag * point.real) / area,
         )
+
+    def pointer(self) -> tuple[float, float]:
+        """Return the mouse's place in screen pixels."""
+        handle, (left, top) = self.win.winHandle, self._corner
+        x, y = left + handle._mouse_x, top + handle.height - handle._mouse_y
+        return x * self._stretch[0], y * self._stretch[1]
 
     def placed(self, stimulus: Stimulus, picture: Any) -> Stimulus:
         """Return `stimulus` where the `ImageStim` draws it."""

@@ -35,7 +35,8 @@ class Plan:
     cross_timeout_s: float = 5.0
     check: str = "off"
     overlay: bool = False
-    caption: str = ""
+    demo_caption: str = ""
+    """Says that the viewer is no person. The screen is then counted in the window's `pix`."""
     window_px: tuple[int, int] | None = None
     screen_number: int = 0
     psychopy_monitor: str | None = None

@@ -3,7 +3,7 @@
 import logging
 import os
 from collections import deque
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from contextlib import ExitStack
 from dataclasses import asdict, fields, replace
 from datetime import datetime
@@ -25,6 +25,7 @@ from psychopy_gazegraph.lsl.health import Health, Status
 from psychopy_gazegraph.monitor import LiveMonitor
 from psychopy_gazegraph.monitor.options import Serving
 from psychopy_gazegraph.overlay import Overlay
+from psychopy_gazegraph.pointer import mouse_as_tracker
 from psychopy_gazegraph.scene import LiveScene
 from psychopy_gazegraph.trial import Rois, Trial
 
@@ -82,9 +83,7 @@ class GazeSession:
         pools = {} if pool_from is None else _earlier_pools(Path(pool_from), settings)
         with ExitStack() as stack:
             if mouse:
-                from psychopy_gazegraph.mouse import MouseGaze
-
-                reading |= stack.enter_context(MouseGaze(self.display)).options
+                reading = {"stream": stack.enter_context(mouse_as_tracker(self.display))}
             self.consumer = Consumer(
                 self.display.screen,
                 options=StreamOptions(**reading),
@@ -106,6 +105,8 @@ class GazeSession:
                 self.monitor = LiveMonitor(self.consumer, images=self.images, **serving)
                 stack.callback(self.monitor.close)
                 print(f"The monitor is at {self.monitor.url}", flush=True)
+            if self.images is not None:
+                self.prepare(Picture(path, upright=False) for path in self.images.paths)
             self._parts = stack.pop_all()
 
     def __enter__(self) -> "GazeSession":
@@ -120,6 +121,10 @@ class GazeSession:
             trial.end(interrupted=True)
         self.consumer.close()
         self._parts.close()
+
+    def prepare(self, files: Iterable[Picture]) -> None:
+        """Get the scene models ready for these images. It waits, so call it before the trials."""
+        self.scene.prepare(list(files))
 
     def trial(
         self,

@@ -42,6 +42,8 @@ class Trial:
     def __init__(
         self, session: "GazeSession", picture: Any, marker: TrialStart, rois: Rois
     ) -> None:
+        self.variables = marker.variables
+        """Further columns for the trial's row. They can be set until its first flip."""
         self._session, self._consumer, self._display = session, session.consumer, session.display
         self._picture, self._marker = picture, marker
         self.stimulus: Stimulus = self._display.placed(marker.stimulus, picture)

@@ -1,0 +1,95 @@
+"""Where gazegraph says that a pixel lies is held against a photograph of the X screen."""
+
+import numpy as np
+import pytest
+from PIL import Image
+
+from window import in_window
+
+pytestmark = pytest.mark.slow
+
+PHOTOGRAPH = """
+import numpy as np
+from PIL import ImageGrab
+from psychopy_gazegraph.display import Display, shown_by
+
+def dots(win, display, **look):
+    picture = visual.ImageStim(win, "dots.png", interpolate=True, **look)
+    for _ in range(3):
+        picture.draw()
+        win.flip()
+    display.locate()
+    stimulus = display.placed(shown_by(picture, None, None), picture)
+    screen = np.asarray(ImageGrab.grab(xdisplay="")).astype(int)
+    found = []
+    for channel in range(3):
+        y, x = np.nonzero(2 * screen[..., channel] - screen.sum(axis=2) > 128)
+        found.append(stimulus.to_image(x.mean() + 0.5, y.mean() + 0.5))
+    return found
+"""
+DOTS = [(40, 30), (250, 60), (100, 170)]
+LOOKS = [
+    {},
+    {"pos": (-120, 80), "size": (450, 200), "anchor": "top-left"},
+    {"units": "norm", "pos": (0.2, -0.1), "size": (0.8, 0.9), "anchor": "bottom-right"},
+    {"units": "height", "pos": (-0.2, 0.1), "size": (0.6, 0.4), "flipHoriz": True},
+    {"units": "cm", "pos": (3, -2), "size": (9, 6), "ori": 30, "flipVert": True},
+    {"units": "deg", "pos": (-2, 1), "size": (9, 6), "ori": 200, "anchor": "left"},
+    {"units": "degFlatPos", "pos": (5, 3), "size": (9, 6)},
+    {"units": "degFlat", "pos": (5, 3), "size": (9, 6)},
+]
+
+
+@pytest.fixture
+def folder(tmp_path):
+    pixels = np.zeros((200, 300, 3), np.uint8)
+    for channel, (x, y) in enumerate(DOTS):
+        pixels[y - 8 : y + 8, x - 8 : x + 8, channel] = 255
+    Image.fromarray(pixels).save(tmp_path / "dots.png")
+    return tmp_path
+
+
+def test_every_unit_anchor_turn_and_window_maps_to_the_right_pixel(display, folder):
+    windows = [
+        {"size": (1280, 720), "pos": (0, 0)},
+        {"size": (900, 600), "pos": (250, 70)},
+        {"size": (900, 600), "viewScale": (-1, 0.8), "viewPos": (40, 20)},
+        {"size": (900, 600), "viewOri": 20},
+    ]
+    code = f"""
+found = []
+for options in {windows}:
+    win = window(**options)
+    found += [dots(win, Display(win), **look) for look in {LOOKS}]
+    win.close()
+answer(found)
+"""
+    found = in_window(PHOTOGRAPH + code, display, folder)
+    errors_px = np.abs(np.array(found) - DOTS).max(axis=(1, 2))
+    assert errors_px.tolist() == pytest.approx([0] * 32, abs=1)
+
+
+def test_retina_pixels_and_unknown_geometry(display, tmp_path):
+    code = """
+    from types import SimpleNamespace as Fake
+    from gazegraph import GazegraphError
+    from psychopy_gazegraph.display import Display
+
+    lab.setSizePix((2880, 1800))
+    screen = Fake(x=0, y=0, width=1440, height=900)
+    win = Fake(
+        winType="pyglet", monitor=lab, clientSize=(1440, 900), frameBufferSize=(2880, 1800),
+        winHandle=Fake(screen=screen, fullscreen=True), viewScale=None, viewPos=None, viewOri=0,
+    )
+    retina = Display(win)
+    point = retina.to_screen(100, 50)
+    win.monitor = monitors.Monitor("bare")
+    try:
+        Display(win)
+    except GazegraphError as error:
+        answer([retina.screen.size_px, retina.screen.px_per_degree, point.real, point.imag, str(error)])
+    """
+    size, degree, x, y, message = in_window(code, display, tmp_path)
+    assert size == [2880, 1800]
+    assert (degree, x, y) == pytest.approx((75.4, 1640, 800), abs=0.01)
+    assert "Monitor Center" in message

@@ -1,0 +1,27 @@
+"""Runs a test's PsychoPy code in a child process, which hands its findings back as JSON."""
+
+import json
+import subprocess
+import sys
+import textwrap
+
+PRELUDE = """
+import json, sys
+from psychopy import logging, monitors, visual
+logging.console.setLevel(logging.CRITICAL)
+lab = monitors.Monitor("lab", width=40, distance=60)
+lab.setSizePix((1280, 720))
+def window(**options):
+    return visual.Window(**{"monitor": lab, "checkTiming": False, "units": "pix"} | options)
+def answer(value):
+    print("ANSWER", json.dumps(value), flush=True)
+"""
+
+
+def in_window(code, display, folder):
+    """Return what the code passed to `answer`."""
+    command = [sys.executable, "-c", PRELUDE + textwrap.dedent(code)]
+    done = subprocess.run(command, env=display, cwd=folder, capture_output=True, text=True)
+    answers = [line[7:] for line in done.stdout.splitlines() if line.startswith("ANSWER ")]
+    assert answers, done.stdout + done.stderr
+    return json.loads(answers[-1])

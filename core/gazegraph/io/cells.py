@@ -47,14 +47,19 @@ def read_cells(path: Path, recognise: Recogniser | None) -> tuple[Header, list[A
     above = re.match(rf"(?:[^\r\n]*(?:\r\n|\r|\n|$)){{{header.row + 1}}}", text)
     body = text[above.end() if above else 0 :].encode()
     del text
+    return header, split(path, header, body)
+
+
+def split(path: Path, header: Header, body: bytes) -> list[Any]:
+    """Return the columns of the UTF-8 text below a header."""
     # Arrow is quick, but takes only rows of one length and quotes right after the separator.
     if body and f'{header.separator} "'.encode() not in body:
         try:
-            return header, _even_columns(header, body)
+            return _even_columns(header, body)
         except pa.ArrowInvalid:
             pass
-    lines = io.StringIO(body.decode(), newline="")
-    with source.damage_reported(path, csv.Error):
+    with source.damage_reported(path, csv.Error, UnicodeError):
+        lines = io.StringIO(body.decode(), newline="")
         rows = list(csv.reader(lines, delimiter=header.separator, skipinitialspace=True))
     widths = [len(row) for row in rows if row]
     if len(widths) > 20 and widths[-1] < min(widths[:-1]) and body[-1:] not in b"\r\n":
@@ -62,7 +67,7 @@ def read_cells(path: Path, recognise: Recogniser | None) -> tuple[Header, list[A
             f'"{path}" ends in the middle of row {header.row + 1 + len(rows)}, so it was cut '
             "short. Copy it again, or remove that row."
         )
-    return header, _columns(path, header, rows)
+    return _columns(path, header, rows)
 
 
 def _check_width(path: Path, header: Header) -> None:

@@ -14,7 +14,13 @@ _ABOUT_TRIALS = {
     *("image", "observer", "trial", "participant", "participant_id", "condition", "name", "onset"),
     *("recording_id", "section_id"),
 }
-_BIDS_SIDE_FILES = ("_events.tsv", "_physioevents.tsv.gz", "_scans.tsv", "_sessions.tsv", "_beh.tsv")
+_BIDS_SIDE_FILES = (
+    "_events.tsv",
+    "_physioevents.tsv.gz",
+    "_scans.tsv",
+    "_sessions.tsv",
+    "_beh.tsv",
+)
 
 
 def find_inputs(
@@ -103,9 +109,16 @@ def _fuller_exports(path: Path) -> list[Path]:
         names.append("fixations.csv")
     if lower.endswith("_fixations.csv"):
         names.append(name[: -len("fixations.csv")] + "all_gaze.csv")
-    if lower == "fixations.csv" and b"on surface" in source.head(path) if path.is_file() else False:
-        names.append("gaze.csv")
+    if "fixations" in name and _is_from_neon(path):
+        names += [name.replace("fixations", gaze) for gaze in ("gaze", "gaze_positions")]
     if "_recording-eye" in name:
         before, _, after = name.partition("_recording-eye")
         names += [f"{before}_recording-eye{n}{after[1:]}" for n in "12" if n < after[:1]]
     return [path.with_name(other) for other in names]
+
+
+def _is_from_neon(path: Path) -> bool:
+    try:
+        return b"detected on surface" in source.head(path)
+    except GazegraphError:
+        return False

@@ -47,3 +47,8 @@ def of_table(keys: Sequence[str], columns: Mapping[str, str]) -> str:
     vendor = next((name for column, name in _BY_COLUMN.items() if column in keys), "")
     from_pupil_labs = "recording_id" in keys or "norm_pos_x" in keys
     return "" if vendor == "scene_camera" and not from_pupil_labs else vendor
+
+
+def neon_fixations_name(gaze_name: str) -> str:
+    """Return the name under which Neon exports the fixations that belong to a gaze file."""
+    return gaze_name.replace("gaze_positions", "gaze").replace("gaze", "fixations")

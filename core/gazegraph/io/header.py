@@ -65,6 +65,8 @@ def in_text(text: str, recognise: Recogniser | None) -> Header:
         header = among_rows(rows, recognise)._replace(separator=separator)
         widths = Counter(len(row) for row in rows if len(row) > 1)
         score = (header.recognised, widths[len(header.names)])
-        if score > best_score or (score == best_score == (header.recognised, 0) and separator == ","):
+        if score > best_score or (
+            score == best_score == (header.recognised, 0) and separator == ","
+        ):
             best, best_score = header, score
     return best

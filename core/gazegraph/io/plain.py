@@ -7,13 +7,21 @@ from dataclasses import replace
 import numpy as np
 
 from gazegraph.arrays import Bools, Floats, Ints
+from gazegraph.coordinates import axes, coordinates_name
 from gazegraph.errors import GazegraphError
 from gazegraph.inputs import Samples
 from gazegraph.io.header import key
 from gazegraph.io.options import ReadOptions
-from gazegraph.io.rows import Labels, fixation_trial, fixations_of, sample_trials, spans
+from gazegraph.io.rows import (
+    Labels,
+    fixation_trial,
+    fixations_of,
+    running_sums,
+    sample_trials,
+    spans,
+)
 from gazegraph.io.table import PER_SECOND, Table
-from gazegraph.io.timeline import Trial, interval_s, one_after_another
+from gazegraph.io.timeline import ImageRecording, Trial, interval_s, one_after_another
 from gazegraph.recording import Recording
 
 _TIMES = ("time", "onset", "duration")
@@ -23,22 +31,30 @@ _OVERLAP_S = 0.002
 
 
 def read(table: Table, options: ReadOptions) -> Recording:
-    table = _renamed(table, options.columns)
+    table = renamed(table, options.columns)
     time, duration = table.timed("time", "timestamp"), table.timed("duration")
     if not ("x" in table and "y" in table and (time or duration)):
         raise GazegraphError(_lacking(table))
     labels = Labels(table, "observer", "image", "trial")
     x, y = _positions(table, options)
-    pupil = table.numbers("pupil") if "pupil" in table else None
     if time and not (duration and _are_fixations(table, time, duration)):
-        trials = sample_trials(labels, Samples(table.seconds(time), x, y, pupil), time)
+        trials = sample_trials(labels, Samples(table.seconds(time), x, y, _pupil(table)), time)
         _check_rate(table, time, trials)
     else:
-        trials = _fixation_trials(labels, table.timed("onset") or time, duration, x, y, pupil)
-    return Recording(str(table.path), one_after_another(trials))
+        trials, _ = fixation_trials(labels, x, y)
+    # All other coordinates are measured against the screen.
+    in_pixels = coordinates_name(options.coordinates or "pixels") == "pixels"
+    return (ImageRecording if in_pixels else Recording)(str(table.path), one_after_another(trials))
 
 
-def _renamed(table: Table, columns: Mapping[str, str]) -> Table:
+def _pupil(table: Table) -> Floats | None:
+    if "pupil" not in table:
+        return None
+    pupil = table.numbers("pupil")
+    return np.where(pupil > 0, pupil, np.nan)
+
+
+def renamed(table: Table, columns: Mapping[str, str]) -> Table:
     """Put the columns that the user names in place of those with our names."""
     for ours, theirs in columns.items():
         stem, _, unit = key(ours).rpartition("_")
@@ -75,7 +91,7 @@ def _lacking(table: Table) -> str:
 def _positions(table: Table, options: ReadOptions) -> tuple[Floats, Floats]:
     x, y = table.numbers("x"), table.numbers("y")
     if options.coordinates:
-        return to_pixels(x, y, options.coordinates, options.screen)
+        return axes(options.coordinates, options.screen).to_pixels(x, y)
     reach = np.maximum(np.abs(x), np.abs(y))
     reach = reach[reach > 0]
     if len(reach) and np.median(reach) <= 1.5:
@@ -106,15 +122,15 @@ def _check_rate(table: Table, time: str, trials: list[Trial]) -> None:
         )
 
 
-def _fixation_trials(
-    labels: Labels, onset: str, duration: str, x: Floats, y: Floats, pupil: Floats | None
-) -> list[Trial]:
-    table = labels.table
+def fixation_trials(labels: Labels, x: Floats, y: Floats) -> tuple[list[Trial], list[Ints]]:
+    """Return the trials of a table of fixations, and the rows of each."""
+    table, pupil = labels.table, _pupil(labels.table)
+    onset, duration = table.timed("onset", "time", "timestamp"), table.timed("duration")
     duration_s = table.seconds(duration)
     table.refuse_any(duration_s < 0, duration, "but no fixation lasts less than 0. Mend it.")
     if not 0.005 <= (usual_s := float(np.median(duration_s))) <= 30:
         raise GazegraphError(
-            f'"{table.name(duration)}" in "{table.path}" makes a usual fixation last {usual_s:g} s. '
+            f'"{table.name(duration)}" in "{table.path}" makes fixations last {usual_s:g} s. '
             f'Give its true unit, as in --columns "duration_s={table.name(duration)}" (or _ms).'
         )
     if onset and np.isnan(table.numbers(onset)).all():
@@ -130,21 +146,15 @@ def _fixation_trials(
         table.refuse_any(overlaps, duration, reason)
         offset_s = np.minimum(offset_s, next_s)
     else:
-        onset_s, offset_s = _running_sums(duration_s[order], firsts)
+        onset_s, offset_s = running_sums(duration_s[order], firsts)
     pupil = None if pupil is None else pupil[order]
     fixations = fixations_of(onset_s, offset_s, x[order], y[order], pupil)
-    return [
+    runs = spans(firsts)
+    trials = [
         fixation_trial(labels.start(order[a], fixations[a].onset_s, bool(onset)), fixations[a:b])
-        for a, b in spans(firsts)
+        for a, b in runs
     ]
-
-
-def _running_sums(duration_s: Floats, firsts: Bools) -> tuple[Floats, Floats]:
-    # Whole nanoseconds add up exactly, so a trial's times don't depend on the rows above it.
-    duration_ns = np.rint(duration_s * 1e9).astype(np.int64)
-    onset_ns = np.cumsum(duration_ns) - duration_ns
-    onset_ns -= np.maximum.accumulate(np.where(firsts, onset_ns, 0))
-    return onset_ns / 1e9, (onset_ns + duration_ns) / 1e9
+    return trials, [order[a:b] for a, b in runs]
 
 
 def _viewing_order(labels: Labels, onset: str, duration_s: Floats) -> tuple[Ints, Bools]:
@@ -170,8 +180,10 @@ def _viewing_order(labels: Labels, onset: str, duration_s: Floats) -> tuple[Ints
     # An image was seen twice, so only the order of the rows tells the viewings apart.
     again = (np.diff(rank, prepend=math.nan) <= 0) & ~labels.changes()
     firsts = labels.changes() | again
+    doubled = (np.diff(rank, prepend=math.nan) == 0) & (np.diff(duration_s, prepend=math.nan) == 0)
+    shuffled = again.sum() > 4 + len(table) / 3
     table.refuse_any(
-        again & (np.diff(rank, prepend=math.nan) == 0) if onset else firsts & (rank > 1),
+        again & (doubled | shuffled) | (firsts & (rank > 1) & (not onset)),
         column,
         "but this observer's fixations on this image repeat or are out of order. Remove doubled "
         'rows, or add a column "trial" that tells the viewings apart.',

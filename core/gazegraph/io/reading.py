@@ -5,6 +5,7 @@ from dataclasses import replace
 from functools import cache
 from importlib import import_module
 from pathlib import Path
+from typing import cast
 from unicodedata import normalize
 
 from gazegraph.errors import GazegraphError
@@ -14,13 +15,23 @@ from gazegraph.inputs import Fixation, Input, Samples, TrialStart
 from gazegraph.io import formats, source
 from gazegraph.io.options import ReadOptions
 from gazegraph.io.placement import place
+from gazegraph.io.timeline import ImageRecording
 from gazegraph.recording import Recording
 from gazegraph.settings import Settings
 
 
 def read(path: Path | str, options: ReadOptions | None = None) -> Recording:
     """Read a recording in any known format, and complete it from the user's options."""
-    path, options = Path(path), options or ReadOptions()
+    path = Path(path)
+    try:
+        return _read(path, options or ReadOptions())
+    except GazegraphError as error:
+        if path.name in str(error):
+            raise
+        raise GazegraphError(f'"{path}": {error}') from error
+
+
+def _read(path: Path, options: ReadOptions) -> Recording:
     if not source.head(path):
         raise GazegraphError(f'"{path}" is empty. Copy or export it again.')
     if source.suffix(path) == ".edf":
@@ -28,17 +39,16 @@ def read(path: Path | str, options: ReadOptions | None = None) -> Recording:
     if name := formats.of_file(path):
         recording: Recording = import_module(f"gazegraph.io.{name}").read(path, options)
     else:
-        name, recording = _read_table(path, options)
+        recording = _read_table(path, options)
     recording.screen = options.screen.filled_from(recording.screen)
     named = recording.observer or options.observer or source.stem(path)
     recording.observer = normalize("NFC", named)
-    in_image_pixels = name in ("plain", "osie") and options.coordinates in (None, "pixels")
-    _complete_trials(recording, options, in_image_pixels)
+    _complete_trials(recording, options)
     _choose_fixations(recording, options)
     return recording
 
 
-def _read_table(path: Path, options: ReadOptions) -> tuple[str, Recording]:
+def _read_table(path: Path, options: ReadOptions) -> Recording:
     from gazegraph.io.table import Table
 
     table = Table.open(path, lambda keys: bool(formats.of_table(keys, options.columns)))
@@ -50,7 +60,7 @@ def _read_table(path: Path, options: ReadOptions) -> tuple[str, Recording]:
         )
     if name and not len(table):
         raise GazegraphError(f'"{path}" has a header but no rows. Export it again.')
-    return name, import_module(f"gazegraph.io.{name or 'plain'}").read(table, options)
+    return cast(Recording, import_module(f"gazegraph.io.{name or 'plain'}").read(table, options))
 
 
 def with_file(stimulus: Stimulus, images: ImageFolder | None) -> Stimulus:
@@ -64,7 +74,9 @@ def with_file(stimulus: Stimulus, images: ImageFolder | None) -> Stimulus:
     return replace(stimulus, image=images.name(path), size=stimulus.size or size, upright=upright)
 
 
-def _complete_trials(recording: Recording, options: ReadOptions, in_image_pixels: bool) -> None:
+def _complete_trials(recording: Recording, options: ReadOptions) -> None:
+    in_image_pixels = isinstance(recording, ImageRecording)
+
     @cache
     def completed(given: Stimulus) -> Stimulus:
         stimulus = with_file(given, options.images)

@@ -124,14 +124,16 @@ def _row(texts: dict[str, str], numbers: dict[str, float], folder: Path) -> _Row
         if not texts["mask"]:
             raise GazegraphError('the mask has no file. Name one under "mask".')
         picture = Picture(folder / texts["mask"].replace("\\", "/"))
-        return replace(row, regions=(regions.mask(name, _painted(picture)),), mask_size=picture.size)
+        return replace(
+            row, regions=(regions.mask(name, _painted(picture)),), mask_size=picture.size
+        )
     if shape != "grid":
         make = regions.ellipse if shape == "ellipse" else regions.rectangle
         return replace(row, regions=(make(name, *_box(numbers)),))
     down, across = numbers.pop("rows", 0.0), numbers.pop("columns", 0.0)
     if down % 1 or across % 1 or min(down, across) < 1 or down * across > MAX_GRID_CELLS:
         raise GazegraphError(
-            f'a grid needs whole numbers under "rows" and "columns", for 1 to {MAX_GRID_CELLS} cells.'
+            f'a grid needs whole "rows" and "columns", for 1 to {MAX_GRID_CELLS} cells in all.'
         )
     if not numbers:
         return replace(row, whole_grid=(int(down), int(across)))

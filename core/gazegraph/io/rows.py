@@ -10,10 +10,7 @@ from gazegraph.arrays import Bools, Floats, Ints
 from gazegraph.geometry import Stimulus
 from gazegraph.inputs import Fault, Fixation, Samples, TrialStart
 from gazegraph.io.table import Table
-from gazegraph.io.timeline import Trial, interval_s, spread_ties
-
-_JITTER_S = 0.05
-"""Samples that are out of order by less than this were only written late."""
+from gazegraph.io.timeline import JITTER_S, Trial, after_s, spread_ties
 
 
 class Labels:
@@ -49,7 +46,7 @@ def sample_trials(labels: Labels, samples: Samples, time_column: str) -> list[Tr
     """Return a trial for each run of rows with the same labels."""
     firsts = labels.changes()
     labels.table.refuse_any(
-        (np.diff(samples.time_s, prepend=math.nan) < -_JITTER_S) & ~firsts,
+        (np.diff(samples.time_s, prepend=math.nan) < -JITTER_S) & ~firsts,
         time_column,
         "which is earlier than the row before. Sort the rows by time or, where a new trial begins "
         'there, add a column "trial".',
@@ -61,10 +58,8 @@ def sample_trials(labels: Labels, samples: Samples, time_column: str) -> list[Tr
         rows = start + np.argsort(samples.time_s[start:stop], kind="stable")
         time_s = spread_ties(samples.time_s[rows])
         pupil = None if samples.pupil is None else samples.pupil[rows]
-        # Even a lone sample has to lie before its trial's end.
-        end_s = float(time_s[-1]) + (interval_s(time_s) or 1e-3)
         first = labels.start(start, float(time_s[0]))
-        trials.append(Trial(first, end_s, Samples(time_s, x[rows], y[rows], pupil)))
+        trials.append(Trial(first, after_s(time_s), Samples(time_s, x[rows], y[rows], pupil)))
     return trials
 
 
@@ -84,3 +79,12 @@ def fixation_trial(start: TrialStart, fixations: Sequence[Fixation]) -> Trial:
         if math.isnan(fixation.x + fixation.y)
     ]
     return Trial(start, fixations[-1].offset_s, None, placed, faults)
+
+
+def running_sums(duration_s: Floats, firsts: Bools) -> tuple[Floats, Floats]:
+    """Return onsets and offsets for fixations that follow each other from each trial's start."""
+    # Whole nanoseconds add up exactly, so a trial's times don't depend on the rows above it.
+    duration_ns = np.rint(duration_s * 1e9).astype(np.int64)
+    onset_ns = np.cumsum(duration_ns) - duration_ns
+    onset_ns -= np.maximum.accumulate(np.where(firsts, onset_ns, 0))
+    return onset_ns / 1e9, (onset_ns + duration_ns) / 1e9

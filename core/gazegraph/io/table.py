@@ -13,9 +13,9 @@ import pyarrow.compute as pc
 
 from gazegraph.arrays import Bools, Floats, Ints
 from gazegraph.errors import GazegraphError
-from gazegraph.io import numerals
-from gazegraph.io.cells import read_cells
-from gazegraph.io.header import HEAD_ROWS, Recogniser, key
+from gazegraph.io import numerals, source
+from gazegraph.io.cells import read_cells, split
+from gazegraph.io.header import HEAD_ROWS, Header, Recogniser, key
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -38,7 +38,16 @@ class Table:
     @classmethod
     def open(cls, path: Path, recognise: Recogniser | None = None) -> "Table":
         """Read a table, without its empty rows and the repeats of its header."""
-        header, columns = read_cells(path, recognise)
+        return cls._tidied(path, *read_cells(path, recognise))
+
+    @classmethod
+    def headless(cls, path: Path, names: list[str]) -> "Table":
+        """Read a tab-separated file whose columns are named elsewhere."""
+        header = Header(-1, names, True, "\t")
+        return cls._tidied(path, header, split(path, header, b"".join(source.blocks(path))))
+
+    @classmethod
+    def _tidied(cls, path: Path, header: Header, columns: list[Any]) -> "Table":
         columns = [pc.utf8_trim_whitespace(column) for column in columns]
         rows = np.arange(len(columns[0])) + header.row + 2
         table = cls(path, header.names, [key(name) for name in header.names], columns, rows)
@@ -59,6 +68,11 @@ class Table:
             return self
         flags = pa.array(keep)
         return replace(self, columns=[c.filter(flags) for c in self.columns], rows=self.rows[keep])
+
+    def part(self, start: int, stop: int) -> "Table":
+        return replace(
+            self, columns=[c[start:stop] for c in self.columns], rows=self.rows[start:stop]
+        )
 
     def first(self, *choices: str) -> str:
         """Return the first of these keys that the table has, or the empty string."""
@@ -87,7 +101,8 @@ class Table:
         value = self._cells(column)[int(row)].as_py()[:40]
         held = f'"{value}"' if value else "nothing"
         raise GazegraphError(
-            f'row {self.rows[row]} of "{self.path}" has {held} under "{self.name(column)}", {reason}'
+            f'row {self.rows[row]} of "{self.path}" has {held} under "{self.name(column)}", '
+            + reason
         )
 
     def refuse_any(self, wrong: Bools, column: str, reason: str) -> None:

@@ -8,7 +8,14 @@ import numpy as np
 
 from gazegraph.arrays import Floats
 from gazegraph.inputs import Fixation, Input, Restart, Samples, Timed, TrialEnd, TrialStart
-from gazegraph.recording import interleave
+from gazegraph.recording import Recording, interleave
+
+JITTER_S = 0.05
+"""Samples that are out of order by less than this were only written late."""
+
+
+class ImageRecording(Recording):
+    """A recording whose gaze is in its images' pixels already, wherever they lay on the screen."""
 
 
 class Trial(NamedTuple):
@@ -84,3 +91,60 @@ def one_after_another(trials: Sequence[Trial]) -> list[Input]:
         if following is not None and not goes_on:
             inputs.append(Restart())
     return inputs
+
+
+def on_axes(
+    trials: Sequence[Trial],
+    markers: Sequence[Timed],
+    samples: Samples | None,
+    fixations: Sequence[Fixation],
+    resumed_s: Sequence[float] = (),
+) -> list[Input]:
+    """Lay trials over data that runs through them all.
+
+    Where the tracker `resumed_s` between two trials a new axis begins, so that nothing is carried
+    across the pause. What was recorded between two such pauses without a trial is left out.
+    """
+    trials = sorted(trials, key=lambda trial: trial.start.time_s)
+    starts_s = np.array([trial.start.time_s for trial in trials])
+    reach_s = np.maximum.accumulate([-math.inf, *(trial.end_s for trial in trials)])
+    pauses_s = np.array(resumed_s, float)
+    pauses_s = pauses_s[reach_s[np.searchsorted(starts_s, pauses_s)] <= pauses_s]
+    edges_s = [-math.inf, *pauses_s, math.inf]
+    markers = sorted(markers, key=lambda marker: marker.time_s)
+    rows, own, marked, fixated = (
+        np.searchsorted(times_s, edges_s).tolist()
+        for times_s in (
+            np.empty(0) if samples is None else samples.time_s,
+            starts_s,
+            np.array([marker.time_s for marker in markers]),
+            np.array([fixation.onset_s for fixation in fixations]),
+        )
+    )
+    inputs: list[Input] = []
+    for at in range(len(edges_s) - 1):
+        timed: list[Timed] = []
+        for trial in trials[own[at] : own[at + 1]]:
+            timed += [trial.start, TrialEnd(trial.end_s, trial.start.slot)]
+        if timed:
+            inputs += [Restart()] if inputs else []
+            inputs += in_order(
+                [*timed, *markers[marked[at] : marked[at + 1]]],
+                None if samples is None else samples.part(rows[at], rows[at + 1]),
+                fixations[fixated[at] : fixated[at + 1]],
+            )
+    return inputs
+
+
+def joined(parts: Sequence[Samples]) -> Samples:
+    """Return runs of samples as one."""
+    time_s, x, y = (np.concatenate([part[at] for part in parts]) for at in range(3))  # type: ignore[arg-type]
+    if all(part.pupil is None for part in parts):
+        return Samples(time_s, x, y)
+    pupils = [np.full(len(p.x), np.nan) if p.pupil is None else p.pupil for p in parts]
+    return Samples(time_s, x, y, np.concatenate(pupils))
+
+
+def after_s(time_s: Floats) -> float:
+    """Return the end of the last sample, which even a lone one has to lie before."""
+    return float(time_s[-1]) + (interval_s(time_s[-1000:]) or 1e-3)

@@ -1,0 +1,158 @@
+"""Trials, images and variables from an ASC file's messages, by Data Viewer's conventions."""
+
+import math
+import re
+from bisect import bisect_left, bisect_right
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import PureWindowsPath
+
+from gazegraph.errors import GazegraphError
+from gazegraph.geometry import Rect, Screen, Stimulus
+from gazegraph.inputs import Mark, TrialStart
+from gazegraph.io.messages import Text, marked_trials, within
+from gazegraph.io.options import ReadOptions
+from gazegraph.io.reading import with_file
+from gazegraph.io.timeline import Trial
+
+Period = tuple[float, float]
+"""When the tracker's data begins and ends, from a START to its END."""
+
+_GLIMPSE_S = 0.15
+"""An image with less data than this after its message was a backdrop, or was logged afterwards."""
+_NUMBER = r"\s+(-?\d+(?:\.\d+)?)"
+_IMAGE = re.compile(
+    rf"!V\s+IMGLOAD\s+(?:FILL\s+(.+)|(CENTER|TOP_LEFT)\s+(.+?)"
+    rf"(?:{_NUMBER * 2}(?:{_NUMBER * 2})?)?)$"
+)
+_VARIABLE = re.compile(r"!V\s+TRIAL_VAR\s+(\S+)\s*(.*)")
+_CLEAR = re.compile(r"!V\s+CLEAR\b")
+_THE_TRACKERS_OWN = re.compile(
+    r"[!{]|ELCL|RECCFG|THRESHOLDS|VALIDATE|DRIFTCORRECT|TRIALID|TRIAL_RESULT|PUPIL_DATA_TYPE"
+    r"|CAMERA_LENS|RETRACE_INTERVAL|(GAZE|DISPLAY)_COORDS"
+)
+
+
+def marks(texts: Sequence[Text]) -> list[Mark]:
+    """Return the experiment's own messages."""
+    return [Mark(*text) for text in texts if text.text and not _THE_TRACKERS_OWN.match(text.text)]
+
+
+def trials_of(
+    texts: Sequence[Text], periods: Sequence[Period], options: ReadOptions, screen: Screen
+) -> list[Trial]:
+    """Return a trial for each image in each marked stretch that has data."""
+    marked = marked_trials(texts, options) or _by_trial_id(texts, periods)
+    trials = marked or [Trial(TrialStart(first_s), end_s) for first_s, end_s in periods]
+    times_s = [text.time_s for text in texts]
+    firsts_s, ends_s = zip(*periods, strict=True)
+    found: list[Trial] = []
+    for at, trial in enumerate(trials):
+        # TRIALID goes before all of a trial's messages. Other marks may come after its image's.
+        before_s = trials[at - 1].end_s if at else -math.inf
+        after_s = trials[at + 1].start.time_s if at + 1 < len(trials) else math.inf
+        own = texts[bisect_left(times_s, trial.start.time_s) : bisect_left(times_s, after_s)]
+        about = own
+        if options.trial_start or not marked:
+            about = texts[bisect_left(times_s, before_s) : bisect_left(times_s, trial.end_s)]
+        first, stop = bisect_right(ends_s, trial.start.time_s), bisect_left(firsts_s, trial.end_s)
+        if first < stop:
+            variables = {m[1]: m[2] for _, text in own if (m := _VARIABLE.match(text))}
+            start = replace(trial.start, variables=variables | trial.start.variables)
+            recorded = within(Trial(start, trial.end_s), firsts_s[first], ends_s[stop - 1])
+            found += _with_images(recorded, about, options, screen)
+    if not found:
+        raise GazegraphError("no gaze was recorded during its trials. Check --trial-start.")
+    return found
+
+
+def _by_trial_id(texts: Sequence[Text], periods: Sequence[Period]) -> list[Trial]:
+    firsts_s = [first_s for first_s, _ in periods]
+    trials: list[Trial] = []
+    for time_s, text in texts:
+        starts = text.startswith("TRIALID")
+        if trials and trials[-1].end_s == math.inf and (starts or text.startswith("TRIAL_RESULT")):
+            # Many scripts start the next trial's recording just before they send its TRIALID.
+            at = bisect_right(firsts_s, time_s) - 1
+            resumed = starts and at > 0 and periods[at - 1][1] > trials[-1].start.time_s
+            trials[-1] = trials[-1]._replace(
+                end_s=firsts_s[at] if resumed and time_s < periods[at][1] else time_s
+            )
+        if starts:
+            name = text.removeprefix("TRIALID").strip()
+            trials.append(Trial(TrialStart(time_s, trial=name), math.inf))
+    if len({trial.start.trial for trial in trials}) == len(trials):
+        return trials
+    return [
+        Trial(TrialStart(start.time_s, variables={"TRIALID": start.trial}), end_s)
+        for start, end_s, *_ in trials
+    ]
+
+
+def _stimulus(match: re.Match[str], options: ReadOptions, screen: Screen) -> Stimulus:
+    filling, anchor, name, *numbers = match.groups()
+    stimulus = with_file(Stimulus((filling or name).strip('"').replace("\\", "/")), options.images)
+    given = [float(number) for number in numbers if number is not None]
+    if filling:
+        return replace(stimulus, rect=screen.size_px and (0.0, 0.0, *screen.size_px))
+    if not given and (anchor == "TOP_LEFT" or screen.size_px):
+        given = [0.0 if anchor == "TOP_LEFT" else side / 2 for side in screen.size_px or (0, 0)]
+    size = given[2:] if given[2:] and min(given[2:]) > 0 else stimulus.size
+    if not size and anchor == "TOP_LEFT" and screen.size_px:
+        # Its corner is known, so gaze can be in its pixels, up to the screen's edge.
+        size = [max(side - edge, 1) for side, edge in zip(screen.size_px, given, strict=False)]
+    if not (given and size):
+        return stimulus
+    share = 0.5 if anchor == "CENTER" else 0.0
+    width, height = size
+    return replace(
+        stimulus, rect=(given[0] - share * width, given[1] - share * height, width, height)
+    )
+
+
+def _covers(new: Rect | None, old: Rect | None) -> bool:
+    return (
+        new is None
+        or old is None
+        or all(new[at] < old[at] + old[at + 2] and old[at] < new[at] + new[at + 2] for at in (0, 1))
+    )
+
+
+def _with_images(
+    trial: Trial, texts: Sequence[Text], options: ReadOptions, screen: Screen
+) -> list[Trial]:
+    """Return a trial for each image, from its message until it is cleared or drawn over."""
+    shown: list[Trial] = []
+    visible: list[int] = []
+    for time_s, text in texts:
+        match = _IMAGE.match(text)
+        if not (match or _CLEAR.match(text)):
+            continue
+        stimulus = _stimulus(match, options, screen) if match else Stimulus()
+        if any(shown[at].start.stimulus == stimulus for at in visible):
+            continue
+        for at in [at for at in visible if _covers(stimulus.rect, shown[at].start.stimulus.rect)]:
+            shown[at] = shown[at]._replace(end_s=time_s)
+            visible.remove(at)
+        if match:
+            start = replace(trial.start, time_s=time_s, stimulus=stimulus, slot=str(len(shown)))
+            visible.append(len(shown))
+            shown.append(Trial(start, math.inf))
+    if named := trial.start.stimulus.image:
+        stem = PureWindowsPath(named).stem
+        same = [
+            s.start.stimulus for s in shown if PureWindowsPath(s.start.stimulus.image).stem == stem
+        ]
+        return [trial._replace(start=replace(trial.start, stimulus=same[0]))] if same else [trial]
+    seen = [within(image, trial.start.time_s, trial.end_s) for image in shown]
+    seen = [image for image in seen if image.end_s - image.start.time_s >= _GLIMPSE_S] or [
+        Trial(replace(shown[at].start, time_s=trial.start.time_s), trial.end_s)
+        for at in visible or range(len(shown))[-1:]
+    ]
+    if len(seen) < 2:
+        return [image._replace(start=replace(image.start, slot="")) for image in seen] or [trial]
+    name = trial.start.trial
+    return [
+        image._replace(start=replace(image.start, trial=name and f"{name}_{number}"))
+        for number, image in enumerate(seen, 1)
+    ]

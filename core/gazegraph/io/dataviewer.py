@@ -1,0 +1,84 @@
+"""Fixation reports from EyeLink Data Viewer."""
+
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+
+from gazegraph.arrays import Ints
+from gazegraph.errors import GazegraphError
+from gazegraph.images import SUFFIXES
+from gazegraph.io import plain
+from gazegraph.io.header import key
+from gazegraph.io.options import ReadOptions
+from gazegraph.io.rows import Labels
+from gazegraph.io.table import Table
+from gazegraph.io.timeline import one_after_another
+from gazegraph.recording import Recording
+
+_COLUMNS = {
+    "x": ("current_fix_x",),
+    "y": ("current_fix_y",),
+    "onset_ms": ("current_fix_start",),
+    "duration_ms": ("current_fix_duration",),
+    "index": ("current_fix_index",),
+    "pupil": ("current_fix_pupil",),
+    "observer": ("recording_session_label", "data_file"),
+    "trial": ("trial_index", "trial_label"),
+}
+
+
+def read(table: Table, options: ReadOptions) -> Recording:
+    if "current_fix_duration" not in table or "current_fix_y" not in table:
+        raise GazegraphError(
+            f'"{table.path}" is a fixation report without CURRENT_FIX_Y or CURRENT_FIX_DURATION. '
+            "Make it again with both."
+        )
+    # A trial without fixations has a row of dots.
+    table = table.where(~np.isnan(table.numbers("current_fix_duration")))
+    if not len(table):
+        raise GazegraphError(f'"{table.path}" holds no fixations. Make the report again.')
+    columns = {ours: table.first(*theirs) for ours, theirs in _COLUMNS.items()}
+    images = [column for column in table.keys if column and _names_images(table, column)]
+    columns["image"] = images[0] if len(images) == 1 else table.first("image")
+    columns = {ours: theirs for ours, theirs in columns.items() if theirs}
+    columns |= {key(ours): theirs for ours, theirs in options.columns.items()}
+    labels = Labels(plain.renamed(table, columns), "observer", "image", "trial")
+    trials, first_rows = plain.fixation_trials(
+        labels, table.numbers("current_fix_x"), table.numbers("current_fix_y")
+    )
+    variables = _variables(table, set(map(key, columns.values())), first_rows)
+    # The report's times count from each trial's start.
+    trials = [
+        trial._replace(
+            start=replace(
+                trial.start,
+                time_s=min(trial.start.time_s, 0.0),
+                variables={name: texts[at] for name, texts in variables.items()},
+            )
+        )
+        for at, trial in enumerate(trials)
+    ]
+    return Recording(str(table.path), one_after_another(trials))
+
+
+def _names_images(table: Table, column: str) -> bool:
+    return all(Path(text).suffix.lower() in SUFFIXES for text in table.labels(column)[1])
+
+
+def _variables(table: Table, used: set[str], rows: list[Ints]) -> dict[str, list[str]]:
+    """Return each trial's value in the columns that have one value a trial."""
+    order = np.concatenate(rows)
+    firsts = np.array([own[0] for own in rows])
+    first_of_each = np.repeat(firsts, [len(own) for own in rows])
+    variables = {}
+    for column, name in zip(table.keys, table.names, strict=True):
+        if (
+            column
+            and column not in used
+            and not column.startswith(("current_", "next_", "previous_"))
+        ):
+            codes, texts = table.labels(column)
+            if (codes[order] == codes[first_of_each]).all():
+                variables[name] = [texts[code] for code in codes[firsts].tolist()]
+    return variables

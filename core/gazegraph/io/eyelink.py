@@ -1,0 +1,193 @@
+"""EyeLink ASC files, as SR Research's edf2asc writes them."""
+
+import math
+import re
+import statistics
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import NoReturn
+
+import numpy as np
+
+from gazegraph.coordinates import Axes
+from gazegraph.errors import GazegraphError
+from gazegraph.geometry import Screen
+from gazegraph.inputs import Fault, Fixation, Samples, Timed
+from gazegraph.io import eyes
+from gazegraph.io.asc_lines import FIELDS, Lines, read_lines
+from gazegraph.io.asc_trials import marks, trials_of
+from gazegraph.io.messages import Text
+from gazegraph.io.options import ReadOptions
+from gazegraph.io.timeline import JITTER_S, after_s, joined, on_axes, spread_ties
+from gazegraph.recording import Recording
+
+_MESSAGE = re.compile(r"MSG\s+(\S+)\s*(?:(-?\d+)\s+(?=\D))?(.*)")
+_COORDS = re.compile(r"(GAZE|DISPLAY)_COORDS[\s=:]+" + r"[\s,]+".join([r"(-?\d+(?:[.,]\d+)?)"] * 4))
+_EYES = {"LEFT": "left", "RIGHT": "right", "L": "left", "R": "right"}
+
+
+@dataclass
+class _Block:
+    """What lies between a START and its END."""
+
+    start_s: float
+    eyes: list[str]
+    first_row: int
+    stop_row: int
+    end_s: float = math.nan
+    prescaler: float = 1.0
+    px_per_degree: float = math.nan
+    fixations: dict[str, list[Fixation]] = field(default_factory=dict)
+
+
+def read(path: Path, options: ReadOptions) -> Recording:
+    lines = read_lines(path)
+    blocks, texts = _blocks(path, lines)
+    screen, axes = _geometry(texts, blocks)
+    runs: list[Samples] = []
+    fixations: list[Fixation] = []
+    periods: list[tuple[float, float]] = []
+    faults: list[Timed] = []
+    for block in blocks:
+        scaled = axes._replace(
+            scale_x=axes.scale_x / block.prescaler, scale_y=axes.scale_y / block.prescaler
+        )
+        eyes.chosen(block.eyes, options.eye)
+        own = [_in_pixels(seen, scaled) for seen in eyes.fixations(block.fixations, options.eye)]
+        fixations += own
+        if block.stop_row > block.first_row:
+            runs.append(_samples(path, lines, block, options.eye, scaled))
+            periods.append((float(runs[-1].time_s[0]), after_s(runs[-1].time_s)))
+        elif own:
+            periods.append((block.start_s, max(own[-1].offset_s, block.end_s)))
+        else:
+            continue
+        if math.isnan(block.end_s):
+            faults.append(Fault(periods[-1][1] - 1e-4, "cut_short"))
+    if not periods:
+        raise GazegraphError(
+            f'"{path}" has no gaze between a START and an END. Convert the EDF file again with '
+            "edf2asc, and keep its events."
+        )
+    texts.sort(key=lambda text: text.time_s)
+    trials = trials_of(texts, periods, options, options.screen.filled_from(screen))
+    inputs = on_axes(
+        trials,
+        [*faults, *marks(texts)],
+        joined(runs) if runs else None,
+        fixations if options.fixations == "tracker" or not runs else (),
+        [first_s for first_s, _ in periods],
+    )
+    return Recording(str(path), inputs, screen)
+
+
+def _damaged(path: Path, line: float, fault: str) -> NoReturn:
+    raise GazegraphError(
+        f'line {line:.0f} of "{path}" {fault}, so the file is damaged or cut short. Convert it '
+        "again with edf2asc, or remove that line."
+    )
+
+
+def _number(word: str) -> float:
+    return math.nan if word == "." else float(word.replace(",", "."))
+
+
+def _seconds(word: str) -> float:
+    if not math.isfinite(value := _number(word)):
+        raise ValueError(word)
+    return value / 1000
+
+
+def _blocks(path: Path, lines: Lines) -> tuple[list[_Block], list[Text]]:
+    blocks: list[_Block] = []
+    texts: list[Text] = []
+    for line, row, text in lines.others:
+        kind, *words = text.split() or [""]
+        try:
+            if kind == "MSG" and (match := _MESSAGE.match(text)):
+                # A number before the text says how many ms ago the event was.
+                texts.append(Text(_seconds(match[1]) - _seconds(match[2] or "0"), match[3].strip()))
+            elif kind == "START" and words and words[0][0].isdigit():
+                if blocks and _seconds(words[0]) < max(blocks[-1].start_s, blocks[-1].end_s):
+                    raise GazegraphError(
+                        f'the time goes back at line {line} of "{path}", as where two recordings '
+                        "were joined. Keep each in a file of its own."
+                    )
+                if blocks:
+                    blocks[-1].stop_row = min(blocks[-1].stop_row, row)
+                if not (recorded := [_EYES[word] for word in ("LEFT", "RIGHT") if word in words]):
+                    _damaged(path, line, "names no eye")
+                blocks.append(_Block(_seconds(words[0]), recorded, row, len(lines.values)))
+            elif blocks and words:
+                _describe(blocks[-1], kind, words, row)
+        except (ValueError, IndexError, KeyError):
+            _damaged(path, line, f"is no whole {kind} line")
+    _check_no_strays(path, lines, blocks)
+    return blocks, texts
+
+
+def _describe(block: _Block, kind: str, words: list[str], row: int) -> None:
+    if kind == "EFIX":
+        onset_s, duration_s = _seconds(words[1]), _seconds(words[3])
+        x, y, pupil = (_number(words[at]) for at in (4, 5, 6))
+        if math.isfinite(x + y) and duration_s > 0:
+            seen = Fixation(onset_s, onset_s + duration_s, x, y, pupil or math.nan)
+            block.fixations.setdefault(_EYES[words[0]], []).append(seen)
+    elif kind == "END" and words[0][0].isdigit() and math.isnan(block.end_s):
+        block.end_s, block.stop_row = _seconds(words[0]), row
+        if "RES" in words:
+            at = words.index("RES")
+            block.px_per_degree = (_number(words[at + 1]) + _number(words[at + 2])) / 2
+    elif kind == "PRESCALER":
+        block.prescaler = max(1, int(words[0]))
+    elif kind in ("SAMPLES", "EVENTS") and words[0] in ("HREF", "PUPIL"):
+        raise GazegraphError(
+            f"its positions are {words[0]} data, not gaze on the screen. Convert the EDF file "
+            "again with edf2asc's default, which is GAZE."
+        )
+
+
+def _check_no_strays(path: Path, lines: Lines, blocks: list[_Block]) -> None:
+    """Refuse samples outside every block, which a lost START line would leave unread."""
+    stops = [0, *(block.stop_row for block in blocks)]
+    firsts = [*(block.first_row for block in blocks), len(lines.values)]
+    for stop, first in zip(stops, firsts, strict=True) if blocks else ():
+        between = lines.values[stop:first]
+        # A message that runs over several lines may begin one with a number.
+        if len(stray := between[between[:, FIELDS] >= 4]) > 20:
+            _damaged(path, stray[0, FIELDS + 1], "is a sample with no START before it")
+
+
+def _samples(path: Path, lines: Lines, block: _Block, eye: str, axes: Axes) -> Samples:
+    values = lines.values[block.first_row : block.stop_row]
+    time_s = values[:, 0] / 1000
+    late_s = block.end_s + 1 if math.isfinite(block.end_s) else math.inf
+    for wrong, fault in (
+        (values[:, FIELDS] < 1 + 3 * len(block.eyes), "is no whole sample"),
+        (np.diff(time_s, prepend=block.start_s) < -JITTER_S, "goes back in time"),
+        (time_s > late_s, "lies after the END of its recording"),
+    ):
+        if wrong.any():
+            _damaged(path, values[wrong.argmax(), FIELDS + 1], fault)
+    columns = {name: values[:, 1 + 3 * at : 4 + 3 * at] for at, name in enumerate(block.eyes)}
+    return eyes.gaze(spread_ties(time_s), columns, eye, axes)
+
+
+def _in_pixels(fixation: Fixation, axes: Axes) -> Fixation:
+    x, y = axes.to_pixels(fixation.x, fixation.y)
+    return fixation._replace(x=x, y=y)
+
+
+def _geometry(texts: list[Text], blocks: list[_Block]) -> tuple[Screen, Axes]:
+    """Return the screen as the tracker knew it, and how its coordinates lie there."""
+    degrees = [block.px_per_degree for block in blocks if 0 < block.px_per_degree < math.inf]
+    px_per_degree = statistics.median(degrees) if degrees else None
+    found = {match[1]: match for _, text in texts if (match := _COORDS.match(text))}
+    if not (match := found.get("GAZE") or found.get("DISPLAY")):
+        return Screen(None, px_per_degree), Axes()
+    left, top, right, bottom = map(_number, match.groups()[1:])
+    # The last pixel is meant, as in 1023 and 767, but many scripts send the size itself.
+    width, height = round(abs(right - left)), round(abs(bottom - top))
+    size = (width, height) if width % 2 == height % 2 == 0 else (width + 1, height + 1)
+    across, down = math.copysign(1, right - left), math.copysign(1, bottom - top)
+    return Screen(size, px_per_degree), Axes(across, down, -across * left, -down * top)

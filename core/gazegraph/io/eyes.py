@@ -1,0 +1,63 @@
+"""One point of gaze, and one run of fixations, from a file's left and right eye."""
+
+from collections.abc import Mapping, Sequence
+from itertools import pairwise
+
+import numpy as np
+
+from gazegraph.arrays import Floats
+from gazegraph.coordinates import Axes
+from gazegraph.errors import GazegraphError
+from gazegraph.inputs import Fixation, Samples
+from gazegraph.trackers.eyes import Eyes
+from gazegraph.trackers.profile import EYES, EyeColumns, Profile
+
+
+def chosen(recorded: Sequence[str], eye: str) -> Sequence[str]:
+    """Return those of the recorded eyes that the user asks for."""
+    if eye not in EYES:
+        raise GazegraphError(f'--eye is "{eye}". Choose both, left or right.')
+    if eye != "both" and eye not in recorded:
+        raise GazegraphError(f"the {eye} eye was not recorded on its own. Leave out --eye.")
+    return recorded if eye == "both" else [eye]
+
+
+def gaze(time_s: Floats, eyes: Mapping[str, Floats], eye: str, axes: Axes) -> Samples:
+    """Combine eyes, each given as the columns x, y and pupil, with NaN where it is lost."""
+    used = chosen(list(eyes), eye)
+    columns = {name: EyeColumns(*range(3 * at, 3 * at + 3)) for at, name in enumerate(used)}
+    # The readers have marked lost gaze already, and centred coordinates have no other sign of it.
+    combiner = Eyes(columns, Profile("file", "pixels-center"), axes)
+    time_s = np.ascontiguousarray(time_s, np.float64)
+    values = np.ascontiguousarray(np.hstack([eyes[name] for name in used]), np.float64)
+    x, y, pupil = combiner.combine(time_s, values)
+    return Samples(time_s, x, y, None if np.isnan(pupil).all() else pupil)
+
+
+def fixations(eyes: Mapping[str, Sequence[Fixation]], eye: str) -> list[Fixation]:
+    """Return a tracker's fixations, each once and without overlap.
+
+    The eye with more fixations sets the times. The position is the mean of both eyes where the
+    other shares over half of that time, and the other fills in where the first saw nothing.
+    """
+    runs = [sorted(run) for name, run in eyes.items() if eye in ("both", name)]
+    leading, other, *_ = *sorted(runs, key=len, reverse=True), [], []
+    merged, alone, at = [], [True] * len(other), 0
+    for own in leading:
+        while at < len(other) and other[at].offset_s <= own.onset_s:
+            at += 1
+        partner = own
+        for place in range(at, len(other)):
+            if (theirs := other[place]).onset_s >= own.offset_s:
+                break
+            alone[place] = False
+            shared_s = min(own.offset_s, theirs.offset_s) - max(own.onset_s, theirs.onset_s)
+            if shared_s > (own.offset_s - own.onset_s) / 2:
+                partner = theirs
+        means = ((a + b) / 2 for a, b in zip(own[2:], partner[2:], strict=True))
+        merged.append(Fixation(own.onset_s, own.offset_s, *means))
+    merged = sorted(merged + [theirs for theirs, kept in zip(other, alone, strict=True) if kept])
+    return [
+        own._replace(offset_s=min(own.offset_s, following.onset_s))
+        for own, following in pairwise(merged)
+    ] + merged[-1:]

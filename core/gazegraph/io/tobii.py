@@ -1,0 +1,126 @@
+"""The data export of Tobii Pro Lab, for screen-based trackers."""
+
+import re
+from dataclasses import replace
+
+import numpy as np
+
+from gazegraph.arrays import Floats, Ints
+from gazegraph.coordinates import Axes
+from gazegraph.errors import GazegraphError
+from gazegraph.geometry import Screen, Stimulus
+from gazegraph.inputs import Fixation, Input, Restart, Samples
+from gazegraph.io import eyes
+from gazegraph.io.options import ReadOptions
+from gazegraph.io.rows import Labels, fixations_of, sample_trials, spans
+from gazegraph.io.table import Table
+from gazegraph.io.timeline import Trial, interval_s, joined, on_axes
+from gazegraph.recording import Recording
+
+_UNIT = re.compile(r"_(?:dacs_?)?px$|(diameter_[a-z]+|duration)_m[ms]$")
+_MEDIA = (
+    *("presented_media_position_x", "presented_media_position_y"),
+    *("presented_media_width", "presented_media_height"),
+    *("original_media_width", "original_media_height"),
+)
+
+
+def read(table: Table, options: ReadOptions) -> Recording:
+    # Versions, and a setting of the export, differ in whether they name these units.
+    bare = [_UNIT.sub(r"\1", column) for column in table.keys]
+    table = replace(table, keys=bare)
+    if "gaze_point_3d_x" in " ".join(bare):
+        raise GazegraphError(
+            f'"{table.path}" gives gaze in the scene camera of glasses, not on a screen. Export '
+            "gaze mapped to a snapshot, and name its columns with --columns."
+        )
+    starts = [text.endswith("StimulusStart") for text in table.texts(table.first("event"))]
+    is_gaze = table.among(table.first("sensor"), "eye tracker")
+    if "sensor" not in table:
+        is_gaze = table.among(table.first("event"), "")
+    showing = np.cumsum(starts)[is_gaze]
+    table = table.where(is_gaze)
+    if not len(table):
+        raise GazegraphError(f'"{table.path}" has no rows from the eye tracker. Export it again.')
+    inputs: list[Input] = []
+    for start, stop in spans(Labels(table, "participant_name", "", "recording_name").changes()):
+        inputs += [Restart()] if inputs else []
+        inputs += _recording(table.part(start, stop), showing[start:stop], options)
+    return Recording(str(table.path), inputs, _screen(table, options))
+
+
+def _screen(table: Table, options: ReadOptions) -> Screen:
+    columns = ("recording_resolution_width", "recording_resolution_height")
+    if options.screen.size_px or not all(column in table for column in columns):
+        return Screen()
+    width, height = (table.numbers(column, required=True) for column in columns)
+    reason = "though the rows above had another screen. Export those recordings apart."
+    table.refuse_any((width != width[0]) | (height != height[0]), columns[0], reason)
+    return Screen((round(width[0]), round(height[0])))
+
+
+def _recording(table: Table, showing: Ints, options: ReadOptions) -> list[Input]:
+    time = table.timed("recording_timestamp") or "recording_timestamp"
+    if time == "recording_timestamp":
+        # It is in ms or in µs, and at 30 to 1,200 samples a second their steps are far apart.
+        ticks = table.numbers(time, required=True)
+        time_s = ticks / (1e6 if interval_s(ticks) > 200 else 1e3)
+    else:
+        time_s = table.seconds(time)
+    image = table.first("presented_media_name", "presented_stimulus_name")
+    labels = Labels(table, "participant_name", image, "", "presented_stimulus_name")
+    labels.codes.append(showing)
+    runs = sample_trials(labels, _samples(table, time_s, options.eye), time)
+    samples = joined([run.samples for run in runs if run.samples])
+    media = np.column_stack([table.numbers(c) if c in table else time_s * np.nan for c in _MEDIA])
+    stimuli = table.texts(table.first("presented_stimulus_name", image))
+    trials = []
+    for run, (row, stop) in zip(runs, spans(labels.changes()), strict=True):
+        name = run.start.stimulus.image or stimuli[row]
+        if name and "Eyetracker Calibration" not in (name, stimuli[row]):
+            start = replace(run.start, stimulus=_stimulus(name, media[row]))
+            next_s = samples.time_s[stop] if stop < len(table) else run.end_s
+            trials.append(Trial(start, min(run.end_s, float(next_s))))
+    tracked = options.fixations == "tracker" and "eye_movement_type" in table
+    fixations = _fixations(table, samples.time_s) if tracked else []
+    return on_axes(trials or [Trial(runs[0].start, runs[-1].end_s)], [], samples, fixations)
+
+
+def _stimulus(name: str, media: Floats) -> Stimulus:
+    left, top, width, height, own_width, own_height = media.tolist()
+    if not (np.isfinite(media[:4]).all() and min(width, height) > 0):
+        return Stimulus(name)
+    size = (round(own_width), round(own_height)) if own_width > 0 and own_height > 0 else None
+    return Stimulus(name, size, (left, top, width, height))
+
+
+def _samples(table: Table, time_s: Floats, eye: str) -> Samples:
+    sides = ("left", "right")
+    apart = all(f"gaze_point_{side}_{axis}" in table for side in sides for axis in "xy")
+    if not apart and eye != "both":
+        eyes.chosen(["both"], eye)
+    found = {}
+    for side in sides:
+        point = f"gaze_point_{side}" if apart else "gaze_point"
+        x, y = table.numbers(f"{point}_x"), table.numbers(f"{point}_y")
+        pupil = f"pupil_diameter_{side}"
+        found[side] = np.column_stack(
+            [x, y, table.numbers(pupil) if pupil in table else x * np.nan]
+        )
+        if apart:
+            found[side][table.among(table.first(f"validity_{side}"), "invalid")] = np.nan
+    return eyes.gaze(time_s, found, eye, Axes())
+
+
+def _fixations(table: Table, time_s: Floats) -> list[Fixation]:
+    """Return the fixations, each of which is repeated on the rows of all its samples."""
+    numbered = np.where(
+        table.among("eye_movement_type", "fixation"), table.numbers("eye_movement_type_index"), -1
+    )
+    rows = np.flatnonzero((np.diff(numbered, prepend=-1) != 0) & (numbered >= 0))
+    duration = table.first("gaze_event_duration") or "eye_movement_event_duration"
+    duration_ms, x, y = (
+        table.numbers(column)[rows] for column in (duration, "fixation_point_x", "fixation_point_y")
+    )
+    found = fixations_of(time_s[rows], time_s[rows] + duration_ms / 1000, x, y)
+    return eyes.fixations({"both": [f for f in found if np.isfinite(f[:4]).all()]}, "both")

@@ -1,0 +1,72 @@
+"""What a recording holds beyond the streams that it copies."""
+
+from dataclasses import dataclass, field
+from typing import Any
+
+from gazegraph import __version__
+from gazegraph.geometry import Screen
+from gazegraph.inputs import Message
+from gazegraph.io.options import StreamOptions
+from gazegraph.rois.graph import Snapshot
+from gazegraph.settings import Settings
+
+FORMAT = 1
+JOURNAL = 1
+"""The journal's number among the file's streams."""
+WHOLE_RUN = "whole run"
+"""The slot of the live trial that lasts for as long as no trial marker has come."""
+
+
+@dataclass(frozen=True)
+class Setup:
+    """What the run started from. It stands in the file's header."""
+
+    screen: Screen
+    settings: Settings = field(default_factory=Settings)
+    options: StreamOptions = field(default_factory=StreamOptions)
+    observer: str = ""
+    pools: dict[str, Snapshot] = field(default_factory=dict)
+    notes: dict[str, Any] = field(default_factory=dict)
+    format: int = FORMAT
+    release: str = __version__
+
+
+@dataclass(frozen=True)
+class Rows:
+    """These samples of a gaze stream were fed, with `offset_s` added to their stamps."""
+
+    stream: int
+    start: int
+    stop: int
+    offset_s: float | None
+    """None where their stamps were unusable, and they were left out."""
+
+    def continues(self, last: "Rows") -> bool:
+        return (self.stream, self.start, self.offset_s) == (last.stream, last.stop, last.offset_s)
+
+
+@dataclass(frozen=True)
+class Flush:
+    """The tracker's own fixation under way was ended, as nothing more came."""
+
+    stream: int
+
+
+@dataclass(frozen=True)
+class Marker:
+    """Another program's marker came. It was read as the next `messages` entries."""
+
+    time_s: float
+    text: str
+    messages: int
+
+
+@dataclass(frozen=True)
+class Checkpoint:
+    """How many samples each stream has had, so that `Rows` hold where some are missing."""
+
+    counts: dict[str, int]
+
+
+Entry = Message | Rows | Flush | Marker | Checkpoint
+"""One sample of the journal."""

@@ -1,0 +1,73 @@
+"""`gazegraph listen`"""
+
+from contextlib import ExitStack
+from dataclasses import asdict
+from pathlib import Path
+from typing import Annotated, Any
+
+from typer import Option
+
+from gazegraph.errors import GazegraphError
+from gazegraph.geometry import Screen
+from gazegraph.io.options import StreamOptions
+from gazegraph.settings import Settings
+from psychopy_gazegraph.cli.options import (
+    screen_options,
+    setting_changes,
+    stream_options,
+    with_options,
+)
+from psychopy_gazegraph.monitor.options import Serving, monitor_options
+
+WAIT_S = 20.0
+
+
+@with_options(
+    screen=screen_options, options=stream_options, changes=setting_changes, serving=monitor_options
+)
+def command(
+    screen: Screen,
+    options: StreamOptions,
+    changes: dict[str, Any],
+    serving: Serving | None,
+    out: Annotated[Path, Option(help="The recording to create.", metavar="FILE.xdf")],
+    duration: Annotated[float | None, Option(help="End after this many seconds.")] = None,
+    observer: Annotated[str, Option(help="The participant, where the markers name none.")] = "",
+    images: Annotated[Path | None, Option(help="The folder of images.", metavar="DIR")] = None,
+) -> None:
+    """Record gaze and find ROIs beside any experiment. Ends on Ctrl-C."""
+    from gazegraph.images import ImageFolder
+    from psychopy_gazegraph.lsl.console import ending, watch
+    from psychopy_gazegraph.lsl.consumer import Consumer
+
+    if duration is not None and not duration > 0:
+        raise GazegraphError(f"--duration is {duration:g}. Give a number of seconds above 0.")
+    if out.is_dir():
+        raise GazegraphError(f'"{out}" is a folder. Give --out a file name, such as s01.xdf.')
+    folder = None if images is None else ImageFolder(images)
+    settings = Settings(**changes)
+    print(f"Looking for the tracker, for up to {WAIT_S:g} s.", flush=True)
+    consumer = Consumer(
+        screen,
+        options=options,
+        settings=settings,
+        record=out if out.suffix else out.with_suffix(".xdf"),
+        observer=observer,
+        images=folder,
+        timeout_s=WAIT_S,
+    )
+    with ExitStack() as parts:
+        try:
+            if serving is not None:
+                from psychopy_gazegraph.monitor import LiveMonitor
+
+                monitor = parts.enter_context(
+                    LiveMonitor(consumer, images=folder, **asdict(serving))
+                )
+                print(f"The monitor is at {monitor.url}", flush=True)
+        except GazegraphError:
+            consumer.abandon()
+            raise
+        with consumer:
+            watch(consumer, duration)
+    print(ending(consumer))

@@ -1,0 +1,50 @@
+"""The streams that a live run sends: its markers, and the pipeline's events."""
+
+import json
+import math
+import time
+import uuid
+from collections.abc import Iterable
+
+import pylsl
+
+from gazegraph.events import Event
+from gazegraph.geometry import Screen
+
+LINGER_S = 0.3
+"""What is sent just before an outlet closes seldom arrives."""
+
+
+class TextOutlet:
+    """A marker stream with a source id of its own, which states the screen's geometry."""
+
+    def __init__(self, name: str, screen: Screen) -> None:
+        self.source_id = f"{name}-{uuid.uuid4().hex[:8]}"
+        info = pylsl.StreamInfo(name, "Markers", 1, pylsl.IRREGULAR_RATE, "string", self.source_id)
+        node = info.desc().append_child("screen")
+        values = (*(screen.size_px or (None, None)), screen.px_per_degree)
+        for key, value in zip(("width_px", "height_px", "px_per_degree"), values, strict=True):
+            if value is not None:
+                node.append_child_value(key, str(value))
+        self._outlet = pylsl.StreamOutlet(info)
+        self.xml: str = self._outlet.get_info().as_xml()
+        self._sent_s = -math.inf
+
+    def send(self, data: bytes, time_s: float) -> None:
+        self._outlet.push_sample([data], time_s if math.isfinite(time_s) else 0.0)
+        self._sent_s = time.monotonic()
+
+    def send_events(self, events: Iterable[Event]) -> None:
+        """Send each as one JSON object, stamped with the time at which it happened."""
+        for event in events:
+            fields = {
+                name: value
+                for name, value in event.to_dict().items()
+                if not isinstance(value, float) or math.isfinite(value)
+            }
+            self.send(json.dumps(fields, default=float).encode(), event.time_s)
+
+    def close(self) -> None:
+        if self._outlet.have_consumers():
+            time.sleep(max(self._sent_s + LINGER_S - time.monotonic(), 0.0))
+        del self._outlet

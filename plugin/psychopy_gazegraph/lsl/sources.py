@@ -1,0 +1,79 @@
+"""What a live run reads from, settled before anything is opened."""
+
+import time
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from typing import NamedTuple
+
+from gazegraph.geometry import Screen
+from gazegraph.io.options import StreamOptions
+from gazegraph.marker_clock import MarkerClock
+from gazegraph.trackers import StreamDescription
+from gazegraph.trackers.choice import NoStream, choose_gaze, choose_markers, is_markers
+from psychopy_gazegraph.lsl.discovery import Stream, Survey, find_gaze, survey
+from psychopy_gazegraph.lsl.link import Link
+from psychopy_gazegraph.lsl.succession import Succession
+
+
+class Sources(NamedTuple):
+    gaze: Stream
+    markers: Stream | None
+    screen: Screen
+    """The given one, completed from what the senders state."""
+    visible: list[StreamDescription]
+
+
+def _markers_among(
+    streams: Sequence[StreamDescription], options: StreamOptions
+) -> StreamDescription | None:
+    with suppress(NoStream):
+        return choose_markers(streams, options)
+    return None
+
+
+def _survey_with_gaze(options: StreamOptions, timeout_s: float) -> Survey:
+    deadline_s = time.monotonic() + timeout_s
+    while True:
+        seen = survey()
+        with suppress(NoStream):
+            seen.pick(lambda streams: choose_gaze(streams, options))
+            return seen
+        if time.monotonic() >= deadline_s:
+            return seen
+
+
+def find_sources(
+    screen: Screen, options: StreamOptions, timeout_s: float, *, with_markers: bool
+) -> Sources:
+    """Wait for the tracker. Markers may come later, so they are taken only if they are there."""
+    seen = _survey_with_gaze(options, timeout_s)
+    markers = seen.pick(lambda found: _markers_among(found, options)) if with_markers else None
+    if markers is not None:
+        screen = screen.filled_from(markers.description.screen)
+    gaze, _ = find_gaze(options, screen, 0.0, seen)
+    visible = [stream.description for stream in seen.streams]
+    return Sources(gaze, markers, screen.filled_from(gaze.description.screen), visible)
+
+
+def link_markers(
+    sources: Sources, options: StreamOptions, warn: Callable[[str], None]
+) -> Link[MarkerClock]:
+    """Read the markers of a sender that is there, or of one that appears or restarts later."""
+
+    def choose(streams: Sequence[StreamDescription]) -> StreamDescription | None:
+        if (chosen := _markers_among(streams, options)) is None:
+            for stream in filter(is_markers, streams):
+                succession.say(
+                    f"the markers of {stream.title} are not being recorded. To cut trials by "
+                    "them, start again with --markers or --trial-start."
+                )
+        return chosen
+
+    def clock_for(stream: StreamDescription) -> MarkerClock:
+        if stream.screen.size_px not in (None, sources.screen.size_px or stream.screen.size_px):
+            warn(f"{stream.title} states another screen size than this run has. Check --screen-px.")
+        return MarkerClock()
+
+    succession = Succession(sources.visible, options.markers, warn, choose)
+    first = sources.markers and sources.markers.info
+    return Link(first, succession, clock_for, lambda clock, row: None)

@@ -66,12 +66,16 @@ class Trial:
     def __exit__(self, kind: type[BaseException] | None, *_: object) -> None:
         self.end(interrupted=kind is not None)
 
-    def start(self) -> "Trial":
+    def start(self, flipped: bool = False) -> "Trial":
+        """Start at the next flip or, called from within one, with `flipped` at once."""
         if self._running or self.offset_s is not None:
             raise GazegraphError("this trial has run already. Ask the session for a new one.")
         self._session.claim(self._marker.slot, self)
         self._running = True
-        self._display.win.callOnFlip(self._flipped)
+        if flipped:
+            self._flipped()
+        else:
+            self._display.win.callOnFlip(self._flipped)
         return self
 
     def end(self, interrupted: bool = False) -> None:

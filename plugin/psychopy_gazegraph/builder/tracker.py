@@ -1,0 +1,27 @@
+"""The entry "LSL (gazegraph)" among the eye trackers of Builder's experiment settings."""
+
+from typing import Any
+
+from psychopy.experiment.components.settings.eyetracking import EyetrackerBackend
+
+from psychopy_gazegraph.builder.fields import tracker_fields
+
+
+class LslEyetrackerBackend(EyetrackerBackend):  # type: ignore[misc]
+    label = "LSL (gazegraph)"
+    key = "eyetracker.lsl.EyeTracker"
+    needsFullscreen = False
+    needsCalibration = False
+
+    @classmethod
+    def getParams(cls) -> tuple[dict[str, Any], list[str]]:
+        params = {f"lsl_{name}": field for name, field in tracker_fields("Eyetracking").items()}
+        return params, list(params)
+
+    @classmethod
+    def writeDeviceCode(cls, inits: dict[str, Any], buff: Any) -> None:
+        options = ", ".join(f"{name}={inits[f'lsl_{name}']}" for name in tracker_fields(""))
+        buff.writeIndentedLines(
+            "from psychopy_gazegraph.iohub.config import builder_config\n"
+            f"ioConfig[{cls.key!r}] = builder_config(win, {options})\n"
+        )

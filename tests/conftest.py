@@ -48,3 +48,9 @@ def display():
     home = tempfile.mkdtemp(dir=_scratch.name)  # for PsychoPy's preferences and monitors
     with virtual_screen((1280, 720)) as name:
         yield os.environ | {"DISPLAY": name, "HOME": home}
+
+
+@pytest.fixture
+def room(display, tmp_path_factory):
+    """Like `display`, with an LSL network of the test's own."""
+    return display | {"LSLAPICFG": str(private_settings(tmp_path_factory.mktemp("lsl")))}

@@ -4,6 +4,7 @@ import json
 import subprocess
 import sys
 import textwrap
+from contextlib import contextmanager
 
 PRELUDE = """
 import json, sys
@@ -11,6 +12,7 @@ from psychopy import logging, monitors, visual
 logging.console.setLevel(logging.CRITICAL)
 lab = monitors.Monitor("lab", width=40, distance=60)
 lab.setSizePix((1280, 720))
+lab.save()
 def window(**options):
     return visual.Window(**{"monitor": lab, "checkTiming": False, "units": "pix"} | options)
 def answer(value):
@@ -25,3 +27,15 @@ def in_window(code, display, folder):
     answers = [line[7:] for line in done.stdout.splitlines() if line.startswith("ANSWER ")]
     assert answers, done.stdout + done.stderr
     return json.loads(answers[-1])
+
+
+@contextmanager
+def simulated_viewer(environment, *options):
+    """Run `gazegraph simulate`, whose viewer follows any experiment."""
+    command = [sys.executable, "-m", "psychopy_gazegraph.cli", "simulate", *map(str, options)]
+    with subprocess.Popen(command, env=environment, stdout=subprocess.PIPE, text=True) as child:
+        try:
+            assert any(line.startswith("Sending") for line in child.stdout)
+            yield
+        finally:
+            child.terminate()

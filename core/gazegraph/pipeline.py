@@ -252,6 +252,7 @@ class Pipeline:
     def _fault(self, fault: Fault, known_s: float) -> None:
         self._trials.fault(fault, known_s)
         if fault.lost_s > 0 and self._detector is None:
+            self._trials.fixation_cancel(known_s)
             self._trials.gap_start(fault.time_s, "no_data", known_s)
             self._trials.gap_end(Gap(fault.time_s, fault.time_s + fault.lost_s, "no_data"), known_s)
 

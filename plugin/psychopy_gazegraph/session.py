@@ -81,7 +81,7 @@ class GazeSession:
         self._files: dict[str, str] = {}
         self._overlay = Overlay(win)
         pools = {} if pool_from is None else _earlier_pools(Path(pool_from), settings)
-        with ExitStack() as stack:
+        with ExitStack() as undo, ExitStack() as stack:
             if mouse:
                 reading = {"stream": stack.enter_context(mouse_as_tracker(self.display))}
             self.consumer = Consumer(
@@ -95,7 +95,7 @@ class GazeSession:
                 notes=dict(notes or {}),
                 timeout_s=timeout_s,
             )
-            stack.callback(self.consumer.close)
+            undo.callback(self.consumer.abandon)
             self.consumer.listen(self._deliver)
             self.scene = LiveScene(self.consumer, regions=detections_as_rois)
             stack.callback(self.scene.close)
@@ -108,6 +108,7 @@ class GazeSession:
             if self.images is not None:
                 self.prepare(Picture(path, upright=False) for path in self.images.paths)
             self._parts = stack.pop_all()
+            undo.pop_all()
 
     def __enter__(self) -> "GazeSession":
         return self

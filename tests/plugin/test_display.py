@@ -87,7 +87,8 @@ def test_retina_pixels_and_unknown_geometry(display, tmp_path):
     try:
         Display(win)
     except GazegraphError as error:
-        answer([retina.screen.size_px, retina.screen.px_per_degree, point.real, point.imag, str(error)])
+        found = retina.screen
+        answer([found.size_px, found.px_per_degree, point.real, point.imag, str(error)])
     """
     size, degree, x, y, message = in_window(code, display, tmp_path)
     assert size == [2880, 1800]

@@ -72,8 +72,9 @@ class GazeGraphComponent(BaseComponent):  # type: ignore[misc]
             fields.write_refusal(buff, problem)
         fields.write_session(self.exp, buff)
         buff.writeIndentedLines(
-            f"{self.name} = gazegraph_runtime.Watcher(\n    {fields.SESSION}, thisExp, runAtExit, "
-            f"{self.name!r}, overlay=gazegraph_runtime.applies({self.params['overlay']}, PILOTING),\n)\n"
+            f"{self.name} = gazegraph_runtime.Watcher(\n"
+            f"    {fields.SESSION}, thisExp, runAtExit, {self.name!r},\n"
+            f"    overlay=gazegraph_runtime.applies({self.params['overlay']}, PILOTING),\n)\n"
         )
 
     def writeFrameCode(self, buff: Any) -> None:

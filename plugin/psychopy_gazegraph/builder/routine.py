@@ -38,7 +38,8 @@ class GazeCheckRoutine(BaseStandaloneRoutine):  # type: ignore[misc]
     def writeMainCode(self, buff: Any) -> None:
         buff.writeIndentedLines(
             f"{self.name} = gazegraph_runtime.check_gaze(\n"
-            f"    {fields.SESSION}, thisExp, {self.name!r}, targets=int({self.params['targets']}),\n"
+            f"    {fields.SESSION}, thisExp, {self.name!r},\n"
+            f"    targets=int({self.params['targets']}),\n"
             f"    target_s={self.params['targetTime']}, correct={self.params['correct']},\n"
             "    stop=lambda: defaultKeyboard.getKeys(keyList=['escape']),\n"
             ")\n"

@@ -160,7 +160,7 @@ class Watcher:
         self._shown = set(shown)
 
     def _write(self, trial: Trial, row: int) -> None:
-        """Fill in the row that the trial began in. Its last gaze comes a moment after the routine."""
+        """Fill in the trial's row, which may be a past one: its last gaze comes a moment late."""
         summary, viewing = trial.summary(), trial.viewing
         assert viewing is not None
         recording = self._session.health().recording

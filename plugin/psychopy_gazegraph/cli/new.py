@@ -1,0 +1,33 @@
+"""`gazegraph new`"""
+
+from importlib.resources import files
+from pathlib import Path
+from typing import Annotated, Literal
+
+from typer import Argument, Option
+
+from gazegraph.errors import GazegraphError
+from gazegraph.files import replacing
+from psychopy_gazegraph.sample_images import NAMES, write_sample_images
+
+
+def command(
+    folder: Annotated[Path, Argument(metavar="DIR", help="Where the experiment goes.")],
+    example: Annotated[
+        Literal["free_viewing", "gaze_contingent"], Option(help="Which experiment.")
+    ] = "free_viewing",
+) -> None:
+    """Copy out an example experiment, for Builder and for Coder, with sample images."""
+    examples = files("gazegraph_experiments") / "examples"
+    # Builder compiles NAME.psyexp to NAME.py, so the Coder script has another name.
+    names = f"{example}.psyexp", f"{example}_coder.py"
+    if taken := [name for name in names if (folder / name).exists()]:
+        raise GazegraphError(f'"{folder / taken[0]}" exists already. Choose another folder.')
+    contents = {name: (examples / name).read_bytes() for name in names}
+    if not (folder / "images.csv").exists():
+        contents["images.csv"] = "".join(["file\n", *(f"images/{n}\n" for n in NAMES)]).encode()
+    for name, content in contents.items():
+        with replacing(folder / name) as scratch:
+            scratch.write_bytes(content)
+    write_sample_images(folder / "images")
+    print(f'Open "{folder / names[0]}" in Builder, or run "{folder / names[1]}".')

@@ -52,14 +52,15 @@ def scanpaths(
 
 
 def transition_matrix(scene: Scene, ax: Axes | None = None, most: int = 20) -> Axes:
-    """Draw the counts among the `most` busiest ROIs, shaded by the transition's probability."""
+    """Draw the counts among the `most` busiest ROIs, with sources in rows."""
     ax = _axes(ax)
     matrix = panels.graph_matrix(Overview(scene).graph, scene.labels, most)
     rois, places = matrix["rois"], range(len(matrix["rois"]))
+    largest = np.max(matrix["counts"], initial=3)
     if rois:
-        ax.imshow(matrix["probabilities"], cmap="Blues", vmin=0, vmax=1)
+        ax.imshow(matrix["counts"], cmap="Blues", vmin=0, vmax=largest)
     for i, j in np.argwhere(matrix["counts"]).tolist():
-        ink = "white" if matrix["probabilities"][i][j] > 0.6 else "black"
+        ink = "white" if matrix["counts"][i][j] > 0.6 * largest else "black"
         ax.text(j, i, matrix["counts"][i][j], ha="center", va="center", color=ink, size=8)
     for axis, field in ((ax.xaxis, "id"), (ax.yaxis, "name")):
         axis.set_ticks(places, [roi[field] for roi in rois], size=8, parse_math=False)

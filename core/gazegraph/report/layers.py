@@ -18,10 +18,10 @@ from gazegraph.report.history import Node, Standing
 from gazegraph.report.shapes import Box, Outline, Oval, Raster, Shape
 from gazegraph.rois.regions import Region
 
-BACKDROP = {"blank": "#3b424c", "veil": "#00000030"}
+BACKDROP = {"blank": "#3b424c", "veil": "#00000040"}
 """What stands in for a missing image, and what dims one so that the layers stand out."""
 TRAIL_S = 0.6
-MOST_ARROWS = 40
+MOST_ARROWS = 30
 MOST_NAMED_REGIONS = 40
 HEAT_SIGMA_DEG = 1.0
 _HEAT_CELLS = 96
@@ -45,7 +45,7 @@ def _unit(box: Box) -> float:
 def _radii(graph: Standing, box: Box) -> list[float]:
     """Return sizes that grow with the share of dwell, and from small in a trial's first moments."""
     total_s = max(sum(node.dwell_s for node in graph.nodes), 2.5)
-    return [_unit(box) * (1.8 + 7.5 * math.sqrt(node.dwell_s / total_s)) for node in graph.nodes]
+    return [_unit(box) * (1.5 + 8 * math.sqrt(node.dwell_s / total_s)) for node in graph.nodes]
 
 
 def rois(graph: Standing, box: Box, current: int | None = None) -> list[Shape]:
@@ -89,15 +89,15 @@ def arrows(graph: Standing, box: Box) -> list[Shape]:
         along, aside = inset * (end - start) / distance, complex(0.96, -0.28)
         start, end = start + radii[i] * along * aside, end - radii[j] * along / aside
         share = int(graph.counts[i, j]) / most
-        colour = roi_colour(graph.nodes[i].id) + ("" if share > 0.15 else "b0")
-        width, head = unit * (0.25 + 1.15 * share), unit * (1.4 + 1.4 * share)
+        colour = roi_colour(graph.nodes[i].id) + ("" if share > 0.15 else "c8")
+        width, head = unit * (0.3 + 1.1 * share), unit * (1.4 + 1.4 * share)
         drawn.append(shapes.arrow(start, end, width, head, colour))
     return drawn
 
 
 def scanpath(points: Sequence[complex], first: int = 1, fill: str = _WHITE) -> list[Shape]:
     """Return fixations numbered from `first`, joined by a line."""
-    path = [shapes.line(list(points), fill + "a0", 1.2)] if len(points) > 1 else []
+    path = [shapes.line(list(points), fill + "80", 1)] if len(points) > 1 else []
     numbers = (shapes.label(p.real, p.imag, str(i), fill, 9.5) for i, p in enumerate(points, first))
     return [*path, *numbers]
 

@@ -44,12 +44,14 @@ def paragraph(study: Study, predicted: bool) -> str:
         f"with a radius of {_either(s.radius_deg for s in used)}°, and pooled over each image's "
         "viewings in the order of observer, trial and onset.",
         "A transition is a move from a fixation in one ROI straight to a fixation in another; none "
-        f"was counted across a loss of gaze longer than {_either(1000.0 * s.max_blink_s for s in used)} ms.",
-        f"Heat maps show dwell smoothed by a Gaussian of σ = {HEAT_SIGMA_DEG:g}°, each scaled to its own peak.",
+        "was counted across a loss of gaze longer than "
+        f"{_either(1000.0 * s.max_blink_s for s in used)} ms.",
+        f"Heat maps show dwell smoothed by a Gaussian of σ = {HEAT_SIGMA_DEG:g}°, each scaled to "
+        "its own peak.",
         "A trial was flagged as poor if it had no fixations, more than "
-        f"{quality.POOR_LOST_FRACTION:.0%} of gaze lost or {quality.POOR_OFF_SCREEN_FRACTION:.0%} off "
-        f"the screen, RMS precision worse than {quality.POOR_PRECISION_DEG:g}°, or accuracy worse than "
-        f"{quality.POOR_ACCURACY_DEG:g}°. Flagged trials were not excluded.",
+        f"{quality.POOR_LOST_FRACTION:.0%} of gaze lost or {quality.POOR_OFF_SCREEN_FRACTION:.0%} "
+        f"off the screen, RMS precision worse than {quality.POOR_PRECISION_DEG:g}°, or accuracy "
+        f"worse than {quality.POOR_ACCURACY_DEG:g}°. Flagged trials were not excluded.",
     ]
     if any(viewing.all_regions for viewing in study.viewings):
         sentences.append(

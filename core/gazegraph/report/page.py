@@ -24,9 +24,19 @@ from gazegraph.report.prediction import predicted_path
 from gazegraph.scenes import Scene
 from gazegraph.study import Study
 
+PREDICTED_UNASKED = 100
+"""Beyond this many images, their paths would double a wait that is already felt."""
 
-def write_report(study: Study, folder: Path | str, jobs: int = 1, predicted: bool = False) -> Path:
-    """Write `report.html` and return its path. `predicted` adds the scanpath model's paths."""
+
+def write_report(
+    study: Study, folder: Path | str, jobs: int = 1, predicted: bool | None = None
+) -> Path:
+    """Write `report.html` and return its path.
+
+    `predicted` says whether to add the scanpath model's paths. By default a small study has them.
+    """
+    if predicted is None:
+        predicted = len(study.scenes) <= PREDICTED_UNASKED
     # A large study gets smaller pictures, so that its report can still be sent to someone.
     longest_px = round(min(max(11_000 / math.sqrt(len(study.scenes)), 480), 1200))
     drawn = Parallel(n_jobs=jobs, require="sharedmem")(

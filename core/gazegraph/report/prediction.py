@@ -1,7 +1,19 @@
 """The scanpath model's path for an image, to show beside its observers'."""
 
+from gazegraph.errors import GazegraphError
+from gazegraph.scanpath import predict
 from gazegraph.scenes import Scene
+
+PREDICTED_FIXATIONS = 6
 
 
 def predicted_path(scene: Scene) -> list[complex]:
-    raise NotImplementedError
+    """Return the likeliest path, in the pixels of the scene's fixations."""
+    if scene.picture is None:
+        raise GazegraphError("it needs the image. Give its folder with --images.")
+    # The file may be a smaller or larger copy of the one that was shown.
+    (file_x, file_y), (seen_x, seen_y) = scene.picture.size, scene.size or scene.picture.size
+    scale_x, scale_y = seen_x / file_x, seen_y / file_y
+    degree_px = scene.px_per_degree[0] / scale_x, scene.px_per_degree[1] / scale_y
+    path = predict(scene.picture, degree_px, PREDICTED_FIXATIONS)
+    return [complex(fixation.x * scale_x, fixation.y * scale_y) for fixation in path]

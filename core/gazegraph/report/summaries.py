@@ -3,6 +3,7 @@
 from collections import defaultdict
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from gazegraph.report.panels import chip
@@ -36,6 +37,10 @@ def quality(study: Study) -> dict[str, Any]:
     return {
         "all": _quality(trials.assign(whole=0).groupby("whole"))[0],
         "observers": _quality(trials.groupby("observer", sort=False)),
+        "poor_places": {
+            observer: np.flatnonzero(poor).tolist()
+            for observer, poor in trials.groupby("observer")["poor"]
+        },
         "flagged": flagged.head(LISTED_TRIALS).to_dict("records"),
         "unlisted": max(len(flagged) - LISTED_TRIALS, 0),
         "sampled": bool(trials["samples"].any()),

@@ -59,8 +59,9 @@ def of_tracker(health: dict[str, Any]) -> list[Figure]:
 def of_trial(viewing: Viewing) -> list[Figure]:
     quality = viewing.quality
     reasons = concerns(quality, len(viewing.fixations), viewing.accuracy_deg) + viewing.faults
+    measured = _quality(quality.rate_hz, quality.lost_fraction, quality.precision_rms_deg)
     return [
-        *_quality(quality.rate_hz, quality.lost_fraction, quality.precision_rms_deg),
+        *(measured if quality.samples else []),
         *([_figure("Concerns", ", ".join(reasons), poor=True)] if reasons else []),
         _figure("Recording", viewing.source),
     ]

@@ -27,6 +27,7 @@ FRAME_S = 0.012
 SCENE_EVERY_S = 0.15
 """How often the dwell of a fixation under way is drawn again. Any event is drawn at once."""
 STALLED_S = 2.0
+PROBLEM_SHOWN_S = 10.0
 _LOST = complex(math.nan, math.nan)
 
 
@@ -46,6 +47,7 @@ class Live:
         self._update = Update(-math.inf, None, None, [], [], False)
         self._health: dict[str, Any] | None = None
         self._heard_s = time.monotonic()
+        self._problem, self._problem_s = "", -math.inf
 
     def take(self, update: Update) -> None:
         with self._lock:
@@ -57,6 +59,9 @@ class Live:
             self._trail.append((update.time_s, update.gaze))
             self._update, self._heard_s = update, time.monotonic()
             self._health = update.health or self._health
+            problem = update.health and update.health["problem"]
+            if problem and (problem := problem[0].upper() + problem[1:]) != self._problem:
+                self._problem, self._problem_s = problem, self._heard_s
 
     def _begin(self, number: int) -> None:
         story = self.mirror.stories[number]
@@ -139,7 +144,8 @@ class Live:
             ]
             frame["trail"] = layers.trail(trail, box)
         if not ended:
-            problem = self._health and self._health["problem"]
+            recent = time.monotonic() - self._problem_s < PROBLEM_SHOWN_S
+            problem = self._problem if recent else ""
             frame["notice"] = problem or ("" if lasts else "Between trials. This is the last one.")
         return frame
 

@@ -1,25 +1,29 @@
 """A study's trials as the monitor's frames, at any instant that the page asks for."""
 
 import math
+import threading
 from bisect import bisect_left
 from collections.abc import Awaitable, Callable
 from dataclasses import replace
-from functools import lru_cache, partial
+from functools import cache, lru_cache, partial
 
 from starlette.concurrency import run_in_threadpool
 
 from gazegraph.errors import GazegraphError
+from gazegraph.inputs import Detection
 from gazegraph.io.options import ReadOptions
 from gazegraph.report import layers, panels
 from gazegraph.report.history import History
 from gazegraph.report.moment import Moment
 from gazegraph.report.overview import Overview, screen_px
 from gazegraph.report.prediction import predicted_path
-from gazegraph.report.shapes import Box, Shape
+from gazegraph.report.shapes import Box
 from gazegraph.report.story import Story
+from gazegraph.scenes import Scene
 from gazegraph.study import Study
 from gazegraph.viewing import Viewing
 from psychopy_gazegraph.monitor import health
+from psychopy_gazegraph.monitor.insights import Insights
 from psychopy_gazegraph.monitor.server import Frame, Gallery, Wish
 from psychopy_gazegraph.monitor.trails import Trails
 
@@ -27,12 +31,11 @@ from psychopy_gazegraph.monitor.trails import Trails
 class Replay:
     def __init__(self, study: Study, read: ReadOptions) -> None:
         self.gallery = Gallery()
-        self._study, self._trails = study, Trails(read)
-        self._radius_deg = study.viewings[0].settings.radius_deg
-        self._box = lru_cache(maxsize=None)(self._make_box)
+        self._study, self._trails, self._insights = study, Trails(read), Insights()
+        self._lock = threading.Lock()
+        self._box = cache(self._make_box)
         self._pool = lru_cache(maxsize=8)(self._make_pool)
         self._story = lru_cache(maxsize=8)(self._make_story)
-        self._predicted = lru_cache(maxsize=None)(self._predict)
 
     def greeting(self) -> Frame:
         trials = [
@@ -51,50 +54,48 @@ class Replay:
         return partial(run_in_threadpool, self.frame)
 
     def frame(self, wish: Wish) -> Frame:
-        viewing = self._study.viewings[(wish.trial or 0) % len(self._study.viewings)]
-        scene = self._study.scenes[viewing.stimulus.image]
-        own_deg = viewing.settings.radius_deg
+        with self._lock:
+            return self._frame(
+                self._study.viewings[(wish.trial or 0) % len(self._study.viewings)], wish
+            )
+
+    def _frame(self, viewing: Viewing, wish: Wish) -> Frame:
+        scene, own_deg = self._study.scenes[viewing.stimulus.image], viewing.settings.radius_deg
         radius_deg = None if wish.radius_deg == own_deg else wish.radius_deg
         at_end = wish.time_s >= viewing.end_s - viewing.start_s
         time_s = viewing.end_s if at_end else viewing.start_s + wish.time_s
-        moment = Moment(self._story(viewing, radius_deg), time_s, wish.scope)
-        box = self._box(scene.image)
-
-        detections, verdict = moment.story.found(math.inf if at_end else time_s)
-        whose = "this viewing so far"
-        if wish.scope != "viewing":
-            detections, verdict, whose = None, scene.verdict, "all observers"
-        elif verdict is None or at_end:
-            verdict, whose = viewing.verdict, "the whole viewing"
-        shown = moment.describe(
-            box, scene.detections if detections is None else detections, wish.heat
+        moment, box = (
+            Moment(self._story(viewing, radius_deg), time_s, wish.scope),
+            self._box(scene.image),
         )
-        # A verdict names ROIs by the ids that they have in the end, at the recording's radius.
-        ids_hold = (at_end and wish.scope == "viewing") or wish.scope == "study" or "so far" in whose
-        shown["verdict"] = None if radius_deg else panels.verdict(verdict, whose, ids_hold)
+
+        done, _, problem = (
+            self._insights.get(_understand, scene) if scene.picture else (True, None, "")
+        )
+        notices = [f"No detections: {problem}"] if problem else []
+        detections, verdict = _findings(moment, viewing, scene)
+        shown = moment.describe(box, detections, wish.heat)
+        shown["verdict"] = None if radius_deg else verdict  # which came from other ROIs
         shown["picture"] = self.gallery.link(scene.picture)
-
-        notices = (
-            [] if viewing.onsets_known else ["The input has no onsets: times are summed durations."]
-        )
+        shown["subtitle"] += "" if viewing.onsets_known else " · times are summed durations"
         if wish.predicted:
-            shown["layers"]["predicted"], problem = self._predicted(scene.image)
-            notices.append(problem)
+            predicted, path, problem = self._insights.get(predicted_path, scene)
+            shown["layers"]["predicted"], done = layers.predicted(path or []), done and predicted
+            notices += [f"No predicted path: {problem}"] if problem else []
         try:
             trail = self._trails.before(viewing, moment.time_s)
         except GazegraphError as error:
             trail, notices = [], [f"No gaze trail: {error}"]
-        rebinned = (
-            f"Binned again at {wish.radius_deg:g}°. This differs from the recording ({own_deg:g}°)."
-        )
+        differs = f"This differs from the recording, which has {own_deg:g}°."
         return {
             "scene": shown,
             "trail": layers.trail(trail, box),
             "time_s": wish.time_s,
             "steps_s": _steps_s(viewing, time_s),
             "health": health.of_trial(viewing),
-            "notice": " ".join(notices).strip(),
-            "rebinned": rebinned if radius_deg else "",
+            "notice": " ".join(notices),
+            "rebinned": f"Binned again at {radius_deg:g}°. {differs}" if radius_deg else "",
+            "pending": not done,
         }
 
     def _make_box(self, image: str) -> Box:
@@ -105,9 +106,8 @@ class Replay:
         scene = self._study.scenes[image]
         if radius_deg is None:
             return History.of(scene.pool)
-        return History.of(
-            scene.pool.rebinned(replace(scene.viewings[0].settings, radius_deg=radius_deg))
-        )
+        settings = replace(scene.viewings[0].settings, radius_deg=radius_deg)
+        return History.of(scene.pool.rebinned(settings))
 
     def _make_story(self, viewing: Viewing, radius_deg: float | None) -> Story:
         graph, image = viewing.graph, viewing.stimulus.image
@@ -115,19 +115,35 @@ class Replay:
             graph = graph.rebinned(replace(viewing.settings, radius_deg=radius_deg))
         group, pool = self._study.scenes[image].viewings, self._pool(image, radius_deg)
         place = group.index(viewing)
-        others = [Story.of(other, History(graph.px_per_degree), pool) for other in group]
-        return replace(
-            others[place],
-            graph=History.of(graph),
-            earlier=others[:place],
-            later=others[place + 1 :],
-        )
+        stories = [Story.of(other, History(graph.px_per_degree), pool) for other in group]
+        earlier, later = stories[:place], stories[place + 1 :]
+        return replace(stories[place], graph=History.of(graph), earlier=earlier, later=later)
 
-    def _predict(self, image: str) -> tuple[list[Shape], str]:
-        try:
-            return layers.predicted(predicted_path(self._study.scenes[image])), ""
-        except GazegraphError as error:
-            return [], f"No predicted path: {error}"
+
+def _understand(scene: Scene) -> None:
+    from gazegraph.understanding import understand  # slow to load, so left to the worker
+
+    understand(scene)
+
+
+def _findings(
+    moment: Moment, viewing: Viewing, scene: Scene
+) -> tuple[tuple[Detection, ...], panels.Panel | None]:
+    """Return what the live run had found by then or, failing that, what `analyze` finds.
+
+    A verdict names two ROIs by their final ids, so the pair is left out where those may not hold.
+    """
+    if moment.scope != "viewing":
+        return scene.detections, panels.verdict(
+            scene.verdict, "all observers", moment.scope == "study"
+        )
+    at_end = moment.time_s >= viewing.end_s
+    detections, verdict = moment.story.found(math.inf if at_end else moment.time_s)
+    if not any(finding.detections is not None for finding in viewing.findings):
+        detections = scene.detections
+    if at_end or not any(finding.verdict for finding in viewing.findings):
+        return detections or (), panels.verdict(viewing.verdict, "the whole viewing", at_end)
+    return detections or (), panels.verdict(verdict, "this viewing so far")
 
 
 def _steps_s(viewing: Viewing, time_s: float) -> list[float]:
@@ -139,7 +155,5 @@ def _steps_s(viewing: Viewing, time_s: float) -> list[float]:
         return viewing.fixations[i].onset_s + viewing.fixations[i].duration_s / 2 - viewing.start_s
 
     places, now_s = range(len(viewing.fixations)), time_s - viewing.start_s
-    before, after = (
-        bisect_left(places, now_s + margin_s, key=middle_s) for margin_s in (-1e-4, 1e-4)
-    )
+    before, after = (bisect_left(places, now_s + edge_s, key=middle_s) for edge_s in (-1e-4, 1e-4))
     return [middle_s(before - 1), middle_s(after)]

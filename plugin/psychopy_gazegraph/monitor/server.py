@@ -107,7 +107,8 @@ def _routes(source: Source, root: str) -> Starlette:
                 try:
                     wish = Wish(**json.loads(text))
                 except (TypeError, ValueError):
-                    return await socket.close(1003)
+                    await socket.close(1003)
+                    break
                 await socket.send_json(await next_frame(wish))
 
     return Starlette(

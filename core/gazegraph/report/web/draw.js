@@ -127,9 +127,10 @@ export function chip({ id, name, colour, ink }) {
   return element("span", { className: "chip", title: name, style }, String(id));
 }
 
-/** A table of transition counts, with sources in rows. A cell's shade is its probability. */
+/** A table of transition counts, with sources in rows. Pointing at a cell gives its probability. */
 export function matrixTable({ rois, counts, probabilities, note }) {
   if (!rois.length) return element("p", { className: "empty" }, "No ROIs");
+  const most = Math.max(3, ...counts.flat());
   const head = rois.map((roi) => element("th", { scope: "col" }, chip(roi)));
   const rows = rois.map((source, i) => {
     const cells = rois.map((target, j) => {
@@ -137,7 +138,7 @@ export function matrixTable({ rois, counts, probabilities, note }) {
       const cell = element("td", { className: i === j ? "self" : "" }, count ? String(count) : "");
       if (count) {
         cell.title = `${source.name} → ${target.name}: ${count}, probability ${probability}`;
-        cell.style.background = `rgb(var(--shade) / ${0.12 + 0.68 * probability})`;
+        cell.style.background = `rgb(var(--shade) / ${0.12 + 0.78 * count / most})`;
       }
       return cell;
     });

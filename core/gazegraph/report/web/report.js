@@ -2,12 +2,13 @@
 
 const KEPT_IMAGES = 60; // A report of up to this many is painted whole, so that it prints.
 const loaded = new Map();
+const sections = () => document.querySelectorAll(".image:not(:last-child)"); // those read whole
 
 async function load(section) {
   const data = JSON.parse(section.querySelector("script").textContent);
   const viewing = element("select", { ariaLabel: "Observer" }, new Option("All observers"));
   viewing.append(...data.viewings.map(([name]) => new Option(name)));
-  const predicted = element("input", { type: "checkbox", checked: true });
+  const predicted = element("input", { type: "checkbox" });
   const caption = section.querySelector("figure:last-child figcaption");
   if (data.predicted.length) caption.append(element("label", {}, predicted, " Predicted"));
   caption.append(viewing);
@@ -39,17 +40,22 @@ function release(section) {
   section.classList.remove("painted");
 }
 
-const sections = document.querySelectorAll(".image");
-const few = sections.length <= KEPT_IMAGES;
 const watcher = new IntersectionObserver(
   (entries) => {
     for (const { target, isIntersecting } of entries) {
       if (isIntersecting) paint(target);
-      else if (!few) release(target);
+      else if (sections().length > KEPT_IMAGES) release(target);
     }
   },
   { rootMargin: "100% 0px" },
 );
-for (const section of sections) watcher.observe(section);
-document.getElementById("jump").onchange = ({ target }) => (location.hash = target.value);
-if (few) for (const section of sections) await paint(section);
+document.addEventListener("change", ({ target }) => {
+  if (target.id === "jump") location.hash = target.value;
+});
+
+// The first images are shown while the rest of a large file is still being read.
+for (let reading = true; reading; await new Promise((resume) => setTimeout(resume, 50))) {
+  reading = document.readyState === "loading";
+  for (const section of sections()) watcher.observe(section);
+}
+if (sections().length <= KEPT_IMAGES) for (const section of sections()) await paint(section);

@@ -12,13 +12,14 @@ const scopes = [...$("scopes").querySelectorAll("input")];
 const shown = (name) => layers.find((box) => box.value === name).checked;
 const stage = new Stage($("scene"), $("gaze"), shown);
 const shortcuts = new Map();
-let socket, player, watchdog;
+let socket, player, watchdog, retry;
 let [waiting, stale, ended] = [false, false, false];
 
 function ask() {
   stale = waiting || socket.readyState !== WebSocket.OPEN;
   if (stale) return;
   waiting = true;
+  clearTimeout(retry);
   const view = {
     scope: scopes.find((button) => button.checked).value,
     heat: shown("heat"),
@@ -57,6 +58,7 @@ async function receive({ data }) {
   }
   waiting = false;
   if (message.hello || stale || !(player || ended)) ask();
+  else if (message.pending) retry = setTimeout(ask, 250);
   else document.body.ariaBusy = "false";
 }
 

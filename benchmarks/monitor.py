@@ -24,17 +24,19 @@ RATE_HZ, SIZE, FOLDER = 2000, (1024, 1024), Path(scratch.name)
 # The ring is the trail's last shape. A task queued from an animation frame runs after its paint.
 LOG_THE_RING = """() => {
     window.rings = [];
-    let last = null;
+    let [x, y] = [0, 0];
     document.addEventListener("drawn", ({ detail }) => {
         const ring = detail.trail.at(-1);
-        if (ring?.at(-1) !== "oval" || (last && Math.hypot(ring[0] - last[0], ring[1] - last[1]) < 10)) return;
-        last = ring;
-        requestAnimationFrame(() => setTimeout(() => rings.push([Date.now() / 1000, ring[0], ring[1]])));
+        if (ring?.at(-1) !== "oval" || Math.hypot(ring[0] - x, ring[1] - y) < 10) return;
+        [x, y] = ring;
+        const log = () => rings.push([Date.now() / 1000, ring[0], ring[1]]);
+        requestAnimationFrame(() => setTimeout(log));
     });
 }"""
 TIME_A_SEEK = """share => new Promise((done) => {
     const start = performance.now(), scrub = document.getElementById("scrub");
-    const painted = () => requestAnimationFrame(() => setTimeout(() => done(performance.now() - start)));
+    const stop = () => done(performance.now() - start);
+    const painted = () => requestAnimationFrame(() => setTimeout(stop));
     document.addEventListener("drawn", painted, { once: true });
     scrub.value = share * scrub.max;
     scrub.oninput();

@@ -95,11 +95,27 @@ def arrows(graph: Standing, box: Box) -> list[Shape]:
     return drawn
 
 
-def scanpath(points: Sequence[complex], first: int = 1, fill: str = _WHITE) -> list[Shape]:
-    """Return fixations numbered from `first`, joined by a line."""
-    path = [shapes.line(list(points), fill + "80", 1)] if len(points) > 1 else []
-    numbers = (shapes.label(p.real, p.imag, str(i), fill, 9.5) for i, p in enumerate(points, first))
-    return [*path, *numbers]
+def scanpath(points: Sequence[complex], box: Box, first: int = 1) -> list[Shape]:
+    """Return fixations numbered from `first`. Those too close to tell apart share a label."""
+    groups: dict[complex, list[int]] = {}
+    for number, point in enumerate(points, first):
+        place = next((p for p in groups if abs(p - point) < 2.2 * _unit(box)), point)
+        groups.setdefault(place, []).append(number)
+    path = [shapes.line(list(points), _WHITE + "80", 1)] if len(points) > 1 else []
+    labels = (shapes.label(p.real, p.imag, _ranges(own), _WHITE, 9.5) for p, own in groups.items())
+    return [*path, *labels]
+
+
+def _ranges(numbers: list[int]) -> str:
+    """Name the last two runs of numbers.
+
+    >>> _ranges([1, 4, 5, 6]), _ranges([1, 3, 5])
+    ('1, 4–6', '…3, 5')
+    """
+    starts = [n for n in numbers if n - 1 not in numbers]
+    ends = [n for n in numbers if n + 1 not in numbers]
+    runs = [str(a) if a == b else f"{a}–{b}" for a, b in zip(starts, ends, strict=True)]
+    return "…" * (len(runs) > 2) + ", ".join(runs[-2:])
 
 
 def scanpaths(paths: Iterable[Sequence[complex]], graph: Standing, box: Box) -> list[Shape]:
@@ -148,8 +164,8 @@ def detections(found: Iterable[Detection]) -> list[Shape]:
     return drawn
 
 
-def regions(defined: Sequence[Region], box: Box, current: Container[str] = ()) -> list[Shape]:
-    """Return the experimenter's ROIs, dashed. Among very many, only those looked at are named."""
+def regions(defined: Sequence[Region], current: Container[str] = ()) -> list[Shape]:
+    """Return the experimenter's ROIs, dashed unless they are looked at."""
     drawn: list[Shape] = []
     for region in defined:
         colour, looked_at = roi_colour(region.name), region.name in current
@@ -159,10 +175,18 @@ def regions(defined: Sequence[Region], box: Box, current: Container[str] = ()) -
             drawn.append(Oval((x0 + x1) / 2, (y0 + y1) / 2, (x1 - x0) / 2, (y1 - y0) / 2, *style))
         else:
             drawn += [shapes.ring(corners, *style) for corners in _borders(region)]
-        if looked_at or len(defined) <= MOST_NAMED_REGIONS:
-            y = max(y0, box[1] + 1.3 * _unit(box))
-            drawn.append(shapes.label(max(x0, box[0]), y, region.name, colour, 10.5, False))
     return drawn
+
+
+def region_names(defined: Sequence[Region], box: Box, current: Container[str] = ()) -> list[Shape]:
+    """Return the defined ROIs' names or, among very many, just those that are looked at."""
+
+    def name(region: Region) -> Shape:
+        (x0, y0, x1, _), centred = region.box, region.shape != "rectangle"
+        x, y = max((x0 + x1) / 2 if centred else x0, box[0]), max(y0, box[1] + 1.5 * _unit(box))
+        return shapes.label(x, y, region.name, roi_colour(region.name), 10.5, centred)
+
+    return [name(r) for r in defined if r.name in current or len(defined) <= MOST_NAMED_REGIONS]
 
 
 @lru_cache(maxsize=2048)

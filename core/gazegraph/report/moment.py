@@ -89,7 +89,7 @@ class Moment:
         ]
         rows += [(panels.chip(name), len(own), sum(own)) for name, own in durations_s.items()]
         path = [complex(f.x, f.y) for f in self.fixations[-NUMBERED_FIXATIONS:]]
-        defined = layers.regions(self.story.regions_at(self.time_s), box, inside)
+        defined = self.story.regions_at(self.time_s)
         who = f"Observer {heading.observer} · trial" if heading.observer else "Trial"
         return {
             "title": heading.stimulus.image or "No image",
@@ -99,10 +99,11 @@ class Moment:
             "layers": {
                 "heat": layers.heat(graph, box) if heat else [],
                 "detections": layers.detections(detections),
-                "rois": defined + layers.rois(graph, box, roi),
+                "rois": layers.regions(defined, inside) + layers.rois(graph, box, roi),
                 "arrows": layers.arrows(graph, box),
-                "fixations": layers.scanpath(path, len(self.fixations) - len(path) + 1),
-                "names": layers.names(graph, box, labels),
+                "fixations": layers.scanpath(path, box, len(self.fixations) - len(path) + 1),
+                "names": layers.region_names(defined, box, inside)
+                + layers.names(graph, box, labels),
             },
             "rois": panels.roi_list(rows, current),
             "matrix": panels.graph_matrix(graph, labels),

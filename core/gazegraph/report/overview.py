@@ -31,9 +31,10 @@ class Overview:
         regions = {name: r for viewing in scene.viewings for name, r in viewing.all_regions.items()}
         return [
             *layers.detections(scene.detections),
-            *layers.regions(list(regions.values()), box),
+            *layers.regions(list(regions.values())),
             *layers.rois(graph, box),
             *layers.arrows(graph, box),
+            *layers.region_names(list(regions.values()), box),
             *layers.names(graph, box, scene.labels),
         ]
 
@@ -44,7 +45,7 @@ class Overview:
         return layers.scanpaths(map(_path, self.scene.viewings[:MOST_PATHS]), self.graph, self.box)
 
     def scanpath(self, viewing: Viewing) -> list[Shape]:
-        return layers.scanpath(_path(viewing))
+        return layers.scanpath(_path(viewing), self.box)
 
 
 def screen_px(study: Study, scene: Scene) -> Size | None:

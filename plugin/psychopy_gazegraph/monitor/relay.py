@@ -58,7 +58,9 @@ class Live:
                     self._begin(patch.trial)
             self._trail.append((update.time_s, update.gaze))
             self._update, self._heard_s = update, time.monotonic()
-            self._health = update.health or self._health
+            alarmed, self._health = self._alarm(), update.health or self._health
+            if alarmed and not self._alarm():
+                self._problem_s = -math.inf  # it is over
             problem = update.health and update.health["problem"]
             if problem and (problem := problem[0].upper() + problem[1:]) != self._problem:
                 self._problem, self._problem_s = problem, self._heard_s

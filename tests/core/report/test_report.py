@@ -53,7 +53,7 @@ def test_the_matrix_has_sources_in_rows(study):
 def test_one_observers_scanpath_is_numbered_beside_the_predicted_one(study):
     scene = study.scenes["a.png"]
     ax = figures.scanpaths(scene, axes(), observer="s1", predicted=[A, B])
-    assert [text.get_text() for text in ax.texts] == ["1", "2", "3", "4", "P1", "P2"]
+    assert [text.get_text() for text in ax.texts] == ["1, 3", "2", "4", "P1", "P2"]
     with pytest.raises(gazegraph.GazegraphError, match='"nobody" did not see'):
         figures.scanpaths(scene, axes(), observer="nobody")
 

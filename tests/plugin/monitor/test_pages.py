@@ -39,7 +39,7 @@ def listed(page):
     """Return the fixations and dwell of each ROI in the page's list."""
     rows = page.eval_on_selector_all(
         ".roi",
-        "rows => rows.map(r => [r.dataset.roi, ...[2, 3].map(i => r.children[i].textContent)])",
+        "rows => rows.map(r => [r.dataset.roi, r.children[2].innerText, r.lastChild.innerText])",
     )
     return {roi: (int(count), float(dwell[:-2])) for roi, count, dwell in rows}
 

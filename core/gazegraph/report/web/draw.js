@@ -146,7 +146,7 @@ export function matrixTable({ rois, counts, probabilities, note }) {
   });
   const top = element("tr", {}, element("td", { className: "corner" }), ...head);
   const table = element("table", { className: "matrix" }, top, ...rows);
-  table.style.setProperty("--columns", rois.length + 1);
+  table.style.setProperty("--columns", (rois.length + 1) * (typeof rois[0].id === "string" ? 2.2 : 1));
   if (note) table.createCaption().append(note);
   return table;
 }

@@ -34,11 +34,17 @@ function roiRows({ rows, note }) {
 
 function verdict(found) {
   if (!found) return [empty("No verdict yet")];
-  const pair = found.pair.length ? [" · between ", chip(found.pair[0]), " and ", chip(found.pair[1])] : [];
+  const pair = found.pair.length ? [chip(found.pair[0]), " ↔ ", chip(found.pair[1])] : [];
   return [
-    element("div", { className: "word" }, element("strong", {}, found.word), `P(action) ${found.p_action.toFixed(2)}`),
+    element(
+      "div",
+      { className: "word" },
+      element("strong", {}, found.word),
+      element("span", { title: "The two ROIs that interact" }, ...pair),
+      `P(action) ${found.p_action.toFixed(2)}`,
+    ),
     element("div", { className: "gauge" }, element("i", { style: { left: percent(found.p_action) } })),
-    element("p", { className: "quiet" }, `From ${found.whose} · ${found.model} model`, ...pair),
+    element("p", { className: "quiet" }, `From ${found.whose} · ${found.model} model`),
   ];
 }
 
@@ -54,7 +60,7 @@ function timeline(data) {
       ...data.gaps.map(([start, end, title]) => element("div", { className: "lost", title, style: span(start, end) })),
       ...visits.map(([start, end, roi]) => {
         const style = { ...span(start, end), background: roi.colour, color: roi.ink };
-        const roomy = (end - start) / (data.to_s - data.from_s) > 0.012;
+        const roomy = (end - start) / (data.to_s - data.from_s) > 0.006 + 0.009 * String(roi.id).length;
         return element("div", { className: "visit", title: roi.name, style }, roomy ? String(roi.id) : "");
       }),
       ...data.marks.map(([time, title]) => element("div", { className: "mark", title, style: { left: at(time) } })),

@@ -99,7 +99,8 @@ class Decoder:
 
 
 def _cell(row: Floats, place: Column) -> float:
-    return row.item(place) if isinstance(place, int) else math.nan
+    value = row.item(place) if isinstance(place, int) else math.nan
+    return value if math.isfinite(value) else math.nan
 
 
 def joined(items: Iterable[Input]) -> Samples | None:

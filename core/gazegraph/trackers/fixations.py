@@ -45,7 +45,8 @@ class Assembler(ABC):
         fixation, self._open = self._open, None
         if fixation is None:
             return []
-        self._done_ids.append(self._id)
+        if not math.isnan(self._id):
+            self._done_ids.append(self._id)
         self._done_s = max(fixation[:2])
         return [fixation._replace(offset_s=self._done_s)]
 
@@ -81,7 +82,7 @@ class Whole(Assembler):
     def take(self, report: Report) -> list[Fixation]:
         time_s, x, y, duration_s = report[:4]
         last = self._last
-        if math.isnan(x) or not 0 < duration_s < math.inf or (last and last[:4] == report[:4]):
+        if math.isnan(x) or not duration_s > 0 or (last and last[:4] == report[:4]):
             return []
         if last:
             room_s = time_s - last.time_s + _SLACK_S
@@ -107,31 +108,31 @@ class Repeated(Assembler):
 class State(Assembler):
     """Every sample says whether a fixation is under way, and for how long it has been.
 
-    A tracker that numbers its fixations reports their running position. Otherwise the position is
-    the mean of the samples.
+    A tracker that numbers its fixations reports their running position and duration. Otherwise
+    they are taken from the samples.
     """
 
     def __init__(self) -> None:
         super().__init__()
-        self._seen_s = self._elapsed_s = -math.inf
+        self._seen_s = self._elapsed_s = self._origin_s = -math.inf
 
     def take(self, report: Report) -> list[Fixation]:
         time_s, numbered = report.time_s, not math.isnan(report.id)
-        elapsed_s = report.duration_s if report.duration_s >= 0 else 0.0
+        elapsed_s, since_s = max(0.0, report.duration_s), time_s - self._seen_s
         if math.isnan(report.x):
-            return [] if numbered and time_s - self._seen_s < _DROPOUT_S else self.flush()
+            return [] if numbered and since_s < _DROPOUT_S else self.flush()
         if report.id in self._done_ids:
             return []
-        if numbered:
-            same = report.id == self._id
-        else:  # a time that starts again shows a saccade that fell between two samples
-            again = elapsed_s < self._elapsed_s and 0 <= elapsed_s < time_s - self._seen_s
-            same = not again and time_s - self._seen_s < _HOLE_S
-        since_s = time_s - self._seen_s
+        # A time that starts again shows a saccade that fell between two samples.
+        again = elapsed_s < min(self._elapsed_s, since_s)
+        same = report.id == self._id if numbered else not again and since_s < _HOLE_S
         self._seen_s, self._elapsed_s = time_s, elapsed_s
         if self._open is None or not same:
-            return self._begin(time_s - min(elapsed_s, since_s), time_s, report)
-        self._extend(self._open, time_s, report, average=not numbered)
+            self._origin_s = time_s - elapsed_s
+            across_hole = elapsed_s >= since_s > _HOLE_S
+            return self._begin(time_s if across_hole else self._origin_s, time_s, report)
+        offset_s = self._origin_s + elapsed_s if numbered and elapsed_s else time_s
+        self._extend(self._open, offset_s, report, average=not numbered)
         return []
 
 

@@ -13,7 +13,7 @@ from gazegraph.io.options import ReadOptions
 from gazegraph.simulation.encoding import Encoder
 from gazegraph.simulation.viewer import Viewer
 from gazegraph.trackers import StreamDescription
-from gazegraph.trackers.choice import MARKER_STREAM
+from gazegraph.trackers.choice import MARKER_STREAM, NoStream
 from psychopy_gazegraph.lsl.discovery import Stream, describe, find_markers
 from psychopy_gazegraph.lsl.sender import Sender
 
@@ -28,7 +28,9 @@ class Follower:
     ) -> None:
         self._viewer, self._options, self._screen, self._say = viewer, options, screen, say
         self._reader = MarkerReader(options, screen, options.images)
-        self._heard: queue.SimpleQueue[StreamDescription | str] = queue.SimpleQueue()
+        self._heard: queue.SimpleQueue[StreamDescription | str | GazegraphError] = (
+            queue.SimpleQueue()
+        )
         self.stop = threading.Event()
 
     def run(self, sender: Sender) -> None:
@@ -54,11 +56,13 @@ class Follower:
         changed = False
         while not self._heard.empty():
             heard = self._heard.get()
+            if isinstance(heard, GazegraphError):
+                raise heard
             if isinstance(heard, str):
                 for message in self._reader.read(heard, 0.0):
                     changed |= self._viewer.hear(message)
                 continue
-            screen = self._options.screen.filled_from(heard.screen).filled_from(self._screen)
+            screen = heard.screen.filled_from(self._screen)
             self._reader = MarkerReader(self._options, screen, self._options.images)
             sender.encoder = Encoder(sender.profile, screen)
             self._viewer.meet(screen)
@@ -84,5 +88,7 @@ class Follower:
                 while not self.stop.is_set():
                     if row := inlet.pull_sample(_STEP_S)[0]:
                         self._heard.put(row[0] if isinstance(row[0], str) else f"{row[0]:.15g}")
-            except (RuntimeError, UnicodeError, GazegraphError):
+            except (RuntimeError, UnicodeError, NoStream):
                 continue  # the experiment has ended or is not there yet, and another may come
+            except GazegraphError as error:
+                self._heard.put(error)

@@ -130,7 +130,8 @@ def _recording(source: str, streams: list[Stream], options: ReadOptions) -> Reco
     markers: list[Timed] = []
     if marking and sent:
         texts = _texts(sent)
-        markers = _messages(texts, marker_times(sent, marking, epochs).tolist(), options)
+        near_s = time_s[np.minimum(np.searchsorted(rows.place, sent.place), len(time_s) - 1)]
+        markers = _messages(texts, marker_times(sent, marking, epochs, near_s).tolist(), options)
         starts_s = [marker.time_s for marker in markers if isinstance(marker, TrialStart)]
         if options.trial_start and not starts_s:
             raise _no_match(options, texts)

@@ -17,7 +17,7 @@ from gazegraph.cues import density
 from gazegraph.scanpath import pixels
 
 # Outputs, kernel size, stride and dilation of each layer.
-FEATURE_LAYERS = [(48, 1, 1, 1), (48, 3, 1, 2)]
+FEATURE_LAYERS = [(48, 1, 1, 1), (48, 3, 1, 1), (48, 3, 1, 2), (48, 3, 1, 4)]
 PIXEL_LAYERS = [(24, 4, 4, 1), (32, 3, 2, 1), (32, 3, 1, 1), (48, 3, 2, 1)]
 PIXEL_LAYERS += [(48, 3, 1, dilation) for dilation in (1, 2, 4)]
 PHASE_WEIGHTS = torch.tensor([0.25, 0.2, 0.3, 0.25])
@@ -48,16 +48,21 @@ class Net(nn.Module):
         mixed = self.mix(torch.cat([maps, places], 1)).relu()
         return nn.functional.pixel_shuffle(self.head(mixed), 2)
 
-    def save(self, path):
+    def fused(self):
         self.eval()
-        layers = [*(nn.utils.fuse_conv_bn_eval(*layer) for layer in self.body), self.mix, self.head]
-        arrays = {"steps": [(layer.stride[0], layer.dilation[0]) for layer in layers]}
-        for i, layer in enumerate(layers):
-            kept = 4 * PHASE_COUNT if layer is self.head else None
-            arrays[f"kernel{i}"] = layer.weight.detach()[:kept].permute(2, 3, 1, 0).half().numpy()
-            arrays[f"bias{i}"] = layer.bias.detach()[:kept].numpy()
-        path.parent.mkdir(parents=True, exist_ok=True)
-        np.savez_compressed(path, **arrays)
+        return [*(nn.utils.fuse_conv_bn_eval(*layer) for layer in self.body), self.mix, self.head]
+
+
+@torch.no_grad()
+def save(nets, path):
+    arrays = {"steps": [(layer.stride[0], layer.dilation[0]) for layer in nets[0].fused()]}
+    for i, layers in enumerate(zip(*(net.fused() for net in nets), strict=True)):
+        kept = 4 * PHASE_COUNT if layers[0] is nets[0].head else None
+        kernels = torch.stack([layer.weight[:kept].permute(2, 3, 1, 0) for layer in layers])
+        arrays[f"kernel{i}"] = kernels.half().numpy()
+        arrays[f"bias{i}"] = torch.stack([layer.bias[:kept] for layer in layers]).numpy()
+    path.parent.mkdir(parents=True, exist_ok=True)
+    np.savez_compressed(path, **arrays)
 
 
 def fixation_maps(name, size):
@@ -125,8 +130,8 @@ class PixelExamples:
         return image, places, np.dstack([4 * targets[0], targets[1]])
 
 
-def new_net(examples):
-    torch.manual_seed(0)
+def new_net(examples, seed=0):
+    torch.manual_seed(seed)
     net = Net(examples.inputs, examples.layers, examples.side_tasks, examples.dropout)
     return net.to(memory_format=torch.channels_last)
 
@@ -161,7 +166,7 @@ def held_out_folder(part, file):
 
 def keep_held_out(net, examples, names, part):
     folder = held_out_folder(part, examples.file)
-    net.save(folder.with_suffix(".npz"))
+    save([net], folder.with_suffix(".npz"))
     network = density.Network(folder.with_suffix(".npz"))
     folder.mkdir(exist_ok=True)
     for name in names:
@@ -169,11 +174,13 @@ def keep_held_out(net, examples, names, part):
 
 
 def train_on_features(names, part):
-    examples = FeatureExamples(names)
-    for held in (names[fold::3] for fold in range(3)):
-        rest = [name for name in names if name not in held]
-        keep_held_out(fit(new_net(examples), examples, rest), examples, held, part)
-    return fit(new_net(examples), examples, names)
+    """Train four networks, each without a quarter of the images. Together they are the read-out."""
+    examples, nets = FeatureExamples(names), []
+    for fold in range(4):
+        held = names[fold::4]
+        nets.append(fit(new_net(examples, fold), examples, [n for n in names if n not in held]))
+        keep_held_out(nets[-1], examples, held, part)
+    return nets
 
 
 def train_on_pixels(names, part):
@@ -181,7 +188,8 @@ def train_on_pixels(names, part):
     examples = PixelExamples(names)
     net = fit(new_net(examples), examples, names[::2])
     keep_held_out(net, examples, names[1::2], part)
-    return fit(net, examples, names)
+    examples.epochs = 30
+    return [fit(net, examples, names)]
 
 
 def main():
@@ -193,8 +201,8 @@ def main():
     given = parser.parse_args()
     for file, train in trainers.items():
         if given.only in (None, file.stem):
-            net = train(osie.names(given.images), given.images)
-            net.save(given.out / file.name if given.out else file)
+            nets = train(osie.names(given.images), given.images)
+            save(nets, given.out / file.name if given.out else file)
 
 
 if __name__ == "__main__":

@@ -48,26 +48,35 @@ class _Convolution:
         return summed
 
 
+def _logits(layers: list[_Convolution], maps: Floats32) -> Floats32:
+    """Run the convolutions, then a head that knows each cell's place and splits it in four."""
+    *body, mix, head = layers
+    for layer in body:
+        found = np.maximum(layer(maps), 0)
+        maps = maps + found if found.shape == maps.shape else found
+    rows, columns = maps.shape[:2]
+    placed = np.concatenate([maps, place_features(*cell_centres(rows, columns))], axis=-1)
+    quarters = head(np.maximum(mix(placed), 0)).reshape(rows, columns, -1, 2, 2)
+    return quarters.transpose(2, 0, 3, 1, 4).reshape(-1, 2 * rows, 2 * columns)
+
+
 class Network:
-    """Convolutions, then a head that knows each cell's place and splits the cell in four."""
+    """One or more networks of one shape, whose logits are averaged."""
 
     def __init__(self, path: Path) -> None:
-        with np.load(path) as stored:
-            self._layers = [
-                _Convolution(stored[f"kernel{i}"].astype(np.float32), stored[f"bias{i}"], *steps)
-                for i, steps in enumerate(stored["steps"].tolist())
+        with np.load(path) as file:
+            stored = dict(file)
+        self._members = [
+            [
+                _Convolution(stored[f"kernel{i}"][m].astype(np.float32), stored[f"bias{i}"][m], *s)
+                for i, s in enumerate(stored["steps"].tolist())
             ]
+            for m in range(len(stored["bias0"]))
+        ]
 
     def __call__(self, maps: Floats32) -> dict[str, Floats32]:
         """Return a map for each phase and `density` for all together. Each averages 1."""
-        *body, mix, head = self._layers
-        for layer in body:
-            found = np.maximum(layer(maps), 0)
-            maps = maps + found if found.shape == maps.shape else found
-        rows, columns = maps.shape[:2]
-        placed = np.concatenate([maps, place_features(*cell_centres(rows, columns))], axis=-1)
-        quarters = head(np.maximum(mix(placed), 0)).reshape(rows, columns, -1, 2, 2)
-        logits = quarters.transpose(2, 0, 3, 1, 4).reshape(-1, 2 * rows, 2 * columns)
+        logits = np.mean([_logits(layers, maps) for layers in self._members], axis=0)
         density = np.exp(logits - logits.max(axis=(1, 2), keepdims=True))
         density /= density.mean(axis=(1, 2), keepdims=True)
         overall = np.tensordot(_PHASE_SHARES, density, 1)

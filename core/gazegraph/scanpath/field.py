@@ -1,5 +1,6 @@
 """An image as a model sees it: the places that gaze can go to, and the cues at each."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -16,6 +17,14 @@ STAGES = 6
 Degree = tuple[float, float]
 """Image pixels to a degree, along x and y."""
 _CELLS = 40 * 30
+
+
+def cell_of(points_px: Floats, size: Sequence[float], shape: Sequence[int]) -> tuple[Ints, Ints]:
+    """Return the row and column of each point, in a grid of this shape over the image."""
+    last = shape[1] - 1, shape[0] - 1
+    cells = points_px * (shape[1], shape[0]) // size
+    column, row = np.minimum(np.maximum(cells, 0), last).astype(np.int64).T
+    return row, column
 
 
 @dataclass(frozen=True, eq=False)
@@ -46,9 +55,7 @@ class Field:
 
     def place_of(self, points_px: Floats) -> Ints:
         """Return the place under each point, or the nearest for a point off the image."""
-        shape = np.array(self.labels.shape[::-1])
-        column, row = np.clip(points_px * shape // self.size, 0, shape - 1).astype(np.int64).T
-        places: Ints = self.labels[row, column]
+        places: Ints = self.labels[cell_of(points_px, self.size, self.labels.shape)]
         return places
 
     def without(self, group: str) -> "Field":

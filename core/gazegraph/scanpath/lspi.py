@@ -38,7 +38,9 @@ class Iteration:
 
 def values(choice: Choice, weights: Floats) -> Floats:
     """Return Q(s, a) for each action (equation 2)."""
-    return np.where(choice.barred, -np.inf, weights @ choice.features)
+    found: Floats = weights @ choice.features
+    found[choice.barred] = -np.inf
+    return found
 
 
 def iterate(

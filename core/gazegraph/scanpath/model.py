@@ -89,6 +89,18 @@ class Model:
             ) from error
         return model
 
+    @staticmethod
+    @cache
+    def shipped(semantic: bool) -> "Model":
+        return Model.load(SHIPPED / ("semantic.npz" if semantic else "plain.npz"))
+
+    @classmethod
+    def named(cls, name: str) -> "Model":
+        """Return the shipped model "plain" or "semantic", or else the file of this name."""
+        if name in ("plain", "semantic") and not Path(name).is_file():
+            return cls.shipped(semantic=name == "semantic")
+        return cls.load(name)
+
     def _check(self) -> None:
         for weights, shape in (
             (self.policy, (STAGES, len(self.policy_names) + 1)),
@@ -97,8 +109,3 @@ class Model:
         ):
             if weights.shape != shape or not np.isfinite(weights).all():
                 raise ValueError("the weights do not fit the cues")
-
-
-@cache
-def shipped_model(semantic: bool) -> Model:
-    return Model.load(SHIPPED / ("semantic.npz" if semantic else "plain.npz"))

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
@@ -11,14 +11,11 @@ from gazegraph.arrays import Floats, Floats32
 from gazegraph.errors import GazegraphError
 from gazegraph.images import Picture
 from gazegraph.scanpath.field import STAGES, Degree, Field
-from gazegraph.scanpath.lspi import values
-from gazegraph.scanpath.model import Model, shipped_model
+from gazegraph.scanpath.model import Model
 from gazegraph.scanpath.recipe import cue_maps
 from gazegraph.scanpath.viewer import from_centre
-from gazegraph.scanpath.walks import Walk, start_walk
-
-if TYPE_CHECKING:
-    from gazegraph.scanpath.objects import Masks
+from gazegraph.scanpath.walks import Walk, follow, start_walk
+from gazegraph.scanpath.objects import Masks
 
 Seed = int | Sequence[int] | np.random.Generator
 
@@ -55,7 +52,7 @@ class Predictor:
         *,
         compute_cues: bool = False,
         model: Model | None = None,
-        masks: "Masks | None" = None,
+        masks: Masks | None = None,
     ) -> "Predictor":
         """Compute an image's cues.
 
@@ -66,7 +63,7 @@ class Predictor:
         maps = None
         if model is None:
             maps = cue_maps(picture, compute_cues)
-            model = shipped_model(semantic=maps is not None)
+            model = Model.shipped(semantic=maps is not None)
         if px_per_degree is None:
             px_per_degree = model.as_in_training(picture.size)
         x, y = np.broadcast_to(px_per_degree, 2).astype(float).tolist()
@@ -79,7 +76,11 @@ class Predictor:
         if length < 1:
             raise GazegraphError(f"the length is {length}. Ask for one fixation or more.")
         random = None if seed is None else np.random.default_rng(seed)
-        points = self._likeliest(length) if random is None else self._sample(length, random)
+        points = (
+            follow(self._start, self.model.policy, length)
+            if random is None
+            else self._sample(length, random)
+        )
         durations_ms = self.model.viewer.durations_ms(self.field, points, random)
         return [PredictedFixation(*row) for row in np.column_stack([points, durations_ms]).tolist()]
 
@@ -114,27 +115,22 @@ class Predictor:
     def _odds(self, past: Floats32) -> Floats32:
         return self.model.viewer.odds(self.field, self._appeal, past)
 
-    def _likeliest(self, length: int) -> Floats:
-        walk, places = self._start, []
-        for index in range(length):
-            action = int(values(walk, self.model.policy[min(index, STAGES - 1)]).argmax())
-            places.append(walk.places[action])
-            if index + 1 < length:
-                walk = walk.after(action)
-        points: Floats = self.field.points_deg[:, places].T * np.array(self.field.px_per_degree)
-        return points
-
     def _sample(self, length: int, random: np.random.Generator) -> Floats:
-        labels = self.field.labels
-        cell_px = np.divide(self.field.size, labels.shape[::-1])
+        (width, height), (rows, columns) = self.field.size, self.field.labels.shape
+        across, down = self.field.px_per_degree
         points = np.zeros((length, 2))
         past = from_centre(self.field, points)
-        for index, (draw, within, *jitter) in enumerate(random.random((length, 4)).tolist()):
+        for index, (draw, within, right, lower) in enumerate(random.random((length, 4)).tolist()):
             odds = self._odds(past[: index + 2]).cumsum()
-            cells = np.flatnonzero(labels == odds.searchsorted(draw * odds[-1]))
-            row, column = divmod(int(cells[int(within * len(cells))]), labels.shape[1])
-            points[index] = cell_px * (column + jitter[0], row + jitter[1])
-            past[index + 2] = points[index] / self.field.px_per_degree
+            cell = int(odds.searchsorted(np.float32(draw) * odds[-1]))
+            if self.field.neighbours is not None:  # a superpixel has many cells
+                cells = np.flatnonzero(self.field.labels == cell)
+                cell = int(cells[int(within * len(cells))])
+            x, y = (
+                (cell % columns + right) * width / columns,
+                (cell // columns + lower) * height / rows,
+            )
+            points[index], past[index + 2] = (x, y), (x / across, y / down)
         return points
 
 

@@ -1,7 +1,8 @@
 """Which cues a model uses, and how an image becomes its field."""
 
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, get_args
+from pathlib import Path
+from typing import get_args
 
 from gazegraph.arrays import Floats32
 from gazegraph.cues.backbone import is_installed
@@ -10,9 +11,7 @@ from gazegraph.images import Picture
 from gazegraph.scanpath.field import Degree, Field, grid_field
 from gazegraph.scanpath.names import Preset, Semantics
 from gazegraph.scanpath.pixels import density_maps
-
-if TYPE_CHECKING:
-    from gazegraph.scanpath.objects import Masks
+from gazegraph.scanpath.objects import Masks, detected, region_centres
 
 _DETECTORS: dict[str, dict[str, tuple[str, ...]]] = {
     "detectors": {"face": ("face",), "head": ("head",), "person": ("person",)},
@@ -43,6 +42,16 @@ class Recipe:
                 f"the default model does not use {self.semantics}. Add --preset paper."
             )
 
+    def __str__(self) -> str:
+        return (
+            f"{self.preset} with {'no semantics' if self.semantics == 'none' else self.semantics}"
+        )
+
+    def masks_in(self, folder: Path | None) -> Masks | None:
+        if folder is not None and self.semantics != "masks":
+            raise GazegraphError(f"this model ({self}) does not use masks. Leave out --masks.")
+        return None if folder is None else Masks(folder)
+
     @classmethod
     def best(cls, preset: Preset, pictures: list[Picture], has_masks: bool) -> "Recipe":
         """Return the preset with the best semantic cues that can be had for all `pictures`."""
@@ -58,7 +67,7 @@ class Recipe:
         self,
         picture: Picture,
         px_per_degree: Degree,
-        masks: "Masks | None" = None,
+        masks: Masks | None = None,
         maps: dict[str, Floats32] | None = None,
     ) -> Field:
         """Compute an image's cues. `maps` stands in for its cue maps, or the pixel network's."""
@@ -72,10 +81,9 @@ class Recipe:
         return self._paper_field(picture, px_per_degree, masks, maps or {})
 
     def _paper_field(
-        self, picture: Picture, degree: Degree, masks: "Masks | None", maps: dict[str, Floats32]
+        self, picture: Picture, degree: Degree, masks: Masks | None, maps: dict[str, Floats32]
     ) -> Field:
         from gazegraph.cues.maps import ATTRIBUTES
-        from gazegraph.scanpath.objects import detected, region_centres
         from gazegraph.scanpath.superpixels import paper_field
 
         pixels, whole = picture.load(), {}

@@ -20,6 +20,14 @@ def small_rgb(pixels: Pixels) -> Floats32:
     return resized(pixels, grid((pixels.shape[1], pixels.shape[0]), 200 * 150)) / 255
 
 
+def means(values: Floats32, labels: Ints) -> Floats:
+    """Return a map's mean within each superpixel."""
+    full = resized(values, (labels.shape[1], labels.shape[0]))
+    return np.asarray(
+        np.bincount(labels.ravel(), full.ravel()) / np.bincount(labels.ravel()), float
+    )
+
+
 def two_hops(labels: Ints) -> Bools:
     """Return which superpixels are the same, touch, or touch one and the same other."""
     touching = np.eye(labels.max() + 1, dtype=np.float32)
@@ -46,13 +54,7 @@ def paper_field(
     size, rgb = (pixels.shape[1], pixels.shape[0]), small_rgb(pixels)
     segments = slic(rgb, SUPERPIXELS, compactness=20, max_num_iter=4, start_label=0)
     labels = segments.astype(np.int64)
-    counts = np.bincount(labels.ravel())
-
-    def means(values: Floats32) -> Floats:
-        full = resized(values, (rgb.shape[1], rgb.shape[0]))
-        return np.asarray(np.bincount(labels.ravel(), full.ravel()) / counts, float)
-
-    x, y = map(means, cell_centres(*labels.shape))
+    x, y = (means(values, labels) for values in cell_centres(*labels.shape))
     size_deg = np.divide(size, px_per_degree)
     points_deg = (np.array([x, y]) + 1) * size_deg[:, None] / 2
     low_level = itti(rgb)
@@ -64,9 +66,13 @@ def paper_field(
         centre = {
             "centre/distance": np.hypot(*(points_deg.T - size_deg / 2).T / np.hypot(*size_deg / 2))
         }
-    cues = {f"low level/{name}": means(scaled(values)) for name, values in low_level.items()}
+    cues = {
+        f"low level/{name}": means(scaled(values), labels) for name, values in low_level.items()
+    }
     cues |= {f"semantic/{name}": _blobs(at * size_deg, points_deg) for name, at in objects.items()}
-    cues |= {f"semantic/{name}": means(scaled(values)) for name, values in semantic_maps.items()}
+    cues |= {
+        f"semantic/{name}": means(scaled(values), labels) for name, values in semantic_maps.items()
+    }
     cues |= centre
     return Field(
         size,
@@ -75,6 +81,6 @@ def paper_field(
         points_deg.astype(np.float32),
         tuple(cues),
         np.array(list(cues.values()), np.float32),
-        np.zeros(len(counts), np.float32),
+        np.zeros(len(x), np.float32),
         two_hops(labels),
     )

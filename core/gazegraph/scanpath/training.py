@@ -1,30 +1,29 @@
 """Fitting a model to recorded scanpaths."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import islice
-from typing import Any
 
 import numpy as np
+import pandas as pd
 
+from gazegraph.analysis import Progress, no_progress
 from gazegraph.arrays import Bools, Floats32
+from gazegraph.errors import GazegraphError
 from gazegraph.scanpath.clusters import spell
 from gazegraph.scanpath.field import STAGES, Field
 from gazegraph.scanpath.gain import Alignment
 from gazegraph.scanpath.lspi import Iteration, iterate
 from gazegraph.scanpath.model import Model
-from gazegraph.scanpath.recipe import Recipe
+from gazegraph.scanpath.evaluation import CentreBias, as_table, model_rows, pair_rows, summarise
+from gazegraph.scanpath.examples import Examples
+from gazegraph.scanpath.predictor import Predictor
 from gazegraph.scanpath.recorded import Recorded
 from gazegraph.scanpath.viewer import fit_viewer
 from gazegraph.scanpath.walks import Walk, start_walk
 
-Progress = Callable[[Iterable[Any], str, int], Iterable[Any]]
 PAPER_DISCOUNT = 0.6
 ITERATIONS = 8
-
-
-def quietly(items: Iterable[Any], description: str, total: int) -> Iterable[Any]:
-    return items
 
 
 @dataclass(frozen=True, eq=False)
@@ -58,24 +57,36 @@ class Judged:
         return Judged(self.walk.after(action), self.observers.after(action))
 
 
-def fit(
-    recipe: Recipe,
+def learn_policy(
     fields: Sequence[Field],
     recorded: Sequence[Recorded],
     discount: float | None = None,
-    progress: Progress = quietly,
-) -> tuple[Model, list[Iteration]]:
-    """Return the model for these images and the fixations on them, and how LSPI came to it."""
+    progress: Progress = no_progress,
+) -> list[Iteration]:
+    """Run LSPI. The discount is the paper's for superpixels and 0 for a grid, unless given."""
+    superpixels = fields[0].neighbours is not None
     if discount is None:
-        discount = 0.0 if recipe.preset == "default" else PAPER_DISCOUNT
+        discount = PAPER_DISCOUNT if superpixels else 0.0
+    if not 0 <= discount <= 1:
+        raise GazegraphError(f"the discount is {discount}. Give a number from 0 to 1.")
     pairs = progress(zip(fields, recorded, strict=True), "Clustering fixations", len(fields))
     starts = [Judged.start(*pair) for pair in pairs]
-    tried = (16, 16) if recipe.preset == "default" else (4, 2)
-    passes = islice(iterate(starts, STAGES, discount, *tried), ITERATIONS)
-    history = list(progress(passes, "Iterating the policy", ITERATIONS))
-    diagonals_deg = [np.hypot(*np.divide(seen.size, seen.px_per_degree)) for seen in recorded]
+    best, explored = (4, 2) if superpixels else (16, 16)
+    passes = islice(iterate(starts, STAGES, discount, best, explored), ITERATIONS)
+    return list(progress(passes, "Iterating the policy", ITERATIONS))
+
+
+def fit(
+    examples: Examples,
+    discount: float | None = None,
+    progress: Progress = no_progress,
+) -> tuple[Model, list[Iteration]]:
+    """Return the model for these images and the fixations on them, and how LSPI came to it."""
+    fields, recorded = examples.fields, examples.recorded
+    history = learn_policy(fields, recorded, discount, progress)
+    diagonals_deg = [2 * np.hypot(*field.centre_deg) for field in fields]
     model = Model(
-        recipe,
+        examples.recipe,
         fields[0].names,
         history[-1].weights,
         fit_viewer(fields, recorded),
@@ -83,3 +94,29 @@ def fit(
         tuple(seen.image for seen in recorded),
     )
     return model, history
+
+
+def evaluate(model: Model, examples: Examples, progress: Progress = no_progress) -> pd.DataFrame:
+    """Return the model's mean scores on these images, beside those between observers."""
+    centre, parts = CentreBias(examples.recorded), []
+    images = zip(examples.fields, examples.recorded, strict=True)
+    for field, seen in progress(images, "Testing", len(examples.fields)):
+        parts += [pair_rows(seen), *model_rows(Predictor(model, field), seen, centre)]
+    return summarise(as_table(parts))
+
+
+def train_and_test(
+    examples: Examples,
+    test_images: str | None = None,
+    discount: float | None = None,
+    progress: Progress = no_progress,
+) -> tuple[Model, list[Iteration], pd.DataFrame | None]:
+    """Fit, and test on other images. Unless `test_images` names those, then fit on them too."""
+    train, test = examples.split(test_images, one_in=5)
+    model, history = fit(train, discount, progress)
+    if not test.fields:
+        return model, history, None
+    summary = evaluate(model, test, progress)
+    if test_images is None:
+        model, history = fit(examples, discount, progress)
+    return model, history, summary

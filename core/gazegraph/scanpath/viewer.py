@@ -24,15 +24,20 @@ _STIFFNESS = 1.0
 
 def from_centre(field: Field, path_px: Floats, lead: int = 2) -> Floats32:
     """Return a path in degrees, led by `lead` fixations at the centre, where viewing begins."""
-    path_deg = path_px[:, :2] / field.px_per_degree
-    return np.concatenate([np.tile(field.centre_deg, (lead, 1)), path_deg], dtype=np.float32)
+    path_deg = np.empty((lead + len(path_px), 2), np.float32)
+    path_deg[:lead], path_deg[lead:] = field.centre_deg, path_px[:, :2] / field.px_per_degree
+    return path_deg
 
 
 def _duration_cues(field: Field, path_px: Floats) -> Floats:
-    index = np.arange(len(path_px))
-    shift_deg = np.hypot(*np.diff(from_centre(field, path_px, 1), axis=0).T)
-    attraction = field.attraction[field.place_of(path_px[:, :2])]
-    return np.array([index >= 0, index == 0, index == 1, np.log1p(shift_deg), attraction]).T
+    """Return a constant, whether a fixation is the first or second, its saccade and its place."""
+    path_deg = from_centre(field, path_px, 1)
+    shifts_deg = path_deg[1:] - path_deg[:-1]
+    cues = np.zeros((len(path_px), DURATION_CUES))
+    cues[:, 0] = cues[0, 1] = cues[1:2, 2] = 1
+    cues[:, 3] = np.log1p(np.hypot(shifts_deg[:, 0], shifts_deg[:, 1]))
+    cues[:, 4] = field.attraction[field.place_of(path_px[:, :2])]
+    return cues
 
 
 @dataclass(frozen=True, eq=False)
@@ -62,7 +67,7 @@ class Viewer:
         """Return log-normal durations: drawn with `random`, or else the medians."""
         logs = _duration_cues(field, path_px) @ self.duration_weights
         if random is not None:
-            logs += self.duration_spread * random.standard_normal(len(logs)).clip(-2.5, 2.5)
+            logs += self.duration_spread * random.standard_normal(len(logs))
         durations_ms: Floats = np.exp(logs)
         return durations_ms
 

@@ -5,9 +5,10 @@ from functools import cached_property
 
 import numpy as np
 
-from gazegraph.arrays import Bools, Floats32, Ints
+from gazegraph.arrays import Bools, Floats, Floats32, Ints
 from gazegraph.scanpath.field import STAGES, Field
 from gazegraph.scanpath.gain import Alignment
+from gazegraph.scanpath.lspi import values
 
 _CAUCHY_DEG = 2.5  # the paper's 60 pixels, at OSIE's 24 to a degree
 _CANDIDATES = 64
@@ -67,6 +68,7 @@ class CrowdWalk:
     field: Field
     places: Ints
     cues: Floats32
+    """The field's, then room for the gain and the shift, then the constant."""
     shifts: Floats32
     """The prior on shifts from each of `places`, and last from where these six began."""
     crowd: Alignment
@@ -87,14 +89,15 @@ class CrowdWalk:
         matches = squared[:, np.transpose(crowd)] < _ROI_RADII_DEG**2
         origin = points[:, path[-1]] if path else field.centre_deg
         shifts = _cauchy(_squared_deg(np.c_[points[:, places], origin], points[:, places]))
-        cues = np.concatenate([field.cues[:, places], np.ones_like(shifts[:1])])
+        cues = np.concatenate([field.cues[:, places], np.ones_like(shifts[:3])])
         free = np.zeros(len(places), bool)
         return cls(field, places, cues, shifts, Alignment.start(matches), path, free)
 
     @cached_property
     def features(self) -> Floats32:
-        gain = STAGES * self.crowd.gains()
-        return np.concatenate([self.cues[:-1], [gain, self.shifts[self.last]], self.cues[-1:]])
+        features = self.cues.copy()
+        features[-3], features[-2] = STAGES * self.crowd.gains(), self.shifts[self.last]
+        return features
 
     def after(self, action: int) -> "CrowdWalk":
         path = (*self.path, int(self.places[action]))
@@ -123,6 +126,18 @@ def start_walk(field: Field) -> Walk:
     if field.neighbours is None:
         return CrowdWalk.start(field)
     return PaperWalk(field, field.neighbours, (), np.zeros(len(field.neighbours), bool))
+
+
+def follow(walk: Walk, policy: Floats, length: int) -> Floats:
+    """Return the path that takes the action of highest value at each step, in pixels."""
+    places = []
+    for index in range(length):
+        action = int(values(walk, policy[min(index, STAGES - 1)]).argmax())
+        places.append(walk.places[action])
+        if index + 1 < length:
+            walk = walk.after(action)
+    points: Floats = walk.field.points_deg.take(places, axis=1).T * walk.field.px_per_degree
+    return points
 
 
 def feature_names(field_names: tuple[str, ...], superpixels: bool) -> tuple[str, ...]:

@@ -1,9 +1,7 @@
 """Eye tracking in the Brain Imaging Data Structure (BIDS 1.11)."""
 
-import json
 import math
 import re
-from dataclasses import replace
 from functools import reduce
 from pathlib import Path
 from typing import Any
@@ -13,24 +11,24 @@ import numpy as np
 from gazegraph.arrays import Floats
 from gazegraph.coordinates import Axes, axes
 from gazegraph.errors import GazegraphError
-from gazegraph.geometry import Screen, Stimulus
-from gazegraph.inputs import Fixation, Input, Samples, Timed, TrialStart
+from gazegraph.geometry import Screen
+from gazegraph.inputs import Fixation, Input, Samples, Timed
 from gazegraph.io import eyes
+from gazegraph.io.bids_events import our_events, their_trials
 from gazegraph.io.bids_sidecars import applying, metadata
-from gazegraph.io.messages import Text, marked_trials, within
+from gazegraph.io.messages import within
 from gazegraph.io.options import ReadOptions
 from gazegraph.io.rows import fixations_of
 from gazegraph.io.table import PER_SECOND, Table
 from gazegraph.io.timeline import (
     JITTER_S,
     ImageRecording,
-    Trial,
     after_s,
     interval_s,
     on_axes,
     spread_ties,
 )
-from gazegraph.io.xdf.journal import built, decode
+from gazegraph.io.xdf.journal import built
 from gazegraph.recording import Recording
 from gazegraph.settings import Settings
 
@@ -68,9 +66,9 @@ def _read(path: Path, options: ReadOptions) -> Recording:
     markers: list[Timed] = []
     checks: list[Input] = []
     if table is not None and ours and not options.trial_start:
-        trials, markers, checks = _our_events(table)
+        trials, markers, checks = our_events(table)
     else:
-        trials = _their_trials(table, float(samples.time_s[0] - sidecar["StartTime"]), options)
+        trials = their_trials(table, float(samples.time_s[0] - sidecar["StartTime"]), options)
         trials = [within(t, float(samples.time_s[0]), after_s(samples.time_s)) for t in trials]
     inputs = checks + on_axes(trials, markers, samples, fixations, ours.get("Resumed", ()))
     subject = re.match(r"sub-([^_]+)", path.name)
@@ -188,56 +186,3 @@ def _means(samples: Samples, onset_s: Floats, offset_s: Floats) -> list[Floats]:
         seen = (count[stop] - count[start]).astype(float)
         means.append((total[stop] - total[start]) / np.where(seen, seen, np.nan))
     return means
-
-
-def _our_events(table: Table) -> tuple[list[Trial], list[Timed], list[Input]]:
-    trials, markers = [], []
-    checks: list[Input] = []
-    columns = (table.texts(name) for name in ("details", "image", "trial"))
-    for details, image, name in zip(*columns, strict=True):
-        entry = json.loads(details)
-        end_s = entry.pop("end_s", math.inf)
-        message = decode(entry)
-        if isinstance(message, TrialStart):
-            stimulus = replace(message.stimulus, image="" if image == "n/a" else image)
-            start = replace(message, stimulus=stimulus, trial="" if name == "n/a" else name)
-            trials.append(Trial(start, end_s))
-        elif isinstance(message, Timed):
-            markers.append(message)
-        else:
-            checks.append(message)
-    return trials, markers, checks
-
-
-def _their_trials(table: Table | None, zero_s: float, options: ReadOptions) -> list[Trial]:
-    """Return a trial for each event with a stimulus or, where none has one, for each that lasts."""
-    whole = [Trial(TrialStart(-math.inf), math.inf)]
-    if table is None or not len(table):
-        return marked_trials([], options) or whole
-    # Adding in floats may land just after the sample that an event begins with.
-    onset_s = zero_s + table.numbers("onset", required=True) - 1e-7
-    end_s = onset_s + table.numbers("duration")
-    cells = {
-        column: ["" if text == "n/a" else text for text in table.texts(column)]
-        for column in table.keys
-        if column not in ("", "onset", "duration")
-    }
-    blank = [""] * len(table)
-    if options.trial_start:
-        texts = map(Text, onset_s.tolist(), cells.get(table.first("message", "trial_type"), blank))
-        return marked_trials(sorted(texts), options)
-    images = cells.pop(table.first("stim_file", "image"), blank)
-    names = cells.pop("trial", blank)
-    has_images = any(images)
-    trials: list[Trial] = []
-    ends_s: dict[str, float] = {}
-    for at in np.argsort(onset_s, kind="stable").tolist():
-        if end_s[at] > onset_s[at] and (images[at] or not has_images):
-            free = (slot for slot, until_s in ends_s.items() if until_s <= onset_s[at] + 1e-6)
-            slot = next(free, str(len(ends_s) or ""))
-            start_s = max(float(onset_s[at]), ends_s.get(slot, -math.inf))
-            ends_s[slot] = float(end_s[at])
-            variables = {table.name(column): texts[at] for column, texts in cells.items()}
-            start = TrialStart(start_s, Stimulus(images[at]), "", names[at], slot, (), variables)
-            trials.append(Trial(start, ends_s[slot]))
-    return trials or whole

@@ -4,7 +4,7 @@ import gzip
 import json
 import re
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from itertools import count
 from pathlib import Path
@@ -17,11 +17,14 @@ import pyarrow.compute as pc
 import pyarrow.csv
 
 from gazegraph import __version__
+from gazegraph.analysis import Progress, no_progress
 from gazegraph.errors import GazegraphError
 from gazegraph.files import replacing
 from gazegraph.inputs import Mark
+from gazegraph.io import source
 from gazegraph.io.bids_runs import Run, runs_of
 from gazegraph.io.bids_sidecars import FORMAT
+from gazegraph.io.finding import telling_folders
 from gazegraph.io.options import ReadOptions
 from gazegraph.io.output import FORMULA
 from gazegraph.io.reading import read
@@ -71,12 +74,17 @@ class Dataset:
         self.runs: Counter[str] = Counter()
         """How many each observer has."""
 
-    def add_files(self, paths: Iterable[Path], options: ReadOptions) -> list[str]:
+    def add_files(
+        self, paths: Sequence[Path], options: ReadOptions, progress: Progress = no_progress
+    ) -> list[str]:
         """Add every good file, and return why each of the others was left out."""
-        failures = []
-        for path in paths:
+        failures, folders = [], telling_folders(paths)
+        for path in progress(paths, "Exporting", len(paths)):
             try:
-                self._add(read(path, options))
+                recording = read(path, options)
+                if recording.observer == source.stem(path):
+                    recording.observer = folders[path] + recording.observer
+                self._add(recording)
             except GazegraphError as error:
                 failures.append(str(error))
         return failures
@@ -232,7 +240,7 @@ def _write_columns(stem: str, columns: dict[str, Any], sidecar: dict[str, Any]) 
         pc.cast(pa.array(values, from_pandas=True), pa.string()) for values in columns.values()
     )
     table = pa.table([pc.fill_null(cells, "n/a") for cells in texts], names=list(columns))
-    style = pyarrow.csv.WriteOptions(False, delimiter="\t", quoting_style="none")
+    style = pyarrow.csv.WriteOptions(include_header=False, delimiter="\t", quoting_style="none")
     with (
         replacing(Path(f"{stem}.tsv.gz")) as scratch,
         scratch.open("wb") as file,

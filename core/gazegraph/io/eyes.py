@@ -25,12 +25,18 @@ def chosen(recorded: Sequence[str], eye: str) -> Sequence[str]:
 def gaze(time_s: Floats, eyes: Mapping[str, Floats], eye: str, axes: Axes) -> Samples:
     """Combine eyes, each given as the columns x, y and pupil, with NaN where it is lost."""
     used = chosen(list(eyes), eye)
+    time_s = np.ascontiguousarray(time_s, np.float64)
+    if list(used) == ["both"]:
+        x, y, pupil = np.array(eyes["both"].T, np.float64, order="C")
+        return _samples(time_s, *axes.to_pixels(x, y), np.where(pupil > 0, pupil, np.nan))
     columns = {name: EyeColumns(*range(3 * at, 3 * at + 3)) for at, name in enumerate(used)}
     # The readers have marked lost gaze already, and centred coordinates have no other sign of it.
     combiner = Eyes(columns, Profile("file", "pixels-center"), axes)
-    time_s = np.ascontiguousarray(time_s, np.float64)
     values = np.ascontiguousarray(np.hstack([eyes[name] for name in used]), np.float64)
-    x, y, pupil = combiner.combine(time_s, values)
+    return _samples(time_s, *combiner.combine(time_s, values))
+
+
+def _samples(time_s: Floats, x: Floats, y: Floats, pupil: Floats) -> Samples:
     return Samples(time_s, x, y, None if np.isnan(pupil).all() else pupil)
 
 

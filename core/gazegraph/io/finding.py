@@ -1,7 +1,9 @@
 """Which files a user means by files, folders and patterns."""
 
 import glob
+from collections import defaultdict
 from collections.abc import Iterable, Mapping
+from itertools import takewhile
 from pathlib import Path
 
 from gazegraph.errors import GazegraphError
@@ -52,6 +54,20 @@ def find_inputs(
         for resolved, path in found.items()
         if not any(fuller in found for fuller in _fuller_exports(resolved))
     )
+
+
+def telling_folders(paths: Iterable[Path]) -> dict[Path, str]:
+    """Return the folders that tell files of one name apart, such as `s01/`, or the empty string."""
+    namesakes = defaultdict(list)
+    for path in paths:
+        namesakes[path.name].append(path)
+    prefixes = {}
+    for group in namesakes.values():
+        folders = [path.absolute().parent.parts for path in group]
+        shared = len(list(takewhile(lambda n: len(set(n)) == 1, zip(*folders, strict=False))))
+        for path, parts in zip(group, folders, strict=True):
+            prefixes[path] = "".join(f"{part}/" for part in parts[shared:])
+    return prefixes
 
 
 def _files(given: Path) -> list[Path]:

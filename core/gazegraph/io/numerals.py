@@ -62,7 +62,7 @@ def parse(cells: Any, table_marks: set[str]) -> Floats:
         except pa.ArrowInvalid:
             pass
     cells = pc.replace_substring(pc.utf8_lower(cells), "−", "-")
-    cells = pc.replace_substring_regex(cells, "(\\d)[ '’\u00a0\u202f](\\d{3})", r"\1\2")
+    cells = pc.replace_substring_regex(cells, "\\b[ '’\u00a0\u202f](\\d{3})", r"\1")
     cells = _blanked(cells)
     marks = decimal_marks(cells) or table_marks
     if len(marks) != 1 and (row := _first(_matches(cells, r"^[-+]?[\d.]*,[\d,.]*\d$"))) >= 0:

@@ -35,6 +35,7 @@ def read(table: Table, options: ReadOptions) -> Recording:
     time, duration = table.timed("time", "timestamp"), table.timed("duration")
     if not ("x" in table and "y" in table and (time or duration)):
         raise GazegraphError(_lacking(table))
+    table = _one_eye(table, options.eye)
     labels = Labels(table, "observer", "image", "trial")
     x, y = _positions(table, options)
     if time and not (duration and _are_fixations(table, time, duration)):
@@ -45,6 +46,21 @@ def read(table: Table, options: ReadOptions) -> Recording:
     # All other coordinates are measured against the screen.
     in_pixels = coordinates_name(options.coordinates or "pixels") == "pixels"
     return (ImageRecording if in_pixels else Recording)(str(table.path), one_after_another(trials))
+
+
+def _one_eye(table: Table, eye: str) -> Table:
+    """Keep the chosen eye's rows, where a table has rows for each eye of one observer."""
+    column = table.first("eye")
+    left, right = (table.among(column, side, side[0]) for side in ("left", "right"))
+    if eye != "both" and (left.any() or right.any()):
+        chosen = {"left": left, "right": right}.get(eye)
+        if chosen is None or not chosen.any():
+            raise GazegraphError(f'"{table.path}" has no rows of the eye "{eye}". Check --eye.')
+        return table.where(chosen)
+    switches = (left[1:] & right[:-1]) | (right[1:] & left[:-1])
+    if (switches & ~Labels(table, "observer", "image", "trial").changes()[1:]).any():
+        raise GazegraphError(f'"{table.path}" has rows for each eye. Give --eye left or right.')
+    return table
 
 
 def _pupil(table: Table) -> Floats | None:

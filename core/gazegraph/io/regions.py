@@ -7,6 +7,9 @@ from dataclasses import dataclass, replace
 from pathlib import Path, PureWindowsPath
 from unicodedata import normalize
 
+import numpy as np
+from PIL import Image
+
 from gazegraph.arrays import Bools
 from gazegraph.errors import GazegraphError
 from gazegraph.geometry import Rect, Size, Stimulus
@@ -100,6 +103,8 @@ def read_regions(path: Path | str, images: ImageFolder | None = None) -> Defined
         given = {c: float(v[at]) for c, v in numbers.items() if not math.isnan(v[at])}
         try:
             row = _row({c: cells[at] for c, cells in texts.items()}, given, table.path.parent)
+            if any(region.area < 1 for region in row.regions):
+                raise GazegraphError("the ROI covers less than a pixel. Give it in image pixels.")
             if images and row.image:
                 row = replace(row, image=images.name(images.require(row.image)))
         except GazegraphError as error:
@@ -141,10 +146,14 @@ def _row(texts: dict[str, str], numbers: dict[str, float], folder: Path) -> _Row
 
 
 def _painted(picture: Picture) -> Bools:
-    """Return a mask's lighter pixels, which may be 1 on 0 as well as white on black or clear."""
+    """Return what is painted on a clear ground or, failing that, the lighter pixels."""
     brightness = picture.load().max(axis=2)
+    with Image.open(picture.path) as image:
+        opacity = np.asarray(image.convert("RGBA").getchannel("A"))
+    if opacity.min() < 128:
+        brightness = opacity
     darkest, lightest = int(brightness.min()), int(brightness.max())
-    inside: Bools = brightness > ((darkest + lightest) / 2 if lightest > darkest else 128)
+    inside: Bools = brightness > ((darkest + lightest) / 2 if lightest > darkest else 127)
     return inside
 
 

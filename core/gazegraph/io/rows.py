@@ -7,6 +7,7 @@ from itertools import pairwise
 import numpy as np
 
 from gazegraph.arrays import Bools, Floats, Ints
+from gazegraph.errors import GazegraphError
 from gazegraph.geometry import Stimulus
 from gazegraph.inputs import Fault, Fixation, Samples, TrialStart
 from gazegraph.io.table import Table
@@ -51,6 +52,11 @@ def sample_trials(labels: Labels, samples: Samples, time_column: str) -> list[Tr
         "which is earlier than the row before. Sort the rows by time or, where a new trial begins "
         'there, add a column "trial".',
     )
+    if firsts.sum() > 20 + len(firsts) / 2:
+        raise GazegraphError(
+            f'the observer, image or trial changes with nearly every row of "{labels.table.path}". '
+            "Sort the rows by observer and trial, and then by time."
+        )
     lost = np.isnan(samples.x) | np.isnan(samples.y)
     x, y = np.where(lost, np.nan, samples.x), np.where(lost, np.nan, samples.y)
     trials = []

@@ -68,4 +68,6 @@ def head(path: Path) -> bytes:
 
 def decode(data: bytes) -> str:
     """Return the text of UTF-8, of UTF-16 with its mark, or of Excel's Western "CSV"."""
+    if not data:
+        return ""
     return UnicodeDammit(data, user_encodings=["utf-8", "windows-1252"]).unicode_markup or ""

@@ -37,7 +37,7 @@ class Table:
 
     @classmethod
     def open(cls, path: Path, recognise: Recogniser | None = None) -> "Table":
-        """Read a table, without its empty rows and the repeats of its header."""
+        """Read a table, without empty rows, repeats of its header, or a last row of totals."""
         return cls._tidied(path, *read_cells(path, recognise))
 
     @classmethod
@@ -55,7 +55,10 @@ class Table:
             reduce(pc.and_, map(pc.equal, columns, cells))
             for cells in ([""] * len(columns), header.names)
         )
-        return table.where(~pc.or_(blank, repeated).to_numpy())
+        table = table.where(~pc.or_(blank, repeated).to_numpy())
+        last = [cells[-1].as_py() for cells in table.columns] if len(table) > 1 else [""]
+        is_total = last[0].casefold().rstrip(":") in ("total", "totals", "sum")
+        return table.part(0, len(table) - 1) if is_total and _only_last(table.columns[0]) else table
 
     def __len__(self) -> int:
         return len(self.rows)
@@ -154,10 +157,14 @@ class Table:
         return self.numbers(column, required=True) / PER_SECOND[column.rpartition("_")[2]]
 
 
+def _only_last(cells: Any) -> bool:
+    return bool(pc.index(cells, cells[-1]).as_py() == len(cells) - 1)
+
+
 def _plain(text: str) -> str:
     """Return text with its accents composed, and without the quote that keeps `=1` a text."""
     guarded = text.startswith("'") and text[1:2] in ("=", "+", "-", "@")
-    return normalize("NFC", text[guarded:])
+    return normalize("NFC", text[guarded:]).replace("\u00a0", " ")
 
 
 def read_table(

@@ -34,7 +34,7 @@ def command(
 
     dataset = Dataset(out, task, read.eye, Display(*measures) if measures else None)
     paths = find_inputs(inputs, read.columns)
-    failures = dataset.add_files(progress(paths, "Exporting", len(paths)), read)
+    failures = dataset.add_files(paths, read, progress)
     if dataset.runs:
         echo(f'Wrote {dataset.runs.total()} runs of {len(dataset.runs)} observers to "{out}".')
     if dataset.runs and not measures:

@@ -1,0 +1,71 @@
+import pytest
+
+import gazegraph
+from gazegraph import GazegraphError
+from gazegraph.io import find_inputs
+
+GAZE = "time_s,x,y\n0,9,9\n"
+
+
+def make(folder, files):
+    for name, text in files.items():
+        (folder / name).parent.mkdir(parents=True, exist_ok=True)
+        (folder / name).write_text(text)
+
+
+def names(*inputs, **options):
+    return [path.name for path in find_inputs(inputs, **options)]
+
+
+def test_a_folder_gives_its_recordings_and_whatever_may_be_a_damaged_one(tmp_path):
+    wanted = {
+        "a.csv": GAZE,
+        "b.ASC": "",
+        "c.csv": "broken",
+        "d.txt": GAZE,
+        "e.edf": "",
+        "f/g.xdf": "",
+    }
+    others = {
+        "LICENCE": "GPL",
+        "notes.txt": "x, y and more",
+        "b.edf": "",
+        "a.log": "",
+        "cat.jpg": "",
+        "._a.csv": "",
+        "~$a.xlsx": "",
+        "psychopy.csv": "x,y,time_s,psychopyVersion\n",
+        "conditions.csv": "image,group\n",
+        "defined.csv": "name,left,top,width,height\n",
+        "paths.csv": "image,index,x,y\n",
+        "out/fixations.csv": "observer,trial,image,index,onset_s,duration_ms,x,y,roi,viewing_roi\n",
+    }
+    make(tmp_path, wanted | others)
+    assert find_inputs([tmp_path]) == [tmp_path / name for name in wanted]
+
+
+def test_the_tables_that_analyze_wrote_are_never_taken_for_recordings(tmp_path):
+    make(tmp_path, {"a.csv": "image,observer,index,x,y,duration_ms\na.jpg,s,0,9,9,200\n"})
+    gazegraph.analyze(tmp_path, px_per_degree=30).save(tmp_path / "out")
+    assert names(tmp_path) == ["a.csv"]
+
+
+def test_patterns_are_expanded_and_each_file_counts_once(tmp_path):
+    make(tmp_path, {"s2.csv": GAZE, "s1.csv": GAZE, "t[1].csv": GAZE})
+    given = tmp_path / "s*.csv", tmp_path / "f/../s1.csv", tmp_path / "t[1].csv"
+    assert names(*given) == ["s1.csv", "s2.csv", "t[1].csv"]
+    assert names(tmp_path / "missing.csv") == ["missing.csv"]
+    with pytest.raises(GazegraphError, match="holds no recordings"):
+        names(tmp_path / "*.asc")
+
+
+def test_the_users_columns_make_a_table_a_recording(tmp_path):
+    make(tmp_path, {"a.txt": "trial,T,H,V\n"})
+    assert names(tmp_path, columns={"x": "H", "y": "V"}) == ["a.txt"]
+
+
+def test_two_exports_of_one_recording_count_once(data):
+    assert names(*(data / "lab_files/gazepoint").iterdir()) == ["User 1_all_gaze.csv"]
+    assert names(data / "lab_files/neon") == ["gaze.csv", "pupil_core_scene_camera_fixations.csv"]
+    assert names(data / "lab_files/neon/fixations.csv") == ["fixations.csv"]
+    assert names(data / "osie") == ["fixations.csv"]

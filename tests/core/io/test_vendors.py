@@ -1,0 +1,116 @@
+import numpy as np
+import pytest
+
+import gazegraph
+from gazegraph import GazegraphError
+from gazegraph.geometry import Screen, Stimulus
+from gazegraph.io import read
+from gazegraph.io.options import ReadOptions
+from recordings import ends_s, fixations, samples, starts
+
+SCREEN = Screen((1000, 500), 30)
+DETECT, TRACKER = (ReadOptions(screen=SCREEN, fixations=own) for own in ("detect", "tracker"))
+
+
+@pytest.fixture
+def lab(data):
+    return data / "lab_files"
+
+
+def test_a_fixation_report_starts_a_trial_wherever_its_time_does(lab):
+    recording = read(lab / "dataviewer/fixation_report.xls")
+    trials = starts(recording)
+    assert (len(fixations(recording)), len({start.observer for start in trials})) == (10916, 15)
+    assert len(trials) == 1050  # its 70 targets for each observer
+    assert fixations(recording)[0] == pytest.approx([0.022, 0.808, 511.8, 417.5])
+    assert (trials[0].time_s, trials[0].variables["Target"]) == (0, "pistol")
+
+
+def test_a_fixation_report_names_its_trials_and_images(tmp_path):
+    fix = "\t".join(f"CURRENT_FIX_{name}" for name in ("START", "DURATION", "X", "Y"))
+    text = f"RECORDING_SESSION_LABEL\tTRIAL_INDEX\tpic\t{fix}\n"
+    text += "007\t1\ta.png\t.\t.\t.\t.\n007\t2\tb.png\t7\t200\t10,50\t20,00\n"
+    (tmp_path / "report.xls").write_text(text, encoding="utf-16")
+    recording = read(tmp_path / "report.xls")
+    assert [(s.observer, s.trial, s.stimulus.image) for s in starts(recording)] == [
+        ("007", "2", "b.png")
+    ]
+    np.testing.assert_allclose(fixations(recording), [[0.007, 0.207, 10.5, 20]])
+
+
+def test_gazepoint_gives_the_same_fixations_from_both_exports(lab):
+    whole = read(lab / "gazepoint/User 1_all_gaze.csv", TRACKER)
+    exported = read(lab / "gazepoint/User 1_fixations.csv", DETECT)
+    assert (whole.observer, exported.observer) == ("User 1", "User 1")
+    assert (len(samples(whole)), len(fixations(whole))) == (1165, 48)
+    assert np.isnan(samples(whole)[:, 1]).sum() == 30  # the rows whose BPOGV is 0
+    assert samples(whole)[1] == pytest.approx([0.01633, 540.25, 231.64])
+    assert fixations(whole)[0] == pytest.approx([0, 0.23007, 439.88, 224.955])
+    np.testing.assert_array_equal(fixations(whole), fixations(exported))
+    with pytest.raises(GazegraphError, match="--screen-px"):
+        read(lab / "gazepoint/User 1_all_gaze.csv")
+
+
+def test_neon_keeps_gaze_beside_the_surface_out_of_every_roi(lab):
+    recording = read(lab / "neon/gaze.csv", TRACKER)
+    _, x, y = samples(recording).T
+    assert (len(x), ((x >= 0) & (x <= 1000) & (y >= 0) & (y <= 500)).sum()) == (3917, 2397)
+    assert len({start.observer for start in starts(recording)}) == 3
+    exported = read(lab / "neon/fixations.csv", DETECT)
+    np.testing.assert_array_equal(fixations(recording), fixations(exported))
+    assert fixations(exported)[0, 2:] == pytest.approx([342.627, 460.6355])
+    found = gazegraph.analyze(lab / "neon/fixations.csv", screen=SCREEN).fixations
+    # The export flags 25 as on the surface, but gives three of those a position beside it.
+    assert (len(found), found.roi.notna().sum()) == (41, 22)
+
+
+def test_positions_in_a_scene_camera_are_refused(lab):
+    with pytest.raises(GazegraphError, match="scene camera, not on the screen"):
+        read(lab / "neon/pupil_core_scene_camera_fixations.csv", DETECT)
+
+
+TOBII = (
+    "Recording timestamp [ms]|Sensor|Participant name|Recording name|Event|"
+    "Recording resolution width [px]|Recording resolution height [px]|"
+    "Gaze point left X [DACS px]|Gaze point left Y [DACS px]|Gaze point right X [DACS px]|"
+    "Gaze point right Y [DACS px]|Gaze point left X [DACS mm]|Validity left|Validity right|"
+    "Pupil diameter left [mm]|Presented Stimulus name|Presented Media name|"
+    "Presented Media width [px]|Presented Media height [px]|Presented Media position X [DACS px]|"
+    "Presented Media position Y [DACS px]|Original Media width [px]|Original Media height [px]|"
+    "Eye movement type|Eye movement event duration [ms]|Eye movement type index|"
+    "Fixation point X [DACS px]|Fixation point Y [DACS px]"
+)
+CAT, NOTHING = "cat|cat.jpg|1440|1080|240|0|800|600", "|" * 7
+BOTH, RIGHT = "500,5|300|510,5|300|1|Valid|Valid|3,125", "-1|-1|510,5|300|1|Invalid|Valid|"
+FIXATION, SACCADE = "Fixation|30|1|505|300", "Saccade|10|1||"
+TOBII_ROWS = [
+    (0, "Eye Tracker", "", BOTH, NOTHING, SACCADE),
+    (5, "", "ImageStimulusStart", NOTHING, CAT, FIXATION),
+    (10, "Eye Tracker", "", BOTH, CAT, FIXATION),
+    (15, "Mouse", "", NOTHING, CAT, FIXATION),
+    (20, "Eye Tracker", "", RIGHT, CAT, FIXATION),
+    (25, "", "ImageStimulusStart", NOTHING, CAT, FIXATION),
+    (30, "Eye Tracker", "", BOTH, CAT, FIXATION),
+    (40, "Eye Tracker", "", BOTH, CAT, SACCADE),
+]
+
+
+@pytest.mark.parametrize("units", [True, False])
+def test_tobii_pro_lab_by_its_documented_columns(tmp_path, units):
+    header = TOBII
+    for unit in () if units else (" [ms]", " [px]", " [DACS px]", " [mm]"):
+        header = header.replace(unit, "")
+    rows = [
+        "|".join([str(ms if units else ms * 1000), sensor, "007", "R1", event, "1920|1080", *rest])
+        for ms, sensor, event, *rest in TOBII_ROWS
+    ]
+    (tmp_path / "export.tsv").write_text("\n".join([header, *rows]).replace("|", "\t"))
+    recording = read(tmp_path / "export.tsv", ReadOptions(fixations="tracker"))
+    assert recording.screen.size_px == (1920, 1080)
+    assert samples(recording).tolist() == [[ms / 1000, 505.5, 300] for ms in range(0, 50, 10)]
+    assert fixations(recording).tolist() == [[0.01, 0.04, 505, 300]]
+    cat = Stimulus("cat.jpg", (800, 600), (240, 0, 1440, 1080))
+    found = [(start.time_s, start.observer, start.stimulus) for start in starts(recording)]
+    assert found == [(0.01, "007", cat), (0.03, "007", cat)]
+    assert ends_s(recording) == pytest.approx([0.03, 0.05])
+    assert recording.inputs[0].pupil.tolist() == [3.125]

@@ -11,7 +11,6 @@ from gazegraph.analysis import Progress, no_progress
 from gazegraph.errors import GazegraphError
 from gazegraph.scanpath.field import Field
 from gazegraph.scanpath.names import Preset, Semantics
-from gazegraph.scanpath.objects import Masks
 from gazegraph.scanpath.recipe import Recipe
 from gazegraph.scanpath.recorded import Recorded, recorded_paths
 from gazegraph.study import Study

@@ -55,6 +55,7 @@ class Model:
                 viewer=self.viewer.weights,
                 duration_weights=self.viewer.duration_weights,
                 duration_spread=self.viewer.duration_spread,
+                habit_gain=self.viewer.habit_gain,
                 diagonal_deg=self.diagonal_deg,
                 images=self.images,
             )
@@ -73,7 +74,7 @@ class Model:
                     Recipe(stored["preset"].item(), stored["semantics"].item()),
                     tuple(stored["cue_names"].tolist()),
                     stored["policy"],
-                    Viewer(stored["viewer"], *durations),
+                    Viewer(stored["viewer"], *durations, float(stored["habit_gain"])),
                     float(stored["diagonal_deg"]),
                     tuple(stored["images"].tolist()),
                 )

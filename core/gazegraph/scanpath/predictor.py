@@ -12,10 +12,10 @@ from gazegraph.errors import GazegraphError
 from gazegraph.images import Picture
 from gazegraph.scanpath.field import STAGES, Degree, Field
 from gazegraph.scanpath.model import Model
+from gazegraph.scanpath.objects import Masks
 from gazegraph.scanpath.recipe import cue_maps
 from gazegraph.scanpath.viewer import from_centre
 from gazegraph.scanpath.walks import Walk, follow, start_walk
-from gazegraph.scanpath.objects import Masks
 
 Seed = int | Sequence[int] | np.random.Generator
 
@@ -71,18 +71,27 @@ class Predictor:
             raise GazegraphError(f"px_per_degree is {px_per_degree}. Give a number above 0.")
         return cls(model, model.recipe.field(picture, (x, y), masks, maps))
 
-    def path(self, length: int = STAGES, seed: Seed | None = None) -> list[PredictedFixation]:
-        """Return LSPI's likeliest path or, with a seed, a sample that varies as observers do."""
+    def path(
+        self, length: int = STAGES, seed: Seed | None = None, *, focused: bool = True
+    ) -> list[PredictedFixation]:
+        """Return LSPI's likeliest path or, with a seed, a sample.
+
+        A sample that is not `focused` is drawn from `next_fixation` itself. It varies as much as
+        observers do, and is less like any one of them.
+        """
         if length < 1:
             raise GazegraphError(f"the length is {length}. Ask for one fixation or more.")
-        random = None if seed is None else np.random.default_rng(seed)
-        points = (
-            follow(self._start, self.model.policy, length)
-            if random is None
-            else self._sample(length, random)
+        viewer, random = self.model.viewer, None if seed is None else np.random.default_rng(seed)
+        if random is None:
+            points = follow(self._start, self.model.policy, length)
+        elif focused:
+            points = viewer.focused.sample(self.field, self._focused_appeal, length, random)
+        else:
+            points = viewer.sample(self.field, self._appeal, length, random)
+        timed = zip(
+            points.tolist(), viewer.durations_ms(self.field, points, random).tolist(), strict=True
         )
-        durations_ms = self.model.viewer.durations_ms(self.field, points, random)
-        return [PredictedFixation(*row) for row in np.column_stack([points, durations_ms]).tolist()]
+        return [PredictedFixation(x, y, duration_ms) for (x, y), duration_ms in timed]
 
     def next_fixation(self, history: Sequence[Sequence[float]] | Floats = ()) -> Floats:
         """Return the probability that the fixation after `history` falls in each cell of a grid.
@@ -112,26 +121,12 @@ class Predictor:
     def _appeal(self) -> Floats32:
         return self.model.viewer.appeal(self.field)
 
+    @cached_property
+    def _focused_appeal(self) -> Floats32:
+        return self.model.viewer.focused.appeal(self.field)
+
     def _odds(self, past: Floats32) -> Floats32:
         return self.model.viewer.odds(self.field, self._appeal, past)
-
-    def _sample(self, length: int, random: np.random.Generator) -> Floats:
-        (width, height), (rows, columns) = self.field.size, self.field.labels.shape
-        across, down = self.field.px_per_degree
-        points = np.zeros((length, 2))
-        past = from_centre(self.field, points)
-        for index, (draw, within, right, lower) in enumerate(random.random((length, 4)).tolist()):
-            odds = self._odds(past[: index + 2]).cumsum()
-            cell = int(odds.searchsorted(np.float32(draw) * odds[-1]))
-            if self.field.neighbours is not None:  # a superpixel has many cells
-                cells = np.flatnonzero(self.field.labels == cell)
-                cell = int(cells[int(within * len(cells))])
-            x, y = (
-                (cell % columns + right) * width / columns,
-                (cell // columns + lower) * height / rows,
-            )
-            points[index], past[index + 2] = (x, y), (x / across, y / down)
-        return points
 
 
 def predict(

@@ -10,8 +10,8 @@ from gazegraph.errors import GazegraphError
 from gazegraph.images import Picture
 from gazegraph.scanpath.field import Degree, Field, grid_field
 from gazegraph.scanpath.names import Preset, Semantics
-from gazegraph.scanpath.pixels import density_maps
 from gazegraph.scanpath.objects import Masks, detected, region_centres
+from gazegraph.scanpath.pixels import density_maps
 
 _DETECTORS: dict[str, dict[str, tuple[str, ...]]] = {
     "detectors": {"face": ("face",), "head": ("head",), "person": ("person",)},

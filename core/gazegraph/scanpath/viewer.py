@@ -1,11 +1,10 @@
 """The probability of the next fixation: a softmax over an image's places, given the path so far.
 
-Samples, likelihoods and durations come from here. It is fitted by maximum likelihood.
+Samples, likelihoods and durations come from here.
 """
 
-from collections.abc import Sequence
-from dataclasses import dataclass
-from typing import TYPE_CHECKING
+from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 
@@ -13,13 +12,8 @@ from gazegraph.arrays import Floats, Floats32
 from gazegraph.scanpath.field import STAGES, Field
 from gazegraph.scanpath.habits import HABITS, MEMORY, habits
 
-if TYPE_CHECKING:
-    from gazegraph.scanpath.recorded import Recorded
-
 DURATION_CUES = 5
-_RIVALS = 40
-_MOST_FIXATIONS_A_STAGE = 6000
-_STIFFNESS = 1.0
+FOCUS = 1.5
 
 
 def from_centre(field: Field, path_px: Floats, lead: int = 2) -> Floats32:
@@ -29,7 +23,7 @@ def from_centre(field: Field, path_px: Floats, lead: int = 2) -> Floats32:
     return path_deg
 
 
-def _duration_cues(field: Field, path_px: Floats) -> Floats:
+def duration_cues(field: Field, path_px: Floats) -> Floats:
     """Return a constant, whether a fixation is the first or second, its saccade and its place."""
     path_deg = from_centre(field, path_px, 1)
     shifts_deg = path_deg[1:] - path_deg[:-1]
@@ -46,6 +40,20 @@ class Viewer:
     """Stages x (the field's cues, then HABITS)."""
     duration_weights: Floats
     duration_spread: float
+    habit_gain: float = 1.0
+    """What `focused` multiplies the habits' weights by."""
+
+    @cached_property
+    def focused(self) -> "Viewer":
+        """A viewer that keeps closer to the likely places.
+
+        The likelihood hedges against the model's own errors, so its draws often stray to where no
+        observer looks. Here the image counts for more, and the habits for as much as keeps the
+        saccades as long as real ones.
+        """
+        weights = self.weights * np.float32(FOCUS)
+        weights[:, -len(HABITS) :] *= self.habit_gain / FOCUS
+        return replace(self, weights=weights)
 
     def appeal(self, field: Field) -> Floats32:
         """Return the part of each stage's logits that does not depend on the path."""
@@ -61,82 +69,31 @@ class Viewer:
         odds: Floats32 = np.exp(np.maximum(logits - logits.max(), -40))
         return odds
 
+    def sample(
+        self, field: Field, appeal: Floats32, length: int, random: np.random.Generator
+    ) -> Floats:
+        """Draw a path, in pixels."""
+        (width, height), (rows, columns) = field.size, field.labels.shape
+        across, down = field.px_per_degree
+        points = np.zeros((length, 2))
+        past = from_centre(field, points)
+        for index, (draw, within, right, lower) in enumerate(random.random((length, 4)).tolist()):
+            odds = self.odds(field, appeal, past[: index + 2]).cumsum()
+            cell = int(odds.searchsorted(np.float32(draw) * odds[-1]))
+            if field.neighbours is not None:  # a superpixel has many cells
+                cells = np.flatnonzero(field.labels == cell)
+                cell = int(cells[int(within * len(cells))])
+            row, column = divmod(cell, columns)
+            x, y = (column + right) * width / columns, (row + lower) * height / rows
+            points[index], past[index + 2] = (x, y), (x / across, y / down)
+        return points
+
     def durations_ms(
         self, field: Field, path_px: Floats, random: np.random.Generator | None
     ) -> Floats:
         """Return log-normal durations: drawn with `random`, or else the medians."""
-        logs = _duration_cues(field, path_px) @ self.duration_weights
+        logs = duration_cues(field, path_px) @ self.duration_weights
         if random is not None:
             logs += self.duration_spread * random.standard_normal(len(logs))
         durations_ms: Floats = np.exp(logs)
         return durations_ms
-
-
-def _choices(
-    field: Field, seen: "Recorded", stage: int, share: float, random: np.random.Generator
-) -> tuple[Floats32, Floats32]:
-    """Return the cues and offsets of a stage's real choices (first) and some rivals to each.
-
-    A sample of rivals gives the same weights as all places do, once each is offset by its chance
-    of being drawn (McFadden 1978).
-    """
-    path_px = np.concatenate([path[:, :2] for path in seen.paths])
-    index = np.concatenate([np.arange(len(path)) for path in seen.paths])
-    rows = np.flatnonzero(np.minimum(index, STAGES - 1) == stage)
-    rows = rows[random.random(len(rows)) < share]
-    back = np.arange(MEMORY, 0, -1)
-    earlier = np.where(back <= index[rows, None], rows[:, None] - back + 1, 0)
-    past = from_centre(field, path_px, 1)[earlier]
-    tilt = 0.7 * field.attraction
-    chance = (field.area * np.exp(tilt)).cumsum()
-    rivals = chance.searchsorted(random.random((len(rows), _RIVALS)) * chance[-1])
-    places = np.column_stack([field.place_of(path_px[rows]), rivals])
-    moving = habits(field.points_deg.take(places, axis=1), field.attraction[places], past)
-    return np.concatenate([field.cues[:, places], moving]), -tilt[places]
-
-
-def _likeliest_weights(cues: Floats32, offsets: Floats32, prior: Floats32) -> Floats32:
-    """Fit by Newton's method, near `prior` where the data say little."""
-    cues = cues - cues[..., :1]
-    flat = cues.reshape(len(prior), -1)
-
-    def judge(weights: Floats32) -> tuple[float, Floats32]:
-        logits = (weights @ flat).reshape(offsets.shape) + offsets
-        logits -= logits.max(axis=1, keepdims=True)
-        odds = np.exp(np.maximum(logits, -30))
-        total = odds.sum(axis=1, keepdims=True)
-        misfit = np.sum(np.log(total) - logits[:, :1], dtype=np.float64)
-        return misfit + _STIFFNESS / 2 * np.sum((weights - prior) ** 2), odds / total
-
-    weights = prior
-    loss, chances = judge(weights)
-    for _ in range(30):
-        weighted = cues * chances
-        means = weighted @ np.ones(_RIVALS + 1, np.float32)
-        curvature = weighted.reshape(flat.shape) @ flat.T - means @ means.T
-        slope = means.sum(axis=1) + _STIFFNESS * (weights - prior)
-        step = np.linalg.solve(curvature + np.diag(np.full_like(prior, _STIFFNESS)), slope)
-        while step @ slope > 0.5 and (tried := judge(weights - step))[0] > loss:
-            step /= 2
-        if step @ slope <= 0.5:
-            break
-        weights, (loss, chances) = weights - step, tried
-    return weights
-
-
-def fit_viewer(fields: Sequence[Field], recorded: Sequence["Recorded"]) -> Viewer:
-    """Fit each stage in turn, so that one with few fixations or none takes after the last."""
-    random = np.random.default_rng(0)
-    pairs = list(zip(fields, recorded, strict=True))
-    index = np.concatenate([np.arange(len(path)) for seen in recorded for path in seen.paths])
-    weights = [np.zeros(len(fields[0].names) + len(HABITS), np.float32)]
-    for stage, count in enumerate(np.bincount(index.clip(max=STAGES - 1), minlength=STAGES)):
-        share = _MOST_FIXATIONS_A_STAGE / max(count, 1)
-        cues, offsets = zip(*(_choices(*pair, stage, share, random) for pair in pairs), strict=True)
-        choices = np.concatenate(cues, axis=1), np.concatenate(offsets)
-        weights.append(_likeliest_weights(*choices, weights[-1]))
-    given = np.concatenate([_duration_cues(f, path) for f, seen in pairs for path in seen.paths])
-    logs = np.log(np.concatenate([path[:, 2] for seen in recorded for path in seen.paths]).clip(1))
-    ridge = np.diag(np.arange(DURATION_CUES) > 0)  # the mean is free
-    durations = np.linalg.solve(given.T @ given + ridge, given.T @ logs)
-    return Viewer(np.array(weights[1:]), durations, float(np.std(logs - given @ durations)))

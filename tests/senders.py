@@ -1,6 +1,7 @@
 """Real LSL senders that tests steer by hand, and a viewer whose fixations are known."""
 
 import sys
+import threading
 import time
 import uuid
 
@@ -31,6 +32,12 @@ def viewer(start, stop, rate_hz):
     return np.column_stack([places + noise, counter])
 
 
+def places(viewing):
+    """Return which of `PLACES` each of a trial's fixations is on."""
+    known = {place: number for number, place in enumerate(PLACES)}
+    return [known[round(f.x, -1), round(f.y, -1)] for f in viewing.fixations]
+
+
 class Tracker:
     """A labelled gaze stream. Sample number n is stamped `start_s + n / rate_hz`."""
 
@@ -46,7 +53,7 @@ class Tracker:
                 channel.append_child_value("unit", "pixels")
         self.outlet = pylsl.StreamOutlet(info)
         self.rate_hz, self.start_s, self.count = rate_hz, None, 0
-        self.order = [("x", "y", "counter").index(label) for label in labels] if rate_hz else None
+        self.order = [("x", "y", "counter").index(label) for label in labels]
 
     def time_s(self, count=None):
         """Return the stamp of the next sample, or of the one with this number."""
@@ -79,6 +86,22 @@ class Tracker:
         self.outlet = None
 
 
+class FixationTracker(Tracker):
+    """Sends whole fixations, each stamped at its onset."""
+
+    def __init__(self):
+        info = pylsl.StreamInfo("fixations", "Fixations", 3, 0, "double64", "fixations")
+        info.set_channel_labels(["x", "y", "duration"])
+        info.set_channel_units(["pixels", "pixels", "seconds"])
+        self.outlet, self.rate_hz, self.start_s, self.count = pylsl.StreamOutlet(info), 4, None, 0
+
+    def next(self, seconds):
+        start, self.count = self.count, self.count + round(seconds * self.rate_hz)
+        numbers = np.arange(start, self.count)
+        rows = np.column_stack([np.array(PLACES)[numbers % len(PLACES)], [0.2] * len(numbers)])
+        return rows, self.time_s(numbers)
+
+
 class Markers:
     def __init__(self, name="gazegraph-markers", kind="string"):
         self.source_id = uuid.uuid4().hex
@@ -99,8 +122,16 @@ class Markers:
         self.outlet = None
 
 
-if __name__ == "__main__":  # NAME RATE_HZ SECONDS: play, say so, and stay until stdin is closed
-    tracker = Tracker(sys.argv[1], sys.argv[1], int(sys.argv[2]))
-    tracker.play(float(sys.argv[3]))
-    print("sent", flush=True)
+def main(name, rate_hz, seconds):
+    """Play until the time is over or a line is typed, print the count, and stay until EOF."""
+    tracker, typed = Tracker(name, name, int(rate_hz)), threading.Thread(target=sys.stdin.readline)
+    typed.start()
+    while typed.is_alive() and tracker.count < float(seconds) * tracker.rate_hz:
+        tracker.play(STAY_S)
+    print(tracker.count, flush=True)
+    typed.join()
     sys.stdin.read()
+
+
+if __name__ == "__main__":
+    main(*sys.argv[1:])

@@ -156,13 +156,15 @@ class GazeClock:
     def _release(self, until_s: float) -> None:
         """Let go of held stamps that proved no new clock. The pipeline counts repeated ones."""
         for row in self._held:
-            self._let_go(self._last_s - self._late_s <= row.stamp_s <= until_s)
+            self._let_go(row, self._last_s - self._late_s <= row.stamp_s <= until_s)
         self._held.clear()
 
-    def _let_go(self, usable: bool) -> None:
+    def _let_go(self, row: _Row, usable: bool) -> None:
         self._emit(1, self._offset_s if usable else None)
-        if not usable and self.epochs and not self.faults:
-            self.faults.append(Fault(self.newest_s, "bad_timestamp"))
+        if not usable and not self.faults:
+            self.faults.append(
+                Fault(self.newest_s if self.epochs else row.arrival_s, "bad_timestamp")
+            )
 
     def _judge(self, final: bool) -> bool:
         """Settle the first held stamps that agree with each other, if there are enough to tell."""
@@ -180,8 +182,8 @@ class GazeClock:
         burst, step_s = gained_s > _BURST_S, rows[0].stamp_s - self._last_s
         alone = not self.epochs and count == len(held)
         if not math.isfinite(gained_s) or (count < enough and not alone):
-            for _ in rows:
-                self._let_go(False)
+            for row in rows:
+                self._let_go(row, usable=False)
         elif (self.hurried or burst) and 0 < step_s < FAR_S:
             self.hurried = True
             self._accept(rows)

@@ -3,7 +3,7 @@
 from contextlib import ExitStack
 from dataclasses import asdict
 from pathlib import Path
-from typing import Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Option
 
@@ -18,6 +18,10 @@ from psychopy_gazegraph.cli.options import (
     with_options,
 )
 from psychopy_gazegraph.monitor.options import Serving, monitor_options
+
+if TYPE_CHECKING:
+    from gazegraph.images import ImageFolder
+    from psychopy_gazegraph.lsl.consumer import Consumer
 
 WAIT_S = 20.0
 
@@ -56,18 +60,25 @@ def command(
         images=folder,
         timeout_s=WAIT_S,
     )
-    with ExitStack() as parts:
+    with ExitStack() as parts, consumer:
         try:
             if serving is not None:
-                from psychopy_gazegraph.monitor import LiveMonitor
-
-                monitor = parts.enter_context(
-                    LiveMonitor(consumer, images=folder, **asdict(serving))
-                )
-                print(f"The monitor is at {monitor.url}", flush=True)
+                _start_monitor(consumer, serving, folder, parts)
         except GazegraphError:
             consumer.abandon()
             raise
-        with consumer:
-            watch(consumer, duration)
+        watch(consumer, duration)
     print(ending(consumer))
+
+
+def _start_monitor(
+    consumer: "Consumer", serving: Serving, images: "ImageFolder | None", parts: ExitStack
+) -> None:
+    from psychopy_gazegraph.monitor import LiveMonitor
+
+    monitor = parts.enter_context(LiveMonitor(consumer, images=images, **asdict(serving)))
+    print(f"The monitor is at {monitor.url}", flush=True)
+    if images is not None:
+        from psychopy_gazegraph.scene import LiveScene
+
+        parts.callback(LiveScene(consumer, images=images).close)

@@ -11,7 +11,7 @@ _FAULTS = {
     "no_data": "no gaze is coming, though the tracker's stream is there.",
     "frozen": "the tracker keeps sending one and the same position.",
     "late": "gaze is arriving more than a second late.",
-    "overflow": "this process was held up for so long that LSL dropped samples.",
+    "overflow": "LSL dropped samples while this process was held up.",
     "foreign_clock": "the tracker's clock is not LSL's, so samples go by their arrival.",
     "clock_jump": "the tracker's clock jumped. Its samples were lined up again by their arrival.",
     "bad_timestamp": "a sample with an impossible timestamp was left out.",

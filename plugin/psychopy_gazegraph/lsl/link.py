@@ -87,18 +87,19 @@ class Connection(Generic[_Reader]):
         self._correct(0.0)
 
     def drain(self, seen: Callable[[_Reader, Any], None]) -> None:
-        waiting = self._inlet.samples_available()
-        self.overflowed |= waiting >= 0.99 * BUFFER_ROWS
-        while waiting > 0:
+        count = _CHUNK_ROWS
+        while count == _CHUNK_ROWS:
             rows, stamps_s = self._inlet.pull_chunk(0.0, _CHUNK_ROWS)
-            if not len(rows):
-                break
-            self.arrival_s = now()
-            self.rows.extend(zip(map(float, stamps_s), repeat(self.arrival_s), rows))
-            seen(self.reader, rows[-1])
-            waiting -= len(rows)
+            if count := len(rows):
+                self.arrival_s = now()
+                self.rows.extend(zip(map(float, stamps_s), repeat(self.arrival_s), rows))
+                seen(self.reader, rows[-1])
+            if count > _SINGLE_ROWS:
+                self.overflowed |= count + self._inlet.samples_available() >= 0.99 * BUFFER_ROWS
 
     def end(self) -> None:
+        # LSL will not hand over what a lost inlet still holds.
+        self.overflowed |= self._inlet.samples_available() > _SINGLE_ROWS
         self.ended = True
         del self._inlet
 

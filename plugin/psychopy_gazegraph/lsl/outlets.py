@@ -10,6 +10,8 @@ import pylsl
 
 from gazegraph.events import Event
 from gazegraph.geometry import Screen
+from gazegraph.trackers.description import Channel, StreamDescription
+from psychopy_gazegraph.lsl.sender import stream_info
 
 LINGER_S = 0.3
 """What is sent just before an outlet closes seldom arrives."""
@@ -19,13 +21,10 @@ class TextOutlet:
     """A marker stream with a source id of its own, which states the screen's geometry."""
 
     def __init__(self, name: str, screen: Screen) -> None:
-        self.source_id = f"{name}-{uuid.uuid4().hex[:8]}"
-        info = pylsl.StreamInfo(name, "Markers", 1, pylsl.IRREGULAR_RATE, "string", self.source_id)
-        node = info.desc().append_child("screen")
-        values = (*(screen.size_px or (None, None)), screen.px_per_degree)
-        for key, value in zip(("width_px", "height_px", "px_per_degree"), values, strict=True):
-            if value is not None:
-                node.append_child_value(key, str(value))
+        source_id = f"{name}-{uuid.uuid4().hex[:8]}"
+        info = stream_info(
+            StreamDescription(name, "Markers", source_id, "", "string", 0, (Channel(),), screen)
+        )
         self._outlet = pylsl.StreamOutlet(info)
         self.xml: str = self._outlet.get_info().as_xml()
         self._sent_s = -math.inf

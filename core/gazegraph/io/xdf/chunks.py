@@ -13,8 +13,12 @@ FILE_HEADER, STREAM_HEADER, SAMPLES, CLOCK_OFFSET, BOUNDARY, STREAM_FOOTER = ran
 SIGNATURE = bytes.fromhex("43a546dccbf5410fb30ed5467383cbe4")
 """A boundary chunk's content, by which a reader finds its way after a damaged stretch."""
 NUMBER_TYPES = {
-    "float32": "<f4", "double64": "<f8",
-    "int8": "i1", "int16": "<i2", "int32": "<i4", "int64": "<i8",
+    "float32": "<f4",
+    "double64": "<f8",
+    "int8": "i1",
+    "int16": "<i2",
+    "int32": "<i4",
+    "int64": "<i8",
 }
 _HEAD = struct.Struct("<BIH")
 """Lengths and counts are always written in four bytes, which the format allows."""

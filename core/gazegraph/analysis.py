@@ -3,11 +3,10 @@
 import gc
 import os
 import re
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import asdict, fields, replace
-from itertools import takewhile
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -16,6 +15,7 @@ from gazegraph.geometry import Screen, Size
 from gazegraph.images import ImageFolder
 from gazegraph.inputs import Restart
 from gazegraph.io import find_inputs, read
+from gazegraph.io.finding import telling_folders
 from gazegraph.io.options import ReadOptions
 from gazegraph.io.source import stem
 from gazegraph.pipeline import Pipeline
@@ -161,19 +161,11 @@ def load_study(
 
 def _name_by_folder(results: dict[str, _Result]) -> None:
     """Tell s01/gaze.csv from s02/gaze.csv, whose names alone would make them one observer."""
-    namesakes = defaultdict(list)
-    for path in results:
-        namesakes[Path(path).name].append(path)
-    for name, paths in namesakes.items():
-        folders = [Path(path).absolute().parent.parts for path in paths]
-        shared = len(
-            list(takewhile(lambda names: len(set(names)) == 1, zip(*folders, strict=False)))
-        )
-        for path, parts in zip(paths, folders, strict=True) if len(paths) > 1 else ():
-            for viewing in results[path].viewings:
-                viewing.source = "/".join([*parts[shared:], name])
-                if viewing.observer == stem(Path(path)):
-                    viewing.observer = "/".join([*parts[shared:], viewing.observer])
+    for path, folder in telling_folders(list(map(Path, results))).items():
+        for viewing in results[str(path)].viewings if folder else ():
+            viewing.source = folder + viewing.source
+            if viewing.observer == stem(path):
+                viewing.observer = folder + viewing.observer
 
 
 def _natural(text: str) -> list[tuple[int, str]]:

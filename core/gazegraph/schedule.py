@@ -43,7 +43,8 @@ class Schedule:
         alike = type(last) is type(marker)
         soon = abs(marker.time_s - last_s) <= DOUBLED_S
         if alike and soon and replace(marker, time_s=last_s) == last:
-            return [Fault(last_s, "doubled_marker")]
+            inside_s = math.nextafter(last_s, -math.inf) if isinstance(last, TrialEnd) else last_s
+            return [Fault(inside_s, "doubled_marker")]
         if marker.time_s < last_s:
             if isinstance(marker, TrialEnd):
                 return [Fault(marker.time_s, "late_marker")]

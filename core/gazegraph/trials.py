@@ -163,7 +163,7 @@ class Trials:
     def _touched(self, onset_s: float, offset_s: float) -> list[Viewing]:
         """Return the trials that overlap a stretch of time, closed ones too."""
         recent = self.viewings[max(self._axis_start, len(self.viewings) - 16) :]
-        return [v for v in recent if v.start_s <= offset_s and onset_s <= v.end_s]
+        return [v for v in recent if v.start_s <= offset_s and onset_s < v.end_s]
 
     def _tell(self, event: Event) -> None:
         """Give an event to each open trial, or to none between trials."""

@@ -78,6 +78,8 @@ class Viewing:
         """Every change to the defined ROIs, beginning with those that the trial started with."""
         self.fixations: list[ViewedFixation] = []
         self.fixating = False
+        self._looked_at = self.stimulus
+        """Where the image lay when the last fixation began. It may have moved since."""
         self.narrator: Narrator | None = None
         self.gaps: list[Gap] = []
         self.marks: list[Mark] = []
@@ -105,6 +107,7 @@ class Viewing:
     def begin(self, seen: Fixation, linked: bool, carried_over: bool, known_s: float) -> None:
         """Take a fixation that has started, and bin it by its position so far."""
         onset_s, _, x, y, pupil = seen
+        self._looked_at = self.stimulus
         if self.stimulus.rect is not None:
             x, y = self.stimulus.to_image(x, y)
         before = self.fixations[-1] if linked and self.fixations else None
@@ -136,7 +139,7 @@ class Viewing:
         """Give the last fixation its final position and offset."""
         last = self.fixations[-1]
         _, offset_s, x, y, last.pupil = seen
-        last.x, last.y = (x, y) if self.stimulus.rect is None else self.stimulus.to_image(x, y)
+        last.x, last.y = (x, y) if self._looked_at.rect is None else self._looked_at.to_image(x, y)
         self._settle(last, offset_s, cut, known_s)
 
     def retract(self, known_s: float) -> None:

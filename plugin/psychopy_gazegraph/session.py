@@ -96,6 +96,7 @@ class GazeSession:
                 timeout_s=timeout_s,
             )
             undo.callback(self.consumer.abandon)
+            stack.callback(self.consumer.close)
             self.consumer.listen(self._deliver)
             self.scene = LiveScene(self.consumer, regions=detections_as_rois)
             stack.callback(self.scene.close)

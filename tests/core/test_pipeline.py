@@ -141,6 +141,10 @@ def test_tables_go_by_timestamps_however_late_the_markers():
     [
         ([TrialStart(0), TrialStart(0.01), TrialEnd(1)], [(0, 1, ["doubled_marker"])]),
         ([TrialStart(0), TrialEnd(1), TrialEnd(1.01)], [(0, 1, ["doubled_marker"])]),
+        (
+            [TrialStart(0), TrialEnd(0.5), TrialStart(0.5), TrialStart(0.51), TrialEnd(1)],
+            [(0, 0.5, []), (0.5, 1, ["doubled_marker"])],
+        ),
         ([TrialStart(0), TrialStart(0.5), TrialEnd(1)], [(0, 0.5, ["missing_end"]), (0.5, 1, [])]),
         (
             [TrialEnd(0.5), TrialStart(0.6), TrialEnd(1)],

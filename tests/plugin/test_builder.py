@@ -31,7 +31,8 @@ def test_two_images_a_look_and_escape_agree_with_analyze(room, psyexp):
     change(exp.routines["gazeCheck"], targets="1", correct=True)
     change(part("viewing", "picture"), stopVal="60", pos="(-250, 0)", size="(400, 400)")
     change(part("viewing", "gaze"), shapes="spot", endOnLook=True, endRoi="spot",
-           lookTime="$0.1 if trials.thisN < 2 else 99", overlay="always", observer="O'Neil \\ \"x\" %s")
+           lookTime="$0.1 if trials.thisN < 2 else 99",
+           overlay="always", observer="O'Neil \\ \"x\" %s")
     add("viewing", "GazeGraphComponent", "other", image="second")
     add("viewing", "ImageComponent", "second", image="images/coffee.png", pos="(300, 0)",
         size="(300, 200)", stopVal="60")
@@ -101,7 +102,8 @@ def test_the_stock_roi_and_hdf5_file_work_through_iohub(room, psyexp):
     calibration = kinds["EyetrackerCalibrationRoutine"](exp)
     exp.flow.addRoutine(exp.addStandaloneRoutine("calibration", calibration), 0)
     exp.flow.addRoutine(exp.addRoutine("look"), 1)
-    change(exp.settings, eyetracker="eyetracker.lsl.EyeTracker", Units="height", **{"Save hdf5 file": True})
+    change(exp.settings, eyetracker="eyetracker.lsl.EyeTracker", Units="height")
+    change(exp.settings, **{"Save hdf5 file": True})
     add("look", "EyetrackerRecordComponent", "record", stopVal="4")
     add("look", "RegionOfInterestComponent", "roi", shape="rectangle", pos="(0.5, 0.25)",
         size="(0.2, 0.2)", stopVal="4")
@@ -109,7 +111,7 @@ def test_the_stock_roi_and_hdf5_file_work_through_iohub(room, psyexp):
         "Before Experiment": "from psychopy_gazegraph.lsl.mouse import MouseTracker, Screen\n"
             "eye = MouseTracker(Screen((1280, 720), 30))\neye.move_to(200, 500)\ninside = []",
         "Each Frame": "eye.move_to(*((1000, 180) if 1 < t < 3 else (200, 500)))\n"
-            "inside += [t] * (1 < t < 3)",
+            "inside.extend([t] * (1 < t < 3))",
         "End Routine": "thisExp.addData('sent_s', inside[-1] - inside[0])",
     })
     """

@@ -11,7 +11,7 @@ from gazegraph.images import SUFFIXES
 KEYS = ("observer", "trial", "image")
 
 
-def _image_key(name: str, with_folder: bool) -> str:
+def image_key(name: str, with_folder: bool) -> str:
     path = PureWindowsPath(name.casefold())
     stem = path.stem if path.suffix in SUFFIXES else path.name
     return f"{path.parent.name}/{stem}" if with_folder else stem
@@ -33,7 +33,7 @@ def conditions_of(trials: pd.DataFrame, path: Path) -> tuple[pd.DataFrame, int]:
     def matchable(frame: pd.DataFrame) -> pd.MultiIndex:
         text = frame[keys].fillna("").astype(str).map(lambda cell: normalize("NFC", cell.strip()))
         if "image" in keys:
-            text["image"] = [_image_key(name, with_folder) for name in text["image"]]
+            text["image"] = [image_key(name, with_folder) for name in text["image"]]
         return pd.MultiIndex.from_frame(text)
 
     theirs, ours = matchable(table), matchable(trials)

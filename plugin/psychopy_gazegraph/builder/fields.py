@@ -21,7 +21,7 @@ def choice(values: list[str], label: str, hint: str, categ: str) -> Any:
 
 
 def number(value: float | str, label: str, hint: str, categ: str) -> Any:
-    return Param(value, "num", "single", label=label, hint=hint, categ=categ)
+    return Param(value, "code", "single", label=label, hint=hint, categ=categ)
 
 
 def switch(value: bool, label: str, hint: str, categ: str) -> Any:
@@ -78,7 +78,7 @@ def write_session(exp: Any, buff: Any) -> None:
         chosen = {str(part.params[name]) for part in elements(exp)} - {default}
         if len(chosen) > 1:
             write_refusal(buff, f'two components differ in "{field.label}". Set it in only one.')
-        if (value := min(chosen, default=default)) not in ("''", "None"):
+        if (value := min(chosen, default=default)) not in ("", "''", "None"):
             lines.append(f"    {name}={value},\n")
     buff.writeOnceIndentedLines(IMPORT)
     buff.writeOnceIndentedLines(

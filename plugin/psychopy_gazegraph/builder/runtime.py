@@ -124,7 +124,7 @@ class Watcher:
         if self._layer is not None:
             self._layer.autoDraw = False
 
-    def looked(self, roi: str, seconds: float) -> bool:
+    def looked(self, roi: str, seconds: float = 0.0) -> bool:
         stayed_s = self.trial.look_s(roi.strip()) if self.trial and self._picture else 0
         return stayed_s > 0 and stayed_s >= seconds
 

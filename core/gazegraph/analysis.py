@@ -4,7 +4,7 @@ import gc
 import os
 import re
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import asdict, fields, replace
 from pathlib import Path
@@ -19,19 +19,15 @@ from gazegraph.io.finding import telling_folders
 from gazegraph.io.options import ReadOptions
 from gazegraph.io.source import stem
 from gazegraph.pipeline import Pipeline
+from gazegraph.progress import Progress, no_progress
 from gazegraph.recording import Recording
 from gazegraph.scenes import pool_scenes
 from gazegraph.settings import Settings
 from gazegraph.study import Study
+from gazegraph.understanding import understand_study
 from gazegraph.viewing import Viewing
 
 File = str | os.PathLike[str]
-Progress = Callable[[Iterable[Any], str, int], Iterable[Any]]
-"""Wraps the items of a slow loop, given what they are and how many."""
-
-
-def no_progress(items: Iterable[Any], description: str, total: int) -> Iterable[Any]:
-    return items
 
 
 def analyze(
@@ -44,6 +40,8 @@ def analyze(
     px_per_degree: float | None = None,
     rois: File | None = None,
     conditions: File | None = None,
+    scenes: bool = True,
+    detections_as_rois: bool = False,
     jobs: int = 1,
     skip_bad_files: bool = False,
     **options: Any,
@@ -52,6 +50,7 @@ def analyze(
 
     `options` are the fields of `Settings` and `ReadOptions`, named as on the command line. A file
     that cannot be read is an error, unless `skip_bad_files` leaves it to `Study.failures`.
+    `scenes=False` saves the time of the verdicts and detections.
     """
     reading = {f.name: options.pop(f.name) for f in fields(ReadOptions) if f.name in options}
     if unknown := options.keys() - {f.name for f in fields(Settings)}:
@@ -65,6 +64,8 @@ def analyze(
         raise GazegraphError("\n".join(study.failures.values()))
     if conditions is not None:
         study.join_conditions(Path(conditions))
+    if scenes:
+        understand_study(study, detections_as_rois=detections_as_rois)
     return study
 
 

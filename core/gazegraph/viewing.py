@@ -155,6 +155,21 @@ class Viewing:
         if self.narrator is not None:
             self.narrator.left(known_s)
 
+    def define(self, regions: dict[str, Region]) -> None:
+        """Add defined ROIs to a closed trial, as if they had lain there from its start."""
+        self.all_regions |= regions
+        self.region_changes = [
+            *(
+                RegionChange(self.start_s, name, region, self.slot)
+                for name, region in regions.items()
+            ),
+            *(change for change in self.region_changes if change.name not in regions),
+        ]
+        for fixation in self.fixations:
+            names = [name for name in fixation.regions if name not in regions]
+            names += regions_at(regions.values(), fixation.x, fixation.y)
+            fixation.regions = tuple(sorted(names, key=lambda name: self.all_regions[name].area))
+
     def add_gap(self, gap: Gap) -> None:
         if gap.offset_s > self.start_s:
             self.gaps.append(gap._replace(onset_s=max(gap.onset_s, self.start_s)))

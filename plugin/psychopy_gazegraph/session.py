@@ -121,7 +121,6 @@ class GazeSession:
         """End any trial that still runs, and complete the recording."""
         for trial in self._running.values():
             trial.end(interrupted=True)
-        self.consumer.close()
         self._parts.close()
 
     def prepare(self, files: Iterable[Picture]) -> None:

@@ -7,7 +7,7 @@ from typer import Option
 
 from gazegraph.io.options import ReadOptions
 from psychopy_gazegraph.cli.options import Inputs, Jobs, read_options, setting_changes, with_options
-from psychopy_gazegraph.cli.studies import opened_study
+from psychopy_gazegraph.cli.studies import opened_study, progress
 
 
 @with_options(read=read_options, changes=setting_changes)
@@ -20,12 +20,26 @@ def command(
         Path | None, Option(help="A table to join by observer, trial or image.", metavar="FILE")
     ] = None,
     report: Annotated[bool, Option(help="Write report.html too.")] = True,
+    scenes: Annotated[
+        bool | None,
+        Option(help="Verdicts and detections. On, but for a large study with --no-report."),
+    ] = None,
+    detections_as_rois: Annotated[
+        bool, Option("--detections-as-rois", help="Make heads, faces and persons defined ROIs.")
+    ] = False,
     jobs: Jobs = 1,
 ) -> None:
     """Turn recordings into tables and a report."""
+    from gazegraph.understanding import FEW_IMAGES, understand_study
+
     with opened_study(inputs, read, changes, jobs) as study:
         if conditions is not None:
             study.join_conditions(conditions)
+        if scenes is None:
+            scenes = report or detections_as_rois or len(study.scenes) <= FEW_IMAGES
+            study.notes += [] if scenes else ["for verdicts and detections, add --scenes."]
+        if scenes:
+            understand_study(study, progress, detections_as_rois=detections_as_rois)
         study.save(out)
         if report:
             from gazegraph.report import write_report

@@ -1,0 +1,1 @@
+"""Cue maps: what an image shows, place by place."""

@@ -1,0 +1,146 @@
+"""Cue maps on disk: beside the images where they were prepared, or else in the user's cache."""
+
+import os
+from collections.abc import Callable
+from contextlib import suppress
+from functools import cache
+from hashlib import sha256
+from pathlib import Path
+from typing import Any, Literal
+from zipfile import BadZipFile
+from zlib import error as ZlibError
+
+import numpy as np
+import platformdirs
+from PIL import ExifTags, Image
+
+from gazegraph.cues import backbone
+from gazegraph.cues.maps import WEIGHTS, Arrays, Cues, read_cues
+from gazegraph.errors import GazegraphError
+from gazegraph.files import replacing
+from gazegraph.images import Picture
+from gazegraph.inputs import Detection
+
+FORMAT = 1
+FOLDER_NAME = "gazegraph-cues"
+
+Kind = Literal["maps", "objects"]
+_backbone = cache(backbone.Backbone)
+
+
+def user_cache() -> Path:
+    return Path(os.environ.get("GAZEGRAPH_CACHE") or platformdirs.user_cache_dir("gazegraph"))
+
+
+@cache
+def _version(kind: Kind) -> str:
+    """Return a digest of all that the stored result depends on, other than the image."""
+    if kind == "objects":
+        return "detr-resnet-50"
+    digest = sha256(f"{backbone.FINGERPRINT} {backbone.PATCHES}".encode())
+    for path in sorted(WEIGHTS.glob("*.npz")):
+        digest.update(path.read_bytes())
+    return digest.hexdigest()[:12]
+
+
+def _paths(picture: Picture, kind: Kind) -> tuple[Path, Path]:
+    """Return the file beside the image, and the one in the user's cache."""
+    _ = picture.size  # refuses by name a file that is missing or no image
+    with Image.open(picture.path) as image:
+        orientation = image.getexif().get(ExifTags.Base.Orientation, 1)
+    turned = "-upright" if picture.upright and orientation != 1 else ""
+    name = f"{sha256(picture.path.read_bytes()).hexdigest()[:24]}{turned}.{_version(kind)}.npz"
+    return picture.path.parent / FOLDER_NAME / name, user_cache() / "cues" / name
+
+
+def _read(path: Path) -> Arrays | None:
+    """Return a file's arrays. One that is damaged counts as missing, and is computed again."""
+    try:
+        with path.open("rb") as file, np.load(file, allow_pickle=False) as stored:
+            arrays = dict(stored)
+        newer = arrays.pop("format") > FORMAT
+    except (OSError, EOFError, ValueError, KeyError, TypeError, BadZipFile, ZlibError):
+        return None
+    if newer:
+        raise GazegraphError(f'"{path}" was made by a newer gazegraph. Upgrade gazegraph.')
+    return arrays
+
+
+def _write(path: Path, arrays: Arrays) -> None:
+    stored: dict[str, Any] = {"format": FORMAT, **arrays}
+    with replacing(path) as scratch:
+        np.savez(scratch, **stored)
+
+
+def _find(picture: Picture, kind: Kind) -> Arrays | None:
+    return next(filter(None, map(_read, _paths(picture, kind))), None)
+
+
+def _compute_maps(picture: Picture) -> Arrays:
+    pixels = picture.load()
+    cues = read_cues(_backbone()(pixels))
+    maps = {name: values.astype(np.float16) for name, values in cues.maps.items()}
+    return {"content": cues.content, "content_step": cues.content_step, **maps}
+
+
+def _compute_objects(picture: Picture) -> Arrays:
+    from gazegraph.detect import detect, get_detector
+
+    found = detect(picture.load(), get_detector("detr"))
+    boxes = np.array([(d.x0, d.y0, d.x1, d.y1, d.score) for d in found]).reshape(-1, 5)
+    return {"labels": np.array([box.label for box in found], dtype=str), "boxes": boxes}
+
+
+def _as_cues(arrays: Arrays) -> Cues:
+    maps = dict(arrays)
+    content, step = maps.pop("content"), maps.pop("content_step")
+    return Cues({name: values.astype(np.float32) for name, values in maps.items()}, content, step)
+
+
+def find_cues(picture: Picture) -> Cues | None:
+    """Return an image's maps if they have been computed. This needs no torch."""
+    arrays = _find(picture, "maps")
+    return None if arrays is None else _as_cues(arrays)
+
+
+def get_cues(picture: Picture) -> Cues | None:
+    """Return an image's maps, computing them if need be. None if that lacks the extra."""
+    if (cues := find_cues(picture)) is not None or not backbone.is_installed():
+        return cues
+    arrays = _compute_maps(picture)
+    with suppress(GazegraphError):  # a full or read-only cache only costs time
+        _write(_paths(picture, "maps")[1], arrays)
+    return _as_cues(arrays)
+
+
+def find_objects(picture: Picture) -> tuple[Detection, ...]:
+    """Return the objects that DETR found when the image was prepared, if it was asked to."""
+    if (arrays := _find(picture, "objects")) is None:
+        return ()
+    rows = zip(arrays["labels"].tolist(), arrays["boxes"].tolist(), strict=True)
+    return tuple(Detection(label, *box) for label, box in rows)
+
+
+def _keep(picture: Picture, kind: Kind, compute: Callable[[Picture], Arrays]) -> Path:
+    beside, own = _paths(picture, kind)
+    if _read(beside) is not None:
+        return beside.parent
+    arrays = _read(own) or compute(picture)
+    try:
+        _write(beside, arrays)
+    except GazegraphError:
+        _write(own, arrays)
+        return own.parent
+    return beside.parent
+
+
+def prepare(path: Path, *, objects: bool = False) -> set[Path]:
+    """Store an image's maps beside it or, failing that, in the user's cache. Returns where.
+
+    An image with an EXIF orientation is prepared both ways, as programs differ in how they show it.
+    """
+    pictures = Picture(path), Picture(path, upright=False)
+    folders = {_keep(picture, "maps", _compute_maps) for picture in pictures}
+    if objects:
+        folders |= {_keep(picture, "objects", _compute_objects) for picture in pictures}
+    return folders

@@ -1,0 +1,51 @@
+"""The scene results for one image of a study."""
+
+from typing import NamedTuple
+
+from gazegraph.cues.cache import find_cues, get_cues
+from gazegraph.inputs import Detection, Verdict
+from gazegraph.scene.action import judge
+from gazegraph.scene.evidence import Evidence, Inspection, Look
+from gazegraph.scenes import Scene
+from gazegraph.viewing import Viewing
+
+
+class Description(NamedTuple):
+    verdict: Verdict
+    """From the pooled gaze. Its pair are pooled ROIs."""
+    verdicts: list[Verdict]
+    """One for each of the scene's viewings, with that viewing's own ROIs as the pair."""
+    detections: tuple[Detection, ...]
+    labels: dict[int, str]
+    """What each pooled ROI shows, for those that lie on a detection."""
+
+
+def _of_viewing(scene: Scene, viewing: Viewing, evidence: Evidence) -> Verdict:
+    verdict = judge(Look.at(viewing.graph, scene.picture), evidence)
+    # The detectors searched by the pooled gaze here, but by this viewing's own while it ran.
+    live = viewing.verdict
+    if live and len(scene.viewings) > 1 and live.model == verdict.model == "detectors":
+        ids = {roi.id for roi in viewing.graph.rois}
+        return live if ids.issuperset(live.pair or ()) else verdict
+    return verdict
+
+
+def describe(scene: Scene, *, compute_cues: bool = False) -> Description:
+    """Judge an image and name its ROIs. Without its file, gaze alone is judged.
+
+    Prepared cue maps are always used. `compute_cues` also computes missing ones, if the semantic
+    extra is installed.
+    """
+    evidence, labels = Evidence(), {}
+    if (picture := scene.picture) is not None:
+        from gazegraph.detect import name_rois
+
+        found = Inspection(picture).update(scene.pool)
+        evidence = Evidence((get_cues if compute_cues else find_cues)(picture), found)
+        labels = name_rois(scene.pool, found.detections)
+    return Description(
+        judge(Look.at(scene.pool, picture), evidence),
+        [_of_viewing(scene, viewing, evidence) for viewing in scene.viewings],
+        evidence.found.detections if evidence.found else (),
+        labels,
+    )

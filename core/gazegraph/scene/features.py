@@ -1,0 +1,81 @@
+"""The sets of features that a classifier can read. Each gives None with nothing to go by."""
+
+from collections.abc import Callable, Sequence
+from typing import Literal, NamedTuple
+
+import numpy as np
+
+from gazegraph.arrays import Floats
+from gazegraph.errors import GazegraphError
+from gazegraph.inputs import Detection
+from gazegraph.rois.transitions import interaction
+from gazegraph.scene import bias
+from gazegraph.scene.evidence import DETECTORS, Evidence, Look
+
+_ELSEWHERE = np.float32(0.02)
+"""The weight of a patch with no face, so that an image without one is described as a whole."""
+
+
+def key_pair(look: Look) -> tuple[int, int] | None:
+    """Return the places in `look.rois` of the two ROIs with the most dwell."""
+    if len(look.rois) < 2:
+        return None
+    first, second, *_ = sorted(range(len(look.rois)), key=lambda i: -look.rois[i].dwell_s)
+    return first, second
+
+
+def _key_interaction(look: Look, _: Evidence | None = None) -> Floats:
+    """The paper's one feature: the interaction of the key pair (Katti et al. 2010, eq. 1)."""
+    pair = key_pair(look)
+    return np.array([interaction(look.counts)[pair] if pair else 0.0])
+
+
+def _semantic(look: Look, evidence: Evidence) -> Floats | None:
+    """What the ROIs show, weighed by their dwell; how the faces are turned; the interaction."""
+    if (cues := evidence.cues) is None:
+        return None
+    faces = cues.maps["face"]
+    looked_at = cues.content_at(look.dwell_map(*faces.shape))
+    return np.concatenate([looked_at, cues.content_at(faces + _ELSEWHERE), _key_interaction(look)])
+
+
+def _detectors(look: Look, evidence: Evidence) -> Floats | None:
+    if evidence.found is None:
+        return None
+    values = []
+    for label in DETECTORS:
+        values.append(
+            max((d.score for d in evidence.found.candidates if d.label == label), default=0)
+        )
+    return np.concatenate([values, _key_interaction(look)])
+
+
+def _bias(
+    ratio: Callable[[Look, Sequence[Detection]], Floats | None],
+) -> Callable[[Look, Evidence], Floats | None]:
+    return lambda look, evidence: evidence.found and ratio(look, evidence.found.detections)
+
+
+class FeatureSet(NamedTuple):
+    needs: Literal["cues", "found", "gaze"]
+    blocks: tuple[int, ...]
+    """The lengths of the runs of features that share a scale."""
+    compute: Callable[[Look, Evidence], Floats | None]
+
+    def of(self, look: Look, evidence: Evidence) -> Floats | None:
+        return self.compute(look, evidence) if look.rois else None
+
+
+FEATURES = {
+    "semantic": FeatureSet("cues", (384, 384, 1), _semantic),
+    "detectors": FeatureSet("found", (1,) * 4, _detectors),
+    "interaction": FeatureSet("gaze", (1,), _key_interaction),
+    "eyes-mouth": FeatureSet("found", (1,), _bias(bias.eyes_to_mouth)),
+    "face-body": FeatureSet("found", (1,), _bias(bias.face_to_body)),
+}
+
+
+def feature_set(name: str) -> FeatureSet:
+    if name not in FEATURES:
+        raise GazegraphError(f'there are no features "{name}". Choose {", ".join(FEATURES)}.')
+    return FEATURES[name]

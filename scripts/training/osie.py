@@ -1,0 +1,74 @@
+"""OSIE (Xu et al. 2014), as the training scripts and benchmarks read it.
+
+Run by itself, this fills the cache of DINOv2 features.
+"""
+
+import os
+from functools import cache
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+from PIL import Image
+
+import gazegraph
+from gazegraph.cues.backbone import Backbone, Features
+from gazegraph.cues.cache import user_cache
+from gazegraph.cues.maps import ATTRIBUTES
+from gazegraph.files import replacing
+from gazegraph.images import Picture
+
+SIZE = (800, 600)
+PX_PER_DEGREE = 24.0
+FOLDER = Path(os.environ.get("GAZEGRAPH_DATA", Path(__file__).parents[3] / "shared/data")) / "osie"
+CACHE = user_cache()
+
+
+def names(part="all"):
+    """Return the file names of "all", "odd" (training) or "even" (test) images."""
+    wanted = {"all": (0, 1), "odd": (1,), "even": (0,)}[part]
+    paths = sorted((FOLDER / "images").glob("*.jpg"))
+    return [path.name for path in paths if int(path.stem) % 2 in wanted]
+
+
+def picture(name):
+    return Picture(FOLDER / "images" / name)
+
+
+@cache
+def table(stem):
+    """Return "fixations", "action_labels", "head_boxes" or "object_boxes"."""
+    return pd.read_csv(FOLDER / f"{stem}.csv")
+
+
+@cache
+def scenes():
+    """Return each image's viewings and pooled ROIs, as `gazegraph analyze` has them."""
+    fixations, images = FOLDER / "fixations.csv", FOLDER / "images"
+    return gazegraph.analyze(fixations, images, px_per_degree=PX_PER_DEGREE).scenes
+
+
+def masks(name):
+    """Return height x width x 12 booleans, in the order of ATTRIBUTES."""
+    bits = np.asarray(Image.open(FOLDER / "masks" / f"{Path(name).stem}.png"))
+    return (bits[..., None] >> np.arange(len(ATTRIBUTES), dtype=np.uint16) & 1).astype(bool)
+
+
+_backbone = cache(Backbone)
+
+
+def features(name):
+    """Return the image's DINOv2 features, computed once and then kept."""
+    patches = CACHE / "dino" / f"{Path(name).stem}.npy"
+    summary = patches.with_suffix(".summary.npy")
+    if not patches.exists():
+        found = _backbone()(picture(name).load())
+        for path, values in ((summary, found.summary), (patches, found.patches)):
+            with replacing(path) as scratch:
+                np.save(scratch, values.astype(np.float16))
+    return Features(np.load(patches).astype(np.float32), np.load(summary).astype(np.float32))
+
+
+if __name__ == "__main__":
+    for name in names("odd") + names("even"):
+        features(name)

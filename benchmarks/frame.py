@@ -1,0 +1,129 @@
+"""What a frame pays: reading gaze and the current ROI, and the overlay, beside PsychoPy's own."""
+
+import os
+import statistics
+import subprocess
+import sys
+import time
+from pathlib import Path
+
+import numpy as np
+
+from common import keep_lsl_on_loopback, report, scratch
+from psychopy_gazegraph.virtual_screen import virtual_screen
+
+FRAMES = 400
+
+
+def per_frame_us(win, *works, summary=statistics.median):
+    """Time each piece of work once in every frame of a 120 Hz loop."""
+    times = [[] for _ in works]
+    for _ in range(FRAMES):
+        for work, own in zip(works, times, strict=True):
+            start = time.perf_counter()
+            work()
+            own.append(1e6 * (time.perf_counter() - start))
+        win.flip()
+        time.sleep(1 / 120)
+    return [summary(own) for own in times]
+
+
+def reading(win, gaze, picture, tracker):
+    from psychopy import visual
+
+    rng = np.random.default_rng(0)
+    places = rng.uniform(-300, 300, (50, 2))
+    stock = [visual.ROI(win, device=tracker, shape="rectangle", pos=p, size=60) for p in places]
+    shapes = {f"roi{i}": visual.Rect(win, pos=p, size=60) for i, p in enumerate(places)}
+    with gaze.trial(picture) as trial:
+        # Following the image and the ROIs is part of the cost, and happens within the flip.
+        def ours():
+            trial._follow()
+            return trial.gaze, trial.current_roi, trial.current_defined_rois
+
+        (own,), (peer,) = per_frame_us(win, ours), per_frame_us(win, tracker.getPosition)
+        note = f"{own:.1f} against {peer:.0f} us"
+        report("gaze and ROI: times cheaper than getPosition", peer / own, at_least=10, note=note)
+        trial.add_rois(shapes)
+        (own,) = per_frame_us(win, ours)
+        (peer,) = per_frame_us(win, lambda: [roi.isLookedIn for roi in stock])
+        note = f"{own:.1f} against {peer:.0f} us"
+        report(
+            "50 stimuli as ROIs: times cheaper than visual.ROI", peer / own, at_least=100, note=note
+        )
+
+
+def overlay(win):
+    """20 ROIs and 40 transitions that change at every 30th frame, and gaze that moves at each."""
+    from types import SimpleNamespace
+
+    from psychopy import visual
+
+    from gazegraph.rois.graph import Roi
+    from psychopy_gazegraph.overlay import Overlay
+
+    rng, frame = np.random.default_rng(0), iter(range(10**9))
+    rois = tuple(Roi(i + 1, *rng.uniform(-300, 300, 2), 0, 0, 0, 0, 1, 0.3, 0) for i in range(20))
+    links = {(i % 20 + 1, (i + 1 + i // 20) % 20 + 1): 1 + i % 3 for i in range(40)}
+    graph = SimpleNamespace(version=0, px_per_degree=(30, 30))
+    trial = SimpleNamespace(viewing=SimpleNamespace(number=1, graph=graph), stimulus=None)
+    trial.rois, trial.transitions, trial.to_window = rois, links, lambda x, y: (x, y)
+    own, dot = Overlay(win), visual.Circle(win, radius=7, fillColor="red")
+    circles = [visual.Circle(win, radius=40, fillColor=None, lineColor="white") for _ in rois]
+    lines = [visual.Line(win, lineWidth=2 * count) for count in links.values()]
+
+    def ours():
+        count = next(frame)
+        graph.version, trial.gaze = count // 30, (count % 100, 0)
+        own.draw(trial)
+
+    def stock():
+        dot.pos = (count := next(frame)) % 100, 0
+        if count % 30 == 0:
+            for circle, roi in zip(circles, rois, strict=True):
+                circle.pos, circle.size = (roi.x, roi.y), 80
+            for line, (a, b) in zip(lines, links, strict=True):
+                line.start, line.end = rois[a - 1][1:3], rois[b - 1][1:3]
+        for shape in *circles, *lines, dot:
+            shape.draw()
+
+    (own_us,), (peer_us,) = (per_frame_us(win, f, summary=statistics.mean) for f in (ours, stock))
+    note = f"{own_us:.0f} against {peer_us:.0f} us"
+    report("overlay: times cheaper than Circle and Line", peer_us / own_us, at_least=10, note=note)
+
+
+def measure():
+    from psychopy import logging, monitors, visual
+    from psychopy.iohub import launchHubServer
+
+    from psychopy_gazegraph import GazeSession
+    from psychopy_gazegraph.sample_images import write_sample_images
+
+    logging.console.setLevel(logging.CRITICAL)
+    lab = monitors.Monitor("lab", width=40, distance=60)
+    lab.setSizePix((1280, 720))
+    lab.save()
+    win = visual.Window((1280, 720), monitor=lab, units="pix", checkTiming=False)
+    overlay(win)
+    hub = launchHubServer(window=win, **{"eyetracker.hw.mouse.EyeTracker": {"name": "tracker"}})
+    try:
+        hub.devices.tracker.setRecordingState(True)
+        picture = visual.ImageStim(win, write_sample_images(Path(scratch.name))[0])
+        with GazeSession(win, "s", Path(scratch.name, "s.xdf"), timeout_s=30) as gaze:
+            reading(win, gaze, picture, hub.devices.tracker)
+    finally:
+        hub.quit()
+
+
+if __name__ == "__main__":
+    keep_lsl_on_loopback()
+    simulate = [sys.executable, "-m", "psychopy_gazegraph.cli", "simulate", "--rate", "1000"]
+    with (
+        virtual_screen((1280, 720)) as display,
+        subprocess.Popen(simulate, stdout=subprocess.DEVNULL) as simulator,
+    ):
+        os.environ |= {"DISPLAY": display, "HOME": scratch.name}
+        try:
+            measure()
+        finally:
+            simulator.terminate()

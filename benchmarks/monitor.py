@@ -55,7 +55,8 @@ def send(seconds):
         rows, stamps_s = tracker.next(random.uniform(0.15, 0.35))
         rows[:, :2] = place + random.normal(0, 0.5, (len(rows), 2))
         for i, (row, stamp_s) in enumerate(zip(rows.tolist(), stamps_s.tolist(), strict=True)):
-            time.sleep(max(stamp_s - pylsl.local_clock(), 0))
+            if (early_s := stamp_s - pylsl.local_clock()) > 0:
+                time.sleep(early_s)
             if i == 0:
                 jumps.append([time.time(), *place])
             tracker.outlet.push_sample(row, stamp_s)

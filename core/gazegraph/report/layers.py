@@ -165,11 +165,16 @@ def detections(found: Iterable[Detection]) -> list[Shape]:
 
 
 def regions(defined: Sequence[Region], current: Container[str] = ()) -> list[Shape]:
-    """Return the experimenter's ROIs, dashed unless they are looked at."""
+    """Return the experimenter's ROIs, dashed or, if many, thin. Those looked at are filled."""
     drawn: list[Shape] = []
+    few = len(defined) <= MOST_NAMED_REGIONS
     for region in defined:
         colour, looked_at = roi_colour(region.name), region.name in current
-        style = (colour, 3.0, colour + "30", False) if looked_at else (colour, 1.6, "", True)
+        style = (
+            (colour, 3.0, colour + "30", False)
+            if looked_at
+            else (colour, 1.6 if few else 1, "", few)
+        )
         x0, y0, x1, y1 = region.box
         if region.shape == "ellipse":
             drawn.append(Oval((x0 + x1) / 2, (y0 + y1) / 2, (x1 - x0) / 2, (y1 - y0) / 2, *style))

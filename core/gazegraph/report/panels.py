@@ -20,8 +20,8 @@ from gazegraph.viewing import ViewedFixation
 
 Panel = dict[str, Any]
 MATRIX_ROIS = 12
-LISTED_ROIS = 60
-TIMELINE_S = 30.0
+LISTED_ROIS = 30
+TIMELINE_S = 20.0
 _WORDS = {"action": "Action", "non_action": "No action", "undecided": "Undecided"}
 
 
@@ -52,7 +52,7 @@ def graph_matrix(graph: Standing, labels: Mapping[int, str], most: int = MATRIX_
     return matrix([chip(n.id, labels.get(n.id, "")) for n in graph.nodes], graph.counts, most)
 
 
-def defined_matrix(moves: Counter[tuple[str, str]], most: int = MATRIX_ROIS) -> Panel | None:
+def defined_matrix(moves: Counter[tuple[str, str]], most: int = 8) -> Panel | None:
     places = {name: i for i, name in enumerate(sorted({name for pair in moves for name in pair}))}
     counts = np.zeros((len(places), len(places)), dtype=np.int64)
     for (source, target), count in moves.items():

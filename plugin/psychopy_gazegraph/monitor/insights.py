@@ -29,3 +29,5 @@ class Insights:
             return True, task.result(), ""
         except GazegraphError as error:
             return True, None, str(error)
+        except Exception as error:  # a model's failure must not end the replay
+            return True, None, repr(error)

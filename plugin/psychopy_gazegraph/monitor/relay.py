@@ -23,9 +23,8 @@ from psychopy_gazegraph.monitor.changes import Update
 from psychopy_gazegraph.monitor.mirror import Mirror
 from psychopy_gazegraph.monitor.server import Frame, Gallery, Server, Wish
 
-FRAME_S = 0.012
-SCENE_EVERY_S = 0.15
-"""How often the dwell of a fixation under way is drawn again. Any event is drawn at once."""
+CHANGES_EVERY_S, DWELL_EVERY_S = 0.08, 0.2
+"""How soon the scene is drawn again after an event, and for the growth of a fixation alone."""
 STALLED_S = 2.0
 PROBLEM_SHOWN_S = 10.0
 _LOST = complex(math.nan, math.nan)
@@ -87,13 +86,12 @@ class Live:
 
         async def next_frame(wish: Wish) -> Frame:
             nonlocal sent_s, scene_s, scene_key, update
-            await asyncio.sleep(sent_s + FRAME_S - time.monotonic())
             while update is self._update and time.monotonic() - sent_s < 0.25 and not self.over:
                 await asyncio.sleep(0.002)
             sent_s = time.monotonic()
             with self._lock:
                 key, update = (wish, self.mirror.version), self._update
-                due_s = scene_s + (0.04 if key != scene_key else SCENE_EVERY_S)
+                due_s = scene_s + (CHANGES_EVERY_S if key != scene_key else DWELL_EVERY_S)
                 with_scene = sent_s >= due_s or self.over
                 if with_scene:
                     scene_s, scene_key = sent_s, key
@@ -128,7 +126,6 @@ class Live:
             story.heading.px_per_degree[0],
         )
         frame |= {
-            "trial": number,
             "slots": [[n, s.heading.stimulus.image] for n, s in shown.items()],
         }
         if with_scene:

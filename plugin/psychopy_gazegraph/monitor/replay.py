@@ -21,6 +21,7 @@ from gazegraph.report.shapes import Box
 from gazegraph.report.story import Story
 from gazegraph.scenes import Scene
 from gazegraph.study import Study
+from gazegraph.understanding import understand
 from gazegraph.viewing import Viewing
 from psychopy_gazegraph.monitor import health
 from psychopy_gazegraph.monitor.insights import Insights
@@ -69,10 +70,10 @@ class Replay:
             self._box(scene.image),
         )
 
-        done, _, problem = (
-            self._insights.get(_understand, scene) if scene.picture else (True, None, "")
+        done, unusable, failure = (
+            self._insights.get(understand, scene) if scene.picture else (True, None, "")
         )
-        notices = [f"No detections: {problem}"] if problem else []
+        notices = [f"No detections: {unusable or failure}"] if unusable or failure else []
         detections, verdict = _findings(moment, viewing, scene)
         shown = moment.describe(box, detections, wish.heat)
         shown["verdict"] = None if radius_deg else verdict  # which came from other ROIs
@@ -118,12 +119,6 @@ class Replay:
         stories = [Story.of(other, History(graph.px_per_degree), pool) for other in group]
         earlier, later = stories[:place], stories[place + 1 :]
         return replace(stories[place], graph=History.of(graph), earlier=earlier, later=later)
-
-
-def _understand(scene: Scene) -> None:
-    from gazegraph.understanding import understand  # slow to load, so left to the worker
-
-    understand(scene)
 
 
 def _findings(

@@ -111,5 +111,5 @@ def test_a_mask_is_outlined_and_hundreds_of_rois_are_cut_to_the_most_seen():
     corners = np.reshape(scene["layers"]["rois"][0][1], (-1, 2))
     assert [*corners.min(axis=0), *corners.max(axis=0)] == [100.5, 150.5, 299.5, 249.5]
     assert ("cell_r16c18", 1, 0.2) in listed(scene)
-    assert scene["rois"]["note"] == "and 443 with less dwell"
+    assert scene["rois"]["note"] == "and 473 with less dwell"
     assert [roi["id"] for roi in scene["defined_matrix"]["rois"]] == ["cell_r16c18", "cell_r6c6"]

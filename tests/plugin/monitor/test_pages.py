@@ -39,7 +39,7 @@ def listed(page):
     """Return the fixations and dwell of each ROI in the page's list."""
     rows = page.eval_on_selector_all(
         ".roi",
-        "rows => rows.map(r => [r.dataset.roi, r.children[2].innerText, r.lastChild.innerText])",
+        "all => all.map(r => [r.dataset.roi, r.children[2].innerText, r.lastChild.innerText])",
     )
     return {roi: (int(count), float(dwell[:-2])) for roi, count, dwell in rows}
 
@@ -91,7 +91,11 @@ def test_replay_shows_what_the_tables_say_at_any_instant(browser, tmp_path):
 def check_seeking(page):
     counts = {roi: count for roi, (count, _) in listed(page).items()}
     assert counts == {"1": 2, "2": 1, "3": 1, "left": 2, "right": 2}
-    assert page.locator(".lane").first.locator(".visit").all_inner_texts() == ["1", "2", "1", "3"]
+    timeline, visited = page.locator("#timeline"), []
+    for share in (0.2, 0.4, 0.65, 0.9):
+        timeline.hover(position={"x": share * timeline.bounding_box()["width"], "y": 10})
+        visited.append(timeline.get_attribute("title"))
+    assert visited == ["1", "2", "1", "3"]
     page.locator("#scrub").fill("0.8")
     press(page, "Shift")
     assert listed(page)["2"] == (1, pytest.approx(0.3, abs=0.02))

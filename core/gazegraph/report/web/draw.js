@@ -40,7 +40,7 @@ export class Painter {
     this.left = (canvas.width - (x0 + x1) * this.scale) / 2;
     this.top = (canvas.height - (y0 + y1) * this.scale) / 2;
     this.box = [x0, y0, x1, y1];
-    this.context.lineJoin = this.context.lineCap = "round";
+    this.context.lineJoin = "round";
   }
 
   place(x, y) {
@@ -124,7 +124,7 @@ export class Painter {
 /** An ROI's id on its colour. */
 export function chip({ id, name, colour, ink }) {
   const style = { background: colour, color: ink };
-  return element("span", { className: "chip", title: name, style }, String(id));
+  return element("span", { className: typeof id === "string" ? "chip named" : "chip", title: name, style }, String(id));
 }
 
 /** A table of transition counts, with sources in rows. Pointing at a cell gives its probability. */
@@ -146,7 +146,8 @@ export function matrixTable({ rois, counts, probabilities, note }) {
   });
   const top = element("tr", {}, element("td", { className: "corner" }), ...head);
   const table = element("table", { className: "matrix" }, top, ...rows);
-  table.style.setProperty("--columns", (rois.length + 1) * (typeof rois[0].id === "string" ? 2.2 : 1));
+  table.style.setProperty("--columns", rois.length + 1);
+  table.classList.toggle("named", typeof rois[0].id === "string");
   if (note) table.createCaption().append(note);
   return table;
 }

@@ -13,7 +13,7 @@ const shown = (name) => layers.find((box) => box.value === name).checked;
 const stage = new Stage($("scene"), $("gaze"), shown);
 const shortcuts = new Map();
 let socket, player, watchdog, retry;
-let [waiting, stale, ended] = [false, false, false];
+let [waiting, stale, ended, hadScene] = [false, false, false, false];
 
 function ask() {
   stale = waiting || socket.readyState !== WebSocket.OPEN;
@@ -34,14 +34,18 @@ function ask() {
 async function show(frame) {
   if (frame.scene) {
     await stage.showScene(frame.scene);
-    panels.showScene(frame.scene);
+    panels.queueScene(frame.scene);
   }
+  // Scene after scene means that frames are far apart, and none is to spare for the panels.
+  if (player || frame.ended || (frame.scene && hadScene)) panels.showQueued(Infinity);
+  else if (!frame.scene) panels.showQueued(1);
+  hadScene = Boolean(frame.scene);
   stage.showTrail(frame.trail);
   panels.showHealth(frame.health);
   panels.showNotice(frame.notice);
   panels.showAlarm(frame.alarm ?? null);
   panels.showScreen(frame.screen);
-  panels.showSlots(frame.slots ?? [], frame.trial);
+  panels.showSlots(frame.slots ?? []);
   ended = frame.ended;
   panels.showMode(player ? "Replay" : ended ? "Ended" : "Live");
   player?.drawn(frame);
@@ -57,8 +61,9 @@ async function receive({ data }) {
     document.body.classList.add("replaying");
   }
   waiting = false;
-  if (message.hello || stale || !(player || ended)) ask();
-  else if (message.pending) retry = setTimeout(ask, 250);
+  const live = !(player || ended);
+  if (message.hello || stale || (live && !document.hidden)) ask();
+  else if (live || message.pending) retry = setTimeout(ask, 250);
   else document.body.ariaBusy = "false";
 }
 

@@ -1,18 +1,43 @@
 // The panels around the stage. Each turns one part of a frame into elements.
 
 import { chip, element, matrixTable } from "./draw.js";
+import { Timeline } from "./timeline.js";
 
 export const $ = (id) => document.getElementById(id);
 const percent = (share) => `${(100 * share).toFixed(2)}%`;
 const empty = (text) => element("p", { className: "empty" }, text);
 const last = new Map();
 
-/** Builds a panel again only if its data changed, so that tooltips and selections last. */
+const timeline = new Timeline($("timeline"));
+const waiting = new Map();
+
+/** Makes `parent`'s children like `wanted`. Laying out only what differs is many times faster. */
+function morph(parent, wanted) {
+  wanted.forEach((node, i) => {
+    const old = parent.childNodes[i];
+    if (old?.isEqualNode(node)) return;
+    if (!old) parent.append(node);
+    else if (old.nodeName !== node.nodeName) old.replaceWith(node);
+    else if (node instanceof Text) old.data = node.data;
+    else {
+      for (const name of new Set([...old.getAttributeNames(), ...node.getAttributeNames()])) {
+        const value = node.getAttribute(name);
+        if (value === old.getAttribute(name)) continue;
+        if (name === "style") old.style.cssText = node.style.cssText; // as the page's policy demands
+        else if (value === null) old.removeAttribute(name);
+        else old.setAttribute(name, value);
+      }
+      morph(old, [...node.childNodes]);
+    }
+  });
+  while (parent.childNodes.length > wanted.length) parent.lastChild.remove();
+}
+
 function fill(id, data, build) {
   const json = JSON.stringify(data);
   if (last.get(id) === json) return;
   last.set(id, json);
-  $(id).replaceChildren(...build(data));
+  morph($(id), [...element("div", {}, ...build(data)).childNodes]);
 }
 
 function roiRows({ rows, note }) {
@@ -48,37 +73,23 @@ function verdict(found) {
   ];
 }
 
-function timeline(data) {
-  if (!data) return [];
-  const at = (time) => percent((time - data.from_s) / (data.to_s - data.from_s));
-  const span = (start, end) => ({ left: at(start), width: at(data.from_s + end - start) });
-  const lanes = data.lanes.flatMap(({ name, visits }) => [
-    element("span", {}, name),
-    element(
-      "div",
-      { className: "lane" },
-      ...data.gaps.map(([start, end, title]) => element("div", { className: "lost", title, style: span(start, end) })),
-      ...visits.map(([start, end, roi]) => {
-        const style = { ...span(start, end), background: roi.colour, color: roi.ink };
-        const roomy = (end - start) / (data.to_s - data.from_s) > 0.006 + 0.009 * String(roi.id).length;
-        return element("div", { className: "visit", title: roi.name, style }, roomy ? String(roi.id) : "");
-      }),
-      ...data.marks.map(([time, title]) => element("div", { className: "mark", title, style: { left: at(time) } })),
-      element("div", { className: "now", style: { left: at(data.now_s) } }),
-    ),
-  ]);
-  const ticks = data.ticks.map(([time, text]) => element("span", { style: { left: at(time) } }, text));
-  return [...lanes, element("span"), element("div", { className: "axis" }, ...ticks)];
-}
-
-export function showScene(scene) {
+export function queueScene(scene) {
   fill("title", scene.title, (text) => [text]);
   fill("subtitle", scene.subtitle, (text) => [text]);
-  fill("rois", scene.rois, roiRows);
   fill("verdict", scene.verdict, verdict);
-  fill("matrix", scene.matrix, (matrix) => [matrixTable(matrix)]);
-  fill("defined-matrix", scene.defined_matrix, (matrix) => (matrix ? [matrixTable(matrix)] : []));
-  fill("timeline", scene.timeline, timeline);
+  waiting.set("timeline", () => timeline.show(scene.timeline));
+  waiting.set("rois", () => fill("rois", scene.rois, roiRows));
+  for (const id of ["matrix", "defined_matrix"]) {
+    waiting.set(id, () => fill(id, scene[id], (matrix) => (matrix ? [matrixTable(matrix)] : [])));
+  }
+}
+
+/** Shows some of the large panels. Live, one in each frame keeps them from holding up the gaze. */
+export function showQueued(most) {
+  for (const [id, show] of [...waiting].slice(0, most)) {
+    waiting.delete(id);
+    show();
+  }
 }
 
 export function showHealth(figures) {
@@ -98,9 +109,9 @@ export function showScreen(screen) {
   if (screen.gaze) [dot.style.left, dot.style.top] = screen.gaze.map(percent);
 }
 
-export function showSlots(slots, chosen) {
+export function showSlots(slots) {
   $("slots").hidden = slots.length < 2;
-  fill("slots", [slots, chosen], () => slots.map(([number, name]) => new Option(name, number, false, number === chosen)));
+  fill("slots", slots, () => slots.map(([number, name]) => new Option(name, number)));
 }
 
 export function showAlarm(alarm) {

@@ -9,10 +9,12 @@ export class Stage {
   constructor(sceneCanvas, gazeCanvas, shown) {
     Object.assign(this, { sceneCanvas, gazeCanvas, shown, scene: null, trail: [] });
     this.picture = { source: null, image: null };
+    this.resize();
     new ResizeObserver(() => this.resize()).observe(sceneCanvas);
   }
 
   resize() {
+    this.dot = (devicePixelRatio * parseFloat(getComputedStyle(this.sceneCanvas).fontSize)) / 14;
     for (const canvas of [this.sceneCanvas, this.gazeCanvas]) {
       canvas.width = Math.max(1, Math.round(canvas.clientWidth * devicePixelRatio));
       canvas.height = Math.max(1, Math.round(canvas.clientHeight * devicePixelRatio));
@@ -40,8 +42,7 @@ export class Stage {
   }
 
   painter(canvas) {
-    const rem = parseFloat(getComputedStyle(document.documentElement).fontSize);
-    const painter = new Painter(canvas, this.scene.box, (devicePixelRatio * rem) / 14);
+    const painter = new Painter(canvas, this.scene.box, this.dot);
     painter.clear();
     return painter;
   }

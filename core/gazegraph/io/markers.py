@@ -80,7 +80,9 @@ def _trial_start(fields: dict[str, Any], time_s: float) -> TrialStart:
     return TrialStart(
         time_s,
         stimulus,
-        *(_name(fields, name) for name in ("observer", "trial", "slot")),
+        _name(fields, "observer"),
+        _name(fields, "trial"),
+        _name(fields, "slot"),
         variables={name: _name(variables, name) for name in variables},
     )
 

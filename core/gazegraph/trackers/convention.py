@@ -68,24 +68,39 @@ def _bare(stream: StreamDescription) -> Profile | None:
     return None
 
 
+def _rank(channel: Channel) -> tuple[bool, bool]:
+    """Order rival channels: a stated type goes before a label, and gaze before a fixation."""
+    return not folded(channel.type).startswith("screen"), "fix" in channel.label.lower()
+
+
+def _sends_fixations(stream: StreamDescription, x: Channel) -> bool:
+    """Tell a row for each fixation from samples that also say how long one has lasted."""
+    if "fix" in f"{stream.type} {x.label}".lower():
+        return True
+    return "gaze" not in x.label.lower() and (not stream.rate_hz or stream.channel_count == 3)
+
+
 def infer_profile(stream: StreamDescription) -> Profile | None:
     """Return a profile from XDF's gaze convention or from plain labels, if they show x and y."""
     found: dict[str, dict[str, int]] = {eye: {} for eye in EYES}
     meanings = [_meaning(channel) for channel in stream.channels]
-    typed = any(folded(channel.type) == "screenx" for channel in stream.channels)
-    for index, (role, eye, _) in enumerate(meanings):
-        outranked = (
-            typed and role in ("x", "y") and "screen" not in stream.channels[index].type.lower()
-        )
-        if not outranked:
-            found[eye].setdefault(role, index)
+    places = [at for at, meaning in enumerate(meanings) if meaning[0] in ("x", "y")]
+    best = min((_rank(stream.channels[at]) for at in places), default=None)
+    for at, (role, eye, _) in enumerate(meanings):
+        if at not in places or _rank(stream.channels[at]) == best:
+            found[eye].setdefault(role, at)
     eyes = {eye: roles for eye, roles in found.items() if "x" in roles and "y" in roles}
     if not eyes:
         return _bare(stream)
     units = {meanings[roles[axis]][2] for roles in eyes.values() for axis in "xy"}
     coordinates = units.pop() if units in ({"pixels"}, {"normalized"}) else ""
     shared = found["both"]
-    if len(eyes) == 1 and "duration" in (roles := shared | next(iter(eyes.values()))):
+    roles = shared | next(iter(eyes.values()))
+    if (
+        "duration" in roles
+        and len(eyes) == 1
+        and _sends_fixations(stream, stream.channels[roles["x"]])
+    ):
         unit = meanings[roles["duration"]][2]
         return Profile(
             "labelled",

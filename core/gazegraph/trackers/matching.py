@@ -2,7 +2,6 @@
 
 import re
 from dataclasses import replace
-from typing import TypeVar
 
 from gazegraph.coordinates import coordinates_name
 from gazegraph.errors import GazegraphError
@@ -10,14 +9,13 @@ from gazegraph.io.options import StreamOptions
 from gazegraph.trackers.convention import infer_profile, is_three_dimensional
 from gazegraph.trackers.description import StreamDescription, folded
 from gazegraph.trackers.library import built_in, load_profile
-from gazegraph.trackers.profile import EYES, EyeColumns, FixationColumns, Profile
+from gazegraph.trackers.profile import EYES, Column, EyeColumns, FixationColumns, Profile
 
 EVENT_STREAM = "gazegraph-events"
 UNSAID = (
     "does not say what its x and y mean. Give --coordinates pixels, or --coordinates normalized "
     "for 0 to 1. Both count from the top left."
 )
-Columns = TypeVar("Columns", EyeColumns, FixationColumns)
 
 _ANOTHER = "choose another stream (gazegraph streams)"
 _SCENE_NAMES = re.compile(
@@ -86,20 +84,19 @@ def _index(column: str | int, profile: Profile, stream: StreamDescription) -> in
 def bound(profile: Profile, stream: StreamDescription) -> Profile:
     """Return the profile with each channel given by its place in this stream."""
 
-    def place(column: str | int | None) -> int | None:
-        if column is None or (index := _index(column, profile, stream)) is not None:
-            return None if column is None else index
-        raise Refusal(
-            stream,
-            f'has no channel {column!r}, which the profile "{profile.name}" needs. '
-            "Give another --profile, or none.",
-        )
+    def place(column: Column) -> int | None:
+        if column is None:
+            return None
+        if (index := _index(column, profile, stream)) is None:
+            raise Refusal(
+                stream,
+                f'has no channel {column!r}, which the profile "{profile.name}" needs. '
+                "Give another --profile, or none.",
+            )
+        return index
 
-    def places(columns: Columns) -> Columns:
-        return columns._make(map(place, columns))
-
-    gaze = {eye: places(columns) for eye, columns in profile.gaze.items()}
-    return replace(profile, gaze=gaze, fixations=places(profile.fixations))
+    gaze = {eye: EyeColumns(*map(place, columns)) for eye, columns in profile.gaze.items()}
+    return replace(profile, gaze=gaze, fixations=FixationColumns(*map(place, profile.fixations)))
 
 
 def recognises(profile: Profile, stream: StreamDescription) -> bool:
@@ -122,7 +119,7 @@ def recognises(profile: Profile, stream: StreamDescription) -> bool:
 
 def looks_like_gaze(stream: StreamDescription) -> bool:
     words = [stream.name, stream.type, *(c.type + c.label for c in stream.channels)]
-    return bool(re.search("gaze|eye|fixation|screenx", " ".join(words), re.I))
+    return bool(re.search("gaze(?!graph)|eye|fixation|screenx", " ".join(words), re.I))
 
 
 def _given(stream: StreamDescription, options: StreamOptions, profile: Profile) -> Profile:
@@ -155,6 +152,12 @@ def _inferred(stream: StreamDescription, options: StreamOptions) -> Profile:
             f"has {stream.channel_count} {kind}, and none is known to be x or y on a screen. "
             "3-D gaze, as from a headset, cannot be read. For gaze on a screen, name its channels "
             "in a tracker profile (--profile FILE.toml).",
+        )
+    if profile.gaze and stream.type.lower().startswith("fix") and not stream.rate_hz:
+        raise Refusal(
+            stream,
+            'sends fixations, but not one x, y and duration for each. Label a channel "duration", '
+            "or name the channels in a tracker profile (--profile FILE.toml).",
         )
     # A unit says nothing of the origin, so the user may add that.
     given = coordinates_name(options.coordinates) if options.coordinates else ""

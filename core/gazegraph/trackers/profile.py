@@ -90,7 +90,7 @@ _SCHEMA: dict[str, Any] = {
 
 
 def _check(value: Any, schema: Any, key: str) -> None:
-    kind = type(schema) if isinstance(schema, dict | list) else schema
+    kind: Any = type(schema) if isinstance(schema, dict | list) else schema
     if not isinstance(value, kind) or isinstance(value, bool):
         raise ValueError(f"{key} cannot be {value!r}")
     if isinstance(schema, list):

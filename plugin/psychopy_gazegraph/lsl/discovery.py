@@ -3,7 +3,7 @@
 import time
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
 import pylsl
 
@@ -12,7 +12,7 @@ from gazegraph.geometry import Screen
 from gazegraph.io.options import StreamOptions
 from gazegraph.trackers import Decoder, StreamDescription, decoder_for
 from gazegraph.trackers.choice import NoStream, choose_gaze, choose_markers
-from gazegraph.trackers.matching import check_options
+from gazegraph.trackers.matching import check_options, looks_like_gaze
 
 LOOK_S = 0.7
 """liblsl asks known peers half a second after everyone else, so a shorter look can miss one."""
@@ -21,6 +21,7 @@ ADVICE = (
     "With no tracker, run: gazegraph simulate"
 )
 _ANSWER_S = 2.0
+Found = TypeVar("Found")
 
 
 class Stream(NamedTuple):
@@ -35,8 +36,8 @@ class Survey(NamedTuple):
     """What one look at the network showed."""
 
     streams: list[Stream]
-    mute: list[str]
-    """The names of streams that are announced, but don't answer a connection."""
+    mute: list[StreamDescription]
+    """Streams that are announced, but don't answer a connection."""
 
     def pick(
         self, choose: Callable[[Sequence[StreamDescription]], StreamDescription | None]
@@ -47,8 +48,8 @@ class Survey(NamedTuple):
     @property
     def mute_notes(self) -> list[str]:
         return [
-            f'"{name}" is announced but does not answer. Let its program through the firewall.'
-            for name in self.mute
+            f"{stream.title} is announced but does not answer. Let it through the firewall."
+            for stream in self.mute
         ]
 
 
@@ -66,25 +67,36 @@ def survey(wait_s: float = LOOK_S) -> Survey:
     infos = pylsl.resolve_streams(wait_s)
     with ThreadPoolExecutor(16) as pool:  # so that mute streams cost one timeout, not one each
         streams = list(pool.map(describe, infos))
-    mute = [info.name() for info, stream in zip(infos, streams, strict=True) if stream is None]
+    mute = [
+        StreamDescription(info.name(), info.type(), info.source_id(), info.hostname())
+        for info, stream in zip(infos, streams, strict=True)
+        if stream is None
+    ]
     return Survey([stream for stream in streams if stream], mute)
 
 
-def _wait_for(
-    choose: Callable[[Sequence[StreamDescription]], StreamDescription | None],
-    timeout_s: float,
-    seen: Survey | None,
-) -> Stream | None:
+def _wait_for(pick: Callable[[Survey], Found], timeout_s: float, seen: Survey | None) -> Found:
     deadline_s = time.monotonic() + timeout_s
     while True:
         seen = seen or survey()
         try:
-            return seen.pick(choose)
+            return pick(seen)
         except NoStream as error:
             if time.monotonic() >= deadline_s:
                 notes = [f"  {note}" for note in seen.mute_notes]
                 raise NoStream("\n".join([str(error), *notes, ADVICE])) from None
         seen = None
+
+
+def _gaze_in(seen: Survey, options: StreamOptions) -> Stream:
+    stream = seen.pick(lambda streams: choose_gaze(streams, options))
+    assert stream is not None
+    if options.stream is None and any(map(looks_like_gaze, seen.mute)):
+        raise NoStream(
+            f"{stream.description.title} could be read, but may not be the tracker that you mean. "
+            "If it is, name it with --stream."
+        )
+    return stream
 
 
 def find_gaze(
@@ -95,8 +107,7 @@ def find_gaze(
     `seen` saves the first look, where one was just taken.
     """
     check_options(options)
-    stream = _wait_for(lambda streams: choose_gaze(streams, options), timeout_s, seen)
-    assert stream is not None
+    stream = _wait_for(lambda each: _gaze_in(each, options), timeout_s, seen)
     return stream, decoder_for(stream.description, options, screen)
 
 
@@ -104,4 +115,6 @@ def find_markers(
     options: StreamOptions, timeout_s: float = 5.0, seen: Survey | None = None
 ) -> Stream | None:
     """Return the one marker stream. It is waited for only if the options ask for markers."""
-    return _wait_for(lambda streams: choose_markers(streams, options), timeout_s, seen)
+    return _wait_for(
+        lambda each: each.pick(lambda streams: choose_markers(streams, options)), timeout_s, seen
+    )

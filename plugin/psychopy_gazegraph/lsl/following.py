@@ -2,6 +2,7 @@
 
 import queue
 import threading
+from collections import deque
 from collections.abc import Callable
 
 import pylsl
@@ -18,6 +19,7 @@ from psychopy_gazegraph.lsl.discovery import Stream, describe, find_markers
 from psychopy_gazegraph.lsl.sender import Sender
 
 _STEP_S = 0.3
+_ASK_EVERY_S = 0.1
 
 
 class Follower:
@@ -73,9 +75,15 @@ class Follower:
     def _find(self) -> Stream | None:
         if self._options.markers or self._options.trial_start:
             return find_markers(self._options, 0)
-        # This returns as soon as it is there, so that an experiment's first trial isn't missed.
-        found = pylsl.resolve_byprop("name", MARKER_STREAM, 1, 1.0)
-        return describe(found[0]) if found else None
+        # A session is ready a moment after its markers appear, and one resolver asks too seldom to
+        # be there for its first trial, so several take turns.
+        resolvers: deque[pylsl.ContinuousResolver] = deque(maxlen=6)
+        while not self.stop.is_set():
+            resolvers.append(pylsl.ContinuousResolver("name", MARKER_STREAM))
+            self.stop.wait(_ASK_EVERY_S)
+            if found := [info for resolver in resolvers for info in resolver.results()]:
+                return describe(found[0])
+        return None
 
     def _listen(self) -> None:
         while not self.stop.is_set():

@@ -25,6 +25,8 @@ _NAP_S = 0.02
 _MARKERS_JOIN_S = 3.0
 _LINGER_S = 1.5
 """What a consumer has not yet taken is lost when an outlet closes."""
+_SLOW_READER_HZ = 1000
+_MOST_BACKLOG_S = 15.0
 
 
 def stream_info(stream: StreamDescription) -> pylsl.StreamInfo:
@@ -75,7 +77,7 @@ class Sender:
         self.description = replace(
             layout, source_id=source_id, rate_hz=layout.rate_hz and rate_hz, screen=screen
         )
-        self._markers = None
+        self._markers, self._rows = None, 0
         if markers:  # first, so that whoever sees the gaze sees the markers too
             own = StreamDescription(MARKER_STREAM, "Markers", f"{source_id}-markers", "", "string")
             self._markers = pylsl.StreamOutlet(
@@ -100,7 +102,7 @@ class Sender:
         """Send a piece at its pace, and return the time up to which it was sent."""
         markers = deque(piece.markers)
         for rows in self.encoder.rows(piece):
-            done = 0
+            done, self._rows = 0, self._rows + len(rows.due_s)
             while done < len(rows.due_s):
                 now_s = self._wait(float(rows.due_s[done]), markers)
                 stop = int(np.searchsorted(rows.due_s, now_s, "right"))
@@ -127,7 +129,10 @@ class Sender:
         return now_s
 
     def linger(self) -> None:
-        deadline_s = time.monotonic() + _LINGER_S
+        """Give consumers time for the last rows, and for the backlog that fast play can leave."""
+        ahead_s = max(self.now_s * (1 - 1 / self._speed), 0.0)
+        backlog_s = min(ahead_s, self._rows / _SLOW_READER_HZ, _MOST_BACKLOG_S)
+        deadline_s = time.monotonic() + _LINGER_S + backlog_s
         while self._gaze.have_consumers() and time.monotonic() < deadline_s:
             time.sleep(_NAP_S)
 

@@ -78,6 +78,7 @@ def test_a_description_pads_the_channels_that_the_sender_left_out():
     ("channels", "values"),
     [
         ([("X", "", "", "Pixels"), ("Y", "", "", "px")], [250, 200]),
+        (["fix_x_px", "fix_y_px", "fix_duration", "gaze_x_px", "gaze_y_px"], [1, 2, 90, 250, 200]),
         (["counter", "Gaze X (px)", "Gaze Y (px)"], [9, 250, 200]),
         ([("gaze_y", "", "", "Normalised"), ("gaze_x", "", "", "normalized")], [0.25, 0.25]),
         ([("a", "left", "ScreenX", "pixels"), ("b", "left", "ScreenY", "pixels")], [250, 200]),
@@ -144,6 +145,7 @@ def test_fixations_are_told_by_a_duration_channel():
         (stream(*[("", "both", f"Direction{a}") for a in "XYZ"]), "3-D"),
         (stream(*[""] * 9), "9 unlabelled channels"),
         (pixels("x", "y", name="marker pen", type="MoCap"), "not gaze"),
+        (pixels("x", "y", type="Fixations"), "not one x, y and duration"),
         (text("gazegraph-events"), "own events"),
     ],
 )

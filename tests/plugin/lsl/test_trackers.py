@@ -17,7 +17,7 @@ from gazegraph.trackers.choice import NoStream
 from gazegraph.trackers.decoder import joined
 from layouts import FIXATIONS, GAZE, NAN, SCREEN, TWO_FIXATIONS, layout, stream, whole
 from psychopy_gazegraph.lsl.consumer import Consumer
-from psychopy_gazegraph.lsl.discovery import find_gaze, survey
+from psychopy_gazegraph.lsl.discovery import Stream, Survey, find_gaze, survey
 from psychopy_gazegraph.lsl.listing import report
 from psychopy_gazegraph.lsl.sender import stream_info
 from senders import wait_for
@@ -83,3 +83,11 @@ def test_streams_are_listed_with_how_they_would_be_read_and_rivals_are_not_picke
         find_gaze(StreamOptions(stream="typo"), SCREEN, 0, seen)
     found, decoder = find_gaze(StreamOptions(stream=ids[1]), SCREEN, 60, seen)
     assert (found.description.source_id, decoder.profile) == (ids[1], "tobii_pro")
+
+
+def test_a_tracker_behind_a_firewall_is_not_passed_over_for_another():
+    other = Stream(None, "", layout("xdf"))
+    with pytest.raises(NoStream, match=r'(?s)--stream.*"Tobii".*firewall'):
+        find_gaze(StreamOptions(), SCREEN, 0, Survey([other], [layout("tobii_pro")]))
+    ours = stream(name="gazegraph-events", type="Markers")
+    assert find_gaze(StreamOptions(), SCREEN, 0, Survey([other], [ours]))[0] is other

@@ -54,7 +54,7 @@ class LslClock:
         if not self._runs:
             return np.zeros(len(stamp_s))
         run = min(self._runs, key=lambda run: _distance_s(run, stamp_s[0], stamp_s[-1]))
-        return np.interp(stamp_s, run[:, 0], run[:, 1])
+        return np.asarray(np.interp(stamp_s, run[:, 0], run[:, 1]))
 
 
 def _distance_s(run: Floats, first_s: float, last_s: float) -> float:

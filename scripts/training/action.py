@@ -15,9 +15,11 @@ from gazegraph.cues import maps
 from gazegraph.detect import get_detector
 from gazegraph.rois.graph import RoiGraph
 from gazegraph.scene import action
-from gazegraph.scene.evidence import DETECTORS, Evidence, Inspection, Look
+from gazegraph.scene.evidence import Evidence, Inspection
 from gazegraph.scene.features import FEATURES
 from gazegraph.scene.fitting import Examples, fit
+from gazegraph.scene.look import Look
+from gazegraph.scene.signs import DETECTORS
 
 INANIMATE_WEIGHT = 0.3
 """An image with nobody in it is easy, and would pull the boundary away from the hard ones."""
@@ -81,10 +83,10 @@ def examples(model, names, values):
     return Examples(model, np.array(values), classes_of(names), action.CLASSES, weights)
 
 
-def evidence_read_out(classifier, values):
+def evidence_read_out(classifier):
     """Return the read-out of how far a look at a patch moves the log odds toward action."""
     weights = classifier.weights[:384] @ (1, -1)
-    bias = -values[..., :384].mean(axis=(0, 1)) @ weights
+    bias = -classifier.mean[:384] @ weights
     return {"weights": weights.astype(np.float32), "bias": np.float32(bias)}
 
 
@@ -100,7 +102,7 @@ def main():
         classifier = fit(taught)
         classifier.save((out or action.WEIGHTS) / f"{model}.npz")
         if model == "semantic":
-            save((out or maps.WEIGHTS) / "action.npz", evidence_read_out(classifier, taught.values))
+            save((out or maps.WEIGHTS) / "action.npz", evidence_read_out(classifier))
 
 
 if __name__ == "__main__":

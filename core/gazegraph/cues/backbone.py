@@ -41,14 +41,14 @@ def is_installed() -> bool:
     return all(find_spec(name) for name in ("torch", "transformers"))
 
 
-def grid(size: Size) -> Size:
+def grid(size: Size, cells: int = PATCHES) -> Size:
     """Return the columns and rows of patches for an image: its shape, at a constant cost.
 
     >>> grid((800, 600)), grid((2160, 3840))
     ((32, 24), (21, 37))
     """
     aspect = min(max(size[0] / size[1], 1 / 16), 16)
-    return round((PATCHES * aspect) ** 0.5), round((PATCHES / aspect) ** 0.5)
+    return round((cells * aspect) ** 0.5), round((cells / aspect) ** 0.5)
 
 
 def _load() -> Any:

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
-from functools import cache, cached_property
+from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -31,11 +31,6 @@ class Cues:
     content: NDArray[np.int8]
     """The features, rows x columns x 384 in steps of `content_step`, for a lab's own classes."""
     content_step: Floats32
-
-    @cached_property
-    def attributes(self) -> Floats32:
-        """The attributes' probabilities, as rows x columns x 12."""
-        return np.stack([self.maps[name] for name in ATTRIBUTES], axis=-1)
 
     def content_at(self, weights: Floats32) -> Floats32:
         """Return the mean of the features under a map of weights."""

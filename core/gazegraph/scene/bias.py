@@ -7,7 +7,7 @@ import numpy as np
 
 from gazegraph.arrays import Floats
 from gazegraph.inputs import Detection
-from gazegraph.scene.evidence import Look
+from gazegraph.scene.look import Look
 
 Box = tuple[float, float, float, float]
 WHOLE: Box = (0.0, 0.0, 1.0, 1.0)

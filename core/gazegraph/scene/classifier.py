@@ -30,9 +30,10 @@ class Classifier:
     features: str
     """The name of the features that it reads: a key of `gazegraph.scene.features.FEATURES`."""
     classes: tuple[str, ...]
+    mean: Floats
+    """The features' values at which all classes are equally likely. NaN stands for it."""
     weights: Floats
     """Features x classes."""
-    bias: Floats
 
     def probabilities(self, values: Floats | None) -> Floats:
         """Return each class's probability. With nothing to go by, they are equal."""
@@ -43,7 +44,7 @@ class Classifier:
                 f"the classifier reads {len(self.weights)} features, but there are "
                 f"{values.shape[-1]}. Train it again with this version of gazegraph."
             )
-        return softmax(values @ self.weights + self.bias)
+        return softmax(np.where(np.isnan(values), 0, values - self.mean) @ self.weights)
 
     def decide(self, probabilities: Floats) -> str:
         """Return the likeliest class, or "undecided" where the next is nearly as likely."""
@@ -64,9 +65,9 @@ class Classifier:
                         f'"{path}" was made by a newer gazegraph. Upgrade gazegraph.'
                     )
                 features, classes = str(stored["features"]), tuple(stored["classes"].tolist())
-                weights, bias = stored["weights"].astype(float), stored["bias"].astype(float)
-            if np.isfinite(weights + bias).all() and weights.shape[1:] == (len(classes),):
-                return cls(features, classes, weights, bias)
+                mean, weights = stored["mean"].astype(float), stored["weights"].astype(float)
+            if weights.shape == (len(mean), len(classes)) and np.isfinite(mean @ weights).all():
+                return cls(features, classes, mean, weights)
         except (OSError, EOFError, ValueError, KeyError, TypeError, BadZipFile, ZlibError):
             pass
         raise GazegraphError(

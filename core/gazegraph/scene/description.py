@@ -5,7 +5,8 @@ from typing import NamedTuple
 from gazegraph.cues.cache import find_cues, get_cues
 from gazegraph.inputs import Detection, Verdict
 from gazegraph.scene.action import judge
-from gazegraph.scene.evidence import Evidence, Inspection, Look
+from gazegraph.scene.evidence import Evidence, Inspection
+from gazegraph.scene.look import Look
 from gazegraph.scenes import Scene
 from gazegraph.viewing import Viewing
 

@@ -10,8 +10,11 @@ from gazegraph.errors import GazegraphError
 from gazegraph.inputs import Detection
 from gazegraph.rois.transitions import interaction
 from gazegraph.scene import bias
-from gazegraph.scene.evidence import DETECTORS, Evidence, Look
+from gazegraph.scene.evidence import Evidence
+from gazegraph.scene.look import Look
+from gazegraph.scene.signs import SIGNS
 
+_HALF_SURE = 20
 _ELSEWHERE = np.float32(0.02)
 """The weight of a patch with no face, so that an image without one is described as a whole."""
 
@@ -25,9 +28,14 @@ def key_pair(look: Look) -> tuple[int, int] | None:
 
 
 def _key_interaction(look: Look, _: Evidence | None = None) -> Floats:
-    """The paper's one feature: the interaction of the key pair (Katti et al. 2010, eq. 1)."""
-    pair = key_pair(look)
-    return np.array([interaction(look.counts)[pair] if pair else 0.0])
+    """The paper's one feature, the key pair's interaction, weighed by the transitions behind it.
+
+    With the weight as a second feature, a classifier can let scant gaze count for nothing.
+    """
+    if (pair := key_pair(look)) is None:
+        return np.zeros(2)
+    seen = look.counts[list(pair)].sum()
+    return np.array([interaction(look.counts)[pair], 1.0]) * (seen / (seen + _HALF_SURE))
 
 
 def _semantic(look: Look, evidence: Evidence) -> Floats | None:
@@ -42,12 +50,7 @@ def _semantic(look: Look, evidence: Evidence) -> Floats | None:
 def _detectors(look: Look, evidence: Evidence) -> Floats | None:
     if evidence.found is None:
         return None
-    values = []
-    for label in DETECTORS:
-        values.append(
-            max((d.score for d in evidence.found.candidates if d.label == label), default=0)
-        )
-    return np.concatenate([values, _key_interaction(look)])
+    return np.concatenate([evidence.found.signs, _key_interaction(look)])
 
 
 def _bias(
@@ -67,9 +70,9 @@ class FeatureSet(NamedTuple):
 
 
 FEATURES = {
-    "semantic": FeatureSet("cues", (384, 384, 1), _semantic),
-    "detectors": FeatureSet("found", (1,) * 4, _detectors),
-    "interaction": FeatureSet("gaze", (1,), _key_interaction),
+    "semantic": FeatureSet("cues", (384, 384, 2), _semantic),
+    "detectors": FeatureSet("found", (*(1,) * len(SIGNS), 2), _detectors),
+    "interaction": FeatureSet("gaze", (2,), _key_interaction),
     "eyes-mouth": FeatureSet("found", (1,), _bias(bias.eyes_to_mouth)),
     "face-body": FeatureSet("found", (1,), _bias(bias.face_to_body)),
 }

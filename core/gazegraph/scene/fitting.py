@@ -11,7 +11,7 @@ from gazegraph.arrays import Bools, Floats, Ints
 from gazegraph.scene.classifier import Classifier, softmax
 from gazegraph.scene.features import FEATURES
 
-_PENALTIES = (0.0003, 0.001, 0.003, 0.01, 0.03, 0.1, 0.3)
+_PENALTIES = (0.001, 0.003, 0.01, 0.03, 0.1, 0.3, 1.0, 3.0)
 _SLOPES = (1e-3, 30.0)
 
 
@@ -64,12 +64,14 @@ def fit(examples: Examples) -> Classifier:
     shares = examples.weights / np.bincount(labels, examples.weights)[labels] / count
     shares = np.repeat(shares / looks, looks)
     values = examples.values.reshape(images * looks, -1)
-    mean, root = shares @ values, np.sqrt(shares)[:, None]
-    scales = _scales(values - mean, FEATURES[examples.features].blocks)
+    known, root = ~np.isnan(values), np.sqrt(shares)[:, None]
+    mean = shares @ np.where(known, values, 0) / np.maximum(shares @ known, 1e-12)
+    centred = np.where(known, values - mean, 0)
+    scales = _scales(centred, FEATURES[examples.features].blocks)
     targets = np.eye(count)[np.repeat(labels, looks)] - 1 / count
     # A few images that happen to be separable must not give probabilities of 0 and 1.
     truth = 1 / count + targets * images / (images + count**2)
-    u, s, vt = np.linalg.svd((values - mean) * scales * root, full_matrices=False)
+    u, s, vt = np.linalg.svd(centred * scales * root, full_matrices=False)
     basis = np.hstack([u, root])  # the last column is the intercept's
     projected, grouped = basis.T @ (targets * root), basis.reshape(images, looks, -1)
 
@@ -82,7 +84,7 @@ def fit(examples: Examples) -> Classifier:
 
     _, slope, penalty = min(map(tried, _PENALTIES))
     weights = slope * scales[:, None] * (vt.T * (s / (s**2 + penalty)) @ projected[:-1])
-    return Classifier(examples.features, examples.classes, weights, -mean @ weights)
+    return Classifier(examples.features, examples.classes, mean, weights)
 
 
 def folds_of(labels: Ints, groups: Ints, folds: int | None) -> list[Bools]:

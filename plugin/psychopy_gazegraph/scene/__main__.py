@@ -30,7 +30,7 @@ def answer(request: dict[str, Any]) -> dict[str, Any]:
     if request["job"] == "open":
         return {}
     found = inspection.update(RoiGraph.restored(request["graph"], Settings(**request["settings"])))
-    return {"found": [[astuple(box) for box in boxes] for boxes in found]}
+    return {"boxes": [astuple(box) for box in found.detections], "signs": found.signs}
 
 
 def main() -> None:

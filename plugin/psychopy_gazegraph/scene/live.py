@@ -18,7 +18,8 @@ from gazegraph.events import Event
 from gazegraph.images import ImageFolder, Picture
 from gazegraph.inputs import Detection, Finding, Input, RegionChange, Verdict
 from gazegraph.scene.action import MODELS, judge, shipped
-from gazegraph.scene.evidence import Evidence, Found, Look
+from gazegraph.scene.evidence import Evidence, Found
+from gazegraph.scene.look import Look
 from gazegraph.viewing import Viewing
 from psychopy_gazegraph.scene.regions import DetectedRegions
 from psychopy_gazegraph.scene.worker import Worker
@@ -187,7 +188,7 @@ class LiveScene:
         if "error" in reply:
             self._warn(reply["error"])
         else:
-            found = Found(*(tuple(Detection(*box) for box in boxes) for boxes in reply["found"]))
+            found = Found(tuple(Detection(*box) for box in reply["boxes"]), tuple(reply["signs"]))
             trial.evidence = trial.evidence._replace(found=found)
             if found.detections != (before.detections if before else ()):
                 self._publish(trial, found.detections)

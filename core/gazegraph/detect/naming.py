@@ -2,26 +2,42 @@
 
 from collections import Counter
 from collections.abc import Iterable, Sequence
+from typing import Protocol
 
 import numpy as np
 
 from gazegraph.arrays import Bools, Floats
 from gazegraph.inputs import Detection
-from gazegraph.rois.graph import RoiGraph
 from gazegraph.rois.regions import Region, rectangle
 
 TRACKER_ERROR_DEG = 0.5
 """A fixation this near a box counts as on it."""
 
 
-def fixations_on(box: Detection, points: Floats, px_per_degree: tuple[float, float]) -> Bools:
-    """Say which rows of `RoiGraph.points` lie on a box."""
+class Fixated(Protocol):
+    """What is needed here of a `RoiGraph`."""
+
+    @property
+    def points(self) -> Floats: ...
+
+    @property
+    def px_per_degree(self) -> tuple[float, float]: ...
+
+
+def _fixations_on(box: Detection, points: Floats, px_per_degree: tuple[float, float]) -> Bools:
+    """Say which rows of `points` lie on a box."""
     dx, dy = (TRACKER_ERROR_DEG * px for px in px_per_degree)
     x, y = points[:, 0], points[:, 1]
     return (box.x0 - dx <= x) & (x <= box.x1 + dx) & (box.y0 - dy <= y) & (y <= box.y1 + dy)
 
 
-def name_rois(graph: RoiGraph, detections: Iterable[Detection]) -> dict[int, str]:
+def looked_at(detections: Iterable[Detection], graph: Fixated) -> list[Detection]:
+    """Return the boxes on which a fixation fell."""
+    points = graph.points
+    return [box for box in detections if _fixations_on(box, points, graph.px_per_degree).any()]
+
+
+def name_rois(graph: Fixated, detections: Iterable[Detection]) -> dict[int, str]:
     """Name each ROI, by id, after the smallest box that holds half or more of its fixations.
 
     So an ROI on a person's head is "head", and one on the body "person". Others are left out.
@@ -31,7 +47,7 @@ def name_rois(graph: RoiGraph, detections: Iterable[Detection]) -> dict[int, str
     totals = np.bincount(rois)
     names: dict[int, str] = {}
     for box in sorted(detections, key=lambda box: (box.x1 - box.x0) * (box.y1 - box.y0)):
-        held = np.bincount(rois[fixations_on(box, points, graph.px_per_degree)])
+        held = np.bincount(rois[_fixations_on(box, points, graph.px_per_degree)])
         for roi in np.flatnonzero(held).tolist():
             if 2 * held[roi] >= totals[roi]:
                 names.setdefault(roi, box.label)

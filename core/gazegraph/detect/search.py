@@ -3,7 +3,11 @@
 from collections.abc import Callable, Iterable
 from typing import Protocol, runtime_checkable
 
+import numpy as np
+from PIL import Image
+
 from gazegraph.arrays import Pixels
+from gazegraph.errors import GazegraphError
 from gazegraph.inputs import Detection
 from gazegraph.rois.graph import RoiGraph
 
@@ -20,18 +24,39 @@ class Detector(Protocol):
         """Return the lowest score that counts as a detection with this gaze, or with none."""
 
 
+def at_size(image: Pixels, size: tuple[float, float] | None) -> Pixels:
+    """Return the image in the pixels that gaze is in, should the file be a resized copy."""
+    if image.dtype != np.uint8 or image.shape[2:] != (3,) or not image.size:
+        raise GazegraphError(
+            f"the image is {image.dtype} of shape {image.shape}. Give 8-bit RGB, as "
+            "gazegraph.images.Picture(path).load() does for any file."
+        )
+    own = image.shape[1::-1]
+    if size is None or own == (seen := (max(round(size[0]), 1), max(round(size[1]), 1))):
+        return image
+    if own == seen[::-1]:
+        raise GazegraphError(
+            f"the image is {own[0]}x{own[1]}, but was seen as {seen[0]}x{seen[1]}. "
+            "Save it the way up that it was shown."
+        )
+    return np.array(Image.fromarray(image).resize(seen, Image.Resampling.BILINEAR))
+
+
 class Search:
     """One image under one detector. What has been searched is kept as the ROIs form."""
 
     def __init__(self, image: Pixels, detector: Detector) -> None:
-        self._detector = detector
-        self._find = detector.open(image)
+        self._image, self._detector = image, detector
+        self._finders: dict[tuple[float, float] | None, Finder] = {}
 
     def update(self, graph: RoiGraph | None, *, keep_all: bool = False) -> tuple[Detection, ...]:
         """Return what `detect` would, searching only what earlier calls have not."""
         if graph is not None and not graph.rois:
             return ()
-        found = sorted(self._find(graph), key=lambda detection: -detection.score)
+        size = None if graph is None else graph.size
+        if size not in self._finders:
+            self._finders[size] = self._detector.open(at_size(self._image, size))
+        found = sorted(self._finders[size](graph), key=lambda detection: -detection.score)
         if keep_all:
             return tuple(found)
         threshold = self._detector.threshold(graph)

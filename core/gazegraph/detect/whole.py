@@ -7,7 +7,7 @@ from functools import cache
 from typing import Any
 
 from gazegraph.arrays import Pixels
-from gazegraph.detect.naming import fixations_on
+from gazegraph.detect.naming import looked_at
 from gazegraph.detect.search import Finder
 from gazegraph.errors import GazegraphError
 from gazegraph.inputs import Detection
@@ -38,15 +38,17 @@ class WholeImageDetector:
     def open(self, image: Pixels) -> Finder:
         @cache
         def boxes() -> list[Detection]:
-            return [_checked(box) for box in self.function(image)]
+            try:
+                # A copy, so that a function that draws on it does not spoil it for the others.
+                found = list(self.function(image.copy()))
+            except Exception as error:
+                raise GazegraphError(
+                    f"the detector failed ({type(error).__name__}: {error}). It must take an RGB "
+                    "array and return a list of (label, x0, y0, x1, y1, score)."
+                ) from error
+            return [_checked(box) for box in found]
 
-        def find(graph: RoiGraph | None) -> list[Detection]:
-            if graph is None:
-                return boxes()
-            points = graph.points
-            return [box for box in boxes() if fixations_on(box, points, graph.px_per_degree).any()]
-
-        return find
+        return lambda graph: boxes() if graph is None else looked_at(boxes(), graph)
 
     def threshold(self, graph: RoiGraph | None) -> float:
         return self.lowest_score

@@ -1,0 +1,30 @@
+"""Running detectors over all the images of a study."""
+
+from collections.abc import Iterator, Sequence
+
+from joblib import Parallel, delayed
+
+from gazegraph.detect.search import Detector, at_size, detect
+from gazegraph.errors import GazegraphError
+from gazegraph.scenes import Scene
+
+
+def _fill(scene: Scene, detectors: Sequence[Detector], exhaustive: bool) -> str | None:
+    scene.detections = ()
+    if scene.picture is None:
+        return f'"{scene.image}": the image was not found. Give its folder with --images.'
+    try:
+        image = at_size(scene.picture.load(), scene.size)
+        graph = None if exhaustive else scene.pool
+        scene.detections = tuple(box for each in detectors for box in detect(image, each, graph))
+    except GazegraphError as error:
+        return f'"{scene.image}": {error}'
+    return None
+
+
+def detect_scenes(
+    scenes: Sequence[Scene], detectors: Sequence[Detector], exhaustive: bool = False, jobs: int = 1
+) -> Iterator[str | None]:
+    """Set each scene's `detections` from its pooled gaze. Yields for each why it failed, if so."""
+    run = Parallel(n_jobs=jobs, require="sharedmem", return_as="generator")
+    yield from run(delayed(_fill)(scene, detectors, exhaustive) for scene in scenes)

@@ -1,0 +1,93 @@
+"""OSIE's boxes and gaze as the detectors are trained and scored on them."""
+
+import zlib
+from functools import cache
+
+import numpy as np
+import osie
+
+from gazegraph.rois.graph import RoiGraph
+from gazegraph.settings import Settings
+
+MATCH_IOU = {"face": 0.15, "head": 0.5, "person": 0.5}
+"""A face has no box of its own. It fills part of a head's, which may hold several heads."""
+CORNERS = ["x0", "y0", "x1", "y1"]
+
+
+@cache
+def _boxes(label):
+    table = osie.table("head_boxes" if label == "head" else "object_boxes")
+    rows = table[table.label == label].groupby("image")
+    return {name: boxes[CORNERS].to_numpy(float) for name, boxes in rows}
+
+
+def truth(label, name):
+    return _boxes("head" if label == "face" else label).get(name, np.empty((0, 4)))
+
+
+def headed(label, name):
+    """Return each true box that has a head at its top, as the head's box and its own."""
+    heads, pairs = truth("head", name), []
+    if label == "head":
+        return [(head, head) for head in heads]
+    centres = (heads[:, :2] + heads[:, 2:]) / 2
+    for box in truth(label, name):
+        drop = np.abs(heads[:, 1] - box[1]) / (heads[:, 3] - heads[:, 1])
+        drop[((centres < box[:2]) | (centres > box[2:])).any(axis=1)] = np.inf
+        if drop.min(initial=np.inf) < 0.8:
+            pairs.append((heads[drop.argmin()], box))
+    return pairs
+
+
+def iou(a, b):
+    """Return the intersection over union of each box of `a` with each of `b`."""
+    a, b = a[:, None, :4], b[None, :, :4]
+    sides = np.minimum(a[..., 2:], b[..., 2:]) - np.maximum(a[..., :2], b[..., :2])
+    shared = sides.clip(0).prod(axis=2)
+    area_a, area_b = ((c[..., 2:] - c[..., :2]).prod(axis=2) for c in (a, b))
+    return shared / (area_a + area_b - shared)
+
+
+def hits(label, name, found):
+    """Say which boxes, given best first, are right. Each true box can be claimed once."""
+    overlaps = iou(found, truth(label, name))
+    right = np.zeros(len(found), bool)
+    for i in np.flatnonzero(overlaps.max(axis=1, initial=0) >= MATCH_IOU[label]):
+        if overlaps[i].max() >= MATCH_IOU[label]:
+            right[i] = True
+            overlaps[:, overlaps[i].argmax()] = 0
+    return right
+
+
+def best_threshold(label, results):
+    """Return the threshold with the highest F1, and that F1, for (image, scored boxes) pairs."""
+    scores = np.concatenate([found[:, 4] for _, found in results])
+    right = np.concatenate([hits(label, name, found) for name, found in results])
+    objects = sum(len(truth(label, name)) for name, _ in results)
+    order = np.argsort(-scores)
+    f1 = 2 * np.cumsum(right[order]) / (np.arange(1, len(order) + 1) + objects)
+    # The top of the curve is flat and noisy, and its middle carries over better than its peak.
+    top = np.flatnonzero(f1 >= 0.97 * f1.max())
+    middle = top[len(top) // 2]
+    return float(scores[order][middle]), float(f1[middle])
+
+
+@cache
+def _viewings():
+    viewings = {}
+    for (name, _), rows in osie.table("fixations").groupby(["image", "observer"]):
+        viewings.setdefault(name, []).append(np.column_stack([rows.x, rows.y, rows.duration_ms]))
+    return viewings
+
+
+def gaze(name, observers=15, error_deg=0.0, fixations=None, draw=0):
+    """Return the ROIs of some of an image's observers, each shifted in a random direction."""
+    random = np.random.default_rng([zlib.crc32(name.encode()), observers, draw])
+    viewings = _viewings()[name]
+    graph = RoiGraph((osie.PX_PER_DEGREE,) * 2, Settings(), osie.SIZE)
+    for i in sorted(random.permutation(len(viewings))[:observers]):
+        shift = error_deg * osie.PX_PER_DEGREE * np.exp(2j * np.pi * random.random())
+        for x, y, duration_ms in (viewings[i] + (shift.real, shift.imag, 0))[:fixations].tolist():
+            if 0 <= x < osie.SIZE[0] and 0 <= y < osie.SIZE[1]:
+                graph.add(x, y, duration_ms / 1000)
+    return graph

@@ -21,6 +21,11 @@ PATCH_PX = 14
 PATCHES = 32 * 24
 _MEAN = np.array([0.485, 0.456, 0.406], np.float32)
 _DEVIATION = np.array([0.229, 0.224, 0.225], np.float32)
+NEEDS_EXTRA = (
+    "computing cue maps needs the semantic extra. Install it with pip install "
+    '"psychopy-gazegraph[semantic]", or run gazegraph prepare on a computer that has it and copy '
+    "the image folder here."
+)
 _SUPPLY = (
     "Connect to the internet once, or save config.json and model.safetensors from "
     f"huggingface.co/{HUB_NAME} in a folder and set the environment variable {FOLDER_VARIABLE} "
@@ -73,11 +78,7 @@ class Backbone:
 
     def __init__(self) -> None:
         if not is_installed():
-            raise GazegraphError(
-                "computing cue maps needs the semantic extra. Install it with pip install "
-                '"psychopy-gazegraph[semantic]", or run gazegraph prepare on a computer that has '
-                "it and copy the image folder here."
-            )
+            raise GazegraphError(NEEDS_EXTRA)
         self._model = _load().eval()
         if sha256(self._model.layernorm.weight.detach().numpy()).hexdigest() != FINGERPRINT:
             raise GazegraphError(

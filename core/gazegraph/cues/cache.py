@@ -6,6 +6,7 @@ from contextlib import suppress
 from functools import cache
 from hashlib import sha256
 from pathlib import Path
+from threading import Lock
 from typing import Any, Literal
 from zipfile import BadZipFile
 from zlib import error as ZlibError
@@ -25,7 +26,7 @@ FORMAT = 1
 FOLDER_NAME = "gazegraph-cues"
 
 Kind = Literal["maps", "objects"]
-_backbone = cache(backbone.Backbone)
+_backbone, _loading = cache(backbone.Backbone), Lock()
 
 
 def user_cache() -> Path:
@@ -78,7 +79,9 @@ def _find(picture: Picture, kind: Kind) -> Arrays | None:
 
 def _compute_maps(picture: Picture) -> Arrays:
     pixels = picture.load()
-    cues = read_cues(_backbone()(pixels))
+    with _loading:
+        network = _backbone()
+    cues = read_cues(network(pixels))
     maps = {name: values.astype(np.float16) for name, values in cues.maps.items()}
     return {"content": cues.content, "content_step": cues.content_step, **maps}
 

@@ -19,6 +19,7 @@ CLASSES = ("action", "non_action")
 MODELS = ("semantic", "detectors", "interaction")
 """Best first. Each is named after its features."""
 WEIGHTS = Path(__file__).with_name("weights")
+_DWELL_POWER = 0.8
 _ANY_ROLE = 0.1
 _TARGET_GAIN = 4.0
 """The map of what is gazed at is far less sure of itself than that of faces."""
@@ -47,13 +48,13 @@ def _roles(look: Look, evidence: Evidence) -> tuple[Floats, Floats]:
     return look.roi_means(actor) + _ANY_ROLE, look.roi_means(target) + _ANY_ROLE
 
 
-def interacting_pair(look: Look, evidence: Evidence) -> tuple[int, int] | None:
+def interacting_pair(look: Look, evidence: Evidence, verdict: str) -> tuple[int, int] | None:
     """Return the ids of the two ROIs that interact, the actor first. Gaze must have linked them."""
-    if not look.counts.any():
+    if verdict == "non_action" or not look.counts.any():
         return None
     # Alone, the interaction measure is highest for a stray ROI that was entered and left once.
     dwell = np.array([roi.bias_weight for roi in look.rois]) + 1e-3
-    ties = np.sqrt(interaction(look.counts) * np.outer(dwell, dwell))
+    ties = np.sqrt(interaction(look.counts)) * np.outer(dwell, dwell) ** _DWELL_POWER
     actor, target = divmod(int((ties * np.outer(*_roles(look, evidence))).argmax()), len(dwell))
     return look.rois[actor].id, look.rois[target].id
 
@@ -64,5 +65,5 @@ def judge(look: Look, evidence: Evidence) -> Verdict:
     classifier = shipped(model)
     probabilities = classifier.probabilities(FEATURES[model].of(look, evidence))
     verdict = cast(Any, classifier.decide(probabilities))
-    pair = None if verdict == "non_action" else interacting_pair(look, evidence)
+    pair = interacting_pair(look, evidence, verdict)
     return Verdict(probabilities[0].item(), verdict, model, pair)

@@ -69,12 +69,12 @@ class FeatureSet(NamedTuple):
         return self.compute(look, evidence) if look.rois else None
 
 
+RATIOS = {"eyes-mouth": bias.eyes_to_mouth, "face-body": bias.face_to_body}
 FEATURES = {
     "semantic": FeatureSet("cues", (384, 384, 2), _semantic),
     "detectors": FeatureSet("found", (*(1,) * len(SIGNS), 2), _detectors),
     "interaction": FeatureSet("gaze", (2,), _key_interaction),
-    "eyes-mouth": FeatureSet("found", (1,), _bias(bias.eyes_to_mouth)),
-    "face-body": FeatureSet("found", (1,), _bias(bias.face_to_body)),
+    **{name: FeatureSet("found", (1,), _bias(ratio)) for name, ratio in RATIOS.items()},
 }
 
 

@@ -1,7 +1,7 @@
 """The online fixation detector, as Python sees it."""
 
 import math
-from functools import cache
+from functools import cache, partial
 from importlib import import_module
 from types import ModuleType
 from typing import Literal, NamedTuple, get_args
@@ -37,6 +37,10 @@ class Detected(NamedTuple):
     """For gaps: `lost`, `no_data` or `frozen`, and at their end also `blink`."""
 
 
+_as_detected = partial(tuple.__new__, Detected)
+"""Twice as fast as the class's own constructor, which shows on long recordings."""
+
+
 class Totals(NamedTuple):
     """Counts since the first sample."""
 
@@ -49,7 +53,7 @@ class Totals(NamedTuple):
     out_of_order: int = 0
     repeated: int = 0
     squared_steps_deg: float = 0.0
-    """The sum of the squared distances from sample to sample within ended fixations."""
+    """The sum of the squared distances from sample to sample within fixations."""
     steps: int = 0
 
 
@@ -61,9 +65,7 @@ def _kernel() -> ModuleType:
 
 def warm() -> None:
     """Compile or load the kernel now, so that the first samples need not wait for it."""
-    detector = FixationDetector(Screen(px_per_degree=1.0), Settings())
-    detector.push(Samples(*np.zeros((3, 1))))
-    detector.interrupt()
+    FixationDetector(Screen(px_per_degree=1.0), Settings()).push(Samples(*np.zeros((3, 1))))
 
 
 class FixationDetector:
@@ -75,6 +77,7 @@ class FixationDetector:
         self._state = new_state(
             rules or Rules(),
             px_per_degree=screen.px_per_degree or math.nan,
+            degree_per_px=1 / (screen.px_per_degree or math.nan),
             width_px=width_px,
             height_px=height_px,
             min_fixation_s=settings.min_fixation_s,
@@ -125,9 +128,7 @@ class FixationDetector:
         return self._collect(_kernel().peek(self._state))[0] if self._announced.item() else None
 
     def _collect(self, count: int) -> list[Detected]:
-        return [
-            Detected(_KINDS[kind], known_s, onset_s, offset_s, x, y, pupil, _CAUSES[cause])
-            for kind, known_s, onset_s, offset_s, x, y, pupil, cause in self._outbox[
-                :count
-            ].tolist()
-        ]
+        rows = self._outbox[:count].tolist()
+        for row in rows:
+            row[0], row[-1] = _KINDS[row[0]], _CAUSES[row[-1]]
+        return list(map(_as_detected, rows))

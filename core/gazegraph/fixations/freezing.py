@@ -1,7 +1,6 @@
 """Tells a frozen tracker from gaze that is merely free of noise, or coarsely rounded."""
 
-from numba import njit
-
+from gazegraph.fixations.compiled import inner
 from gazegraph.fixations.outbox import slot
 from gazegraph.fixations.state import MOVING, State
 
@@ -9,21 +8,21 @@ NOISE_FREE_S = 5.0
 """No eye holds one position for longer, however clean the signal."""
 
 
-@njit
+@inner
 def is_noisy(s: State) -> bool:
     """Say whether gaze at rest trembles so that it hardly ever repeats a position."""
-    return s.reversals >= 4 and s.still_share < 0.1
+    return s.reversals >= 4 and s.repeats < 0.1 * s.changes
 
 
-@njit
+@inner
 def is_frozen(s: State) -> bool:
     held_s = s.clock_s - s.run_onset_s
     if is_noisy(s):
         return held_s >= 0.1 and s.run >= 5
-    return held_s >= (1.0 if s.reversals >= 4 and s.still_share < 0.6 else NOISE_FREE_S)
+    return held_s >= (1.0 if s.reversals >= 4 and s.repeats < 1.5 * s.changes else NOISE_FREE_S)
 
 
-@njit
+@inner
 def note_step(s: State, dx: float, dy: float) -> None:
     """Take in the step to a sample that is not yet in the ring."""
     if dx == 0 and dy == 0:
@@ -35,7 +34,9 @@ def note_step(s: State, dx: float, dy: float) -> None:
         return
     if s.phase != MOVING:
         # A run counts only once it is over, or a freeze would teach that freezing is normal.
-        s.still_seen = min(s.still_seen + s.run + 1, max(256, s.run + 1))
-        s.still_share += (s.run - (s.run + 1) * s.still_share) / s.still_seen
-        s.reversals += dx * s.step_x + dy * s.step_y < 0 and s.run < 8
+        s.repeats += s.run
+        s.changes += 1
+        if s.changes > 512:
+            s.repeats, s.changes = s.repeats // 2, s.changes // 2
+        s.reversals += (dx * s.step_x + dy * s.step_y < 0) & (s.run < 8)
     s.step_x, s.step_y, s.run = dx, dy, 0

@@ -6,25 +6,30 @@ from typing import Any
 from numba import from_dtype, njit, types
 
 from gazegraph.arrays import Floats
+from gazegraph.fixations.compiled import inner
 from gazegraph.fixations.freezing import is_frozen, is_noisy, note_step
-from gazegraph.fixations.motion import break_off, follow
 from gazegraph.fixations.noise import review
-from gazegraph.fixations.outbox import close_fixation, post, post_fixation, slot
+from gazegraph.fixations.offset import break_off, follow
+from gazegraph.fixations.onset import announce_when_due, seek_rest
+from gazegraph.fixations.outbox import close_fixation, post, post_fixation, slot, tally_steps
 from gazegraph.fixations.rules import EDGE_S, MIN_BLINK_S
 from gazegraph.fixations.state import (
     BLINK,
+    COARSE,
     FROZEN,
     GAP_END,
     GAP_START,
     LAYOUT,
     LEAVING,
     LOST,
+    MIDDLE,
     MOVING,
     NO_DATA,
     NO_GAP,
     OUTBOX,
     PUPIL,
     PUPILS,
+    RESTING,
     START,
     STEPS,
     TIME,
@@ -38,14 +43,14 @@ FARTHEST_DEG = 1e4
 """Beyond this a position is a tracker's code for lost gaze, and would spoil the running sums."""
 
 
-@njit
+@inner
 def _open_gap(s: State, cause: int, onset_s: float) -> None:
-    break_off(s)
-    s.gap, s.gap_onset_s = cause, onset_s
-    post(s, GAP_START, onset_s, math.nan, cause)
+    break_off(s, onset_s)
+    s.gap, s.gap_onset_s = cause, max(onset_s, s.ended_s)
+    post(s, GAP_START, s.gap_onset_s, math.nan, cause)
 
 
-@njit
+@inner
 def _close_gap(s: State) -> None:
     cause = s.hole_cause
     if cause == LOST and MIN_BLINK_S <= s.clock_s - s.gap_onset_s <= s.max_blink_s + EDGE_S:
@@ -54,7 +59,7 @@ def _close_gap(s: State) -> None:
     s.gap, s.reopened_s, s.run = NO_GAP, s.clock_s, 0
 
 
-@njit
+@inner
 def _freeze(s: State) -> None:
     """Take back the samples that repeated one position."""
     if s.phase != MOVING:
@@ -65,7 +70,7 @@ def _freeze(s: State) -> None:
     _open_gap(s, FROZEN, s.run_onset_s)
 
 
-@njit
+@inner
 def _store(s: State, x: float, y: float, pupil: float, squared_step: float) -> None:
     here, after, ring = slot(s.count), slot(s.count + 1), s.ring
     known = 0 < pupil < 1e9
@@ -78,7 +83,7 @@ def _store(s: State, x: float, y: float, pupil: float, squared_step: float) -> N
     s.count += 1
 
 
-@njit
+@inner
 def _advance(s: State, time_s: float, lost: bool) -> None:
     """Move the clock, and open a gap once gaze has been unseen for too long."""
     if s.clock_s == -math.inf:
@@ -98,15 +103,36 @@ def _advance(s: State, time_s: float, lost: bool) -> None:
         _open_gap(s, s.hole_cause, min(s.gap_onset_s, time_s))
 
 
-@njit
+@inner
+def _tally_so_far(s: State) -> None:
+    """Count the steps that are too old to turn out to be part of a saccade."""
+    if s.announced and s.phase == RESTING:
+        stop = s.count - s.window[COARSE] - s.window[MIDDLE]
+        tally_steps(s, stop, s.ring[slot(stop)])
+
+
+@inner
+def _classify(s: State) -> None:
+    # What may be the start of a freeze must neither lower the noise nor be announced.
+    trusted = s.run < 2 or not is_noisy(s)
+    if s.count >= s.next_review:
+        review(s, trusted)
+        _tally_so_far(s)
+    if s.phase == MOVING:
+        seek_rest(s)
+    if s.phase != MOVING:
+        follow(s)
+    if s.phase != MOVING and trusted and not s.announced:
+        announce_when_due(s)
+
+
+@inner
 def _take(s: State, time_s: float, x_px: float, y_px: float, pupil: float) -> None:
-    degree = 1 / s.px_per_degree
-    x, y = x_px * degree, y_px * degree
+    x, y = x_px * s.degree_per_px, y_px * s.degree_per_px
     lost = not abs(x) + abs(y) < FARTHEST_DEG
     same = x == s.last_x and y == s.last_y
-    if time_s == s.clock_s and (
-        s.last_lost and not is_irregular(s) if lost else same and not s.last_lost
-    ):
+    # Lost samples all look alike, so where stamps come in bursts they are taken to be new.
+    if time_s == s.clock_s and lost == s.last_lost and (not is_irregular(s) if lost else same):
         s.repeated += 1
         return
     _advance(s, time_s, lost)
@@ -128,10 +154,7 @@ def _take(s: State, time_s: float, x_px: float, y_px: float, pupil: float) -> No
     if s.width_px > 0 and not (0 <= x_px <= s.width_px and 0 <= y_px <= s.height_px):
         s.off_screen += 1
     _store(s, x, y, pupil, dx * dx + dy * dy)
-    trusted = s.run < 2 or not is_noisy(s)
-    if s.count >= s.next_review:
-        review(s, trusted)
-    follow(s, trusted)
+    _classify(s)
 
 
 _COLUMN = types.Array(types.float64, 1, "A", readonly=True)
@@ -162,7 +185,8 @@ def interrupt(states: Any) -> int:
     """End the open fixation, and return the number of events."""
     s: State = states[0]
     s.pending = 0
-    break_off(s)
+    break_off(s, s.seen_s)
+    s.run = 0
     return s.pending
 
 

@@ -2,9 +2,8 @@
 
 import math
 
-from numba import njit
-
 from gazegraph.arrays import Floats
+from gazegraph.fixations.compiled import inner
 from gazegraph.fixations.state import (
     CANCEL,
     END,
@@ -15,18 +14,24 @@ from gazegraph.fixations.state import (
     RING,
     START,
     STEPS,
+    TIME,
     State,
     X,
     Y,
 )
 
 
-@njit
+@inner
 def slot(sample: int) -> int:
     return sample & (RING - 1)
 
 
-@njit
+@inner
+def time_of(s: State, sample: int) -> float:
+    return float(s.ring[slot(sample), TIME])
+
+
+@inner
 def post(s: State, kind: int, onset_s: float, offset_s: float, cause: int) -> None:
     row = s.outbox[s.pending]
     row[0], row[1], row[2], row[3], row[7] = kind, s.clock_s, onset_s, offset_s, cause
@@ -34,7 +39,7 @@ def post(s: State, kind: int, onset_s: float, offset_s: float, cause: int) -> No
     s.pending += 1
 
 
-@njit
+@inner
 def post_fixation(s: State, kind: int, offset_s: float, stop: int, sums: Floats) -> None:
     """Post the fixation as it is before sample `stop`, where the ring's sums are `sums`."""
     post(s, kind, s.onset_s, offset_s, NO_GAP)
@@ -47,15 +52,24 @@ def post_fixation(s: State, kind: int, offset_s: float, stop: int, sums: Floats)
         row[6] = (sums[PUPIL] - before[PUPIL]) / (sums[PUPILS] - before[PUPILS])
 
 
-@njit
+@inner
+def tally_steps(s: State, stop: int, sums: Floats) -> None:
+    """Add the fixation's steps before sample `stop` to the totals, for RMS precision."""
+    if stop > s.tallied:
+        s.squared_steps_deg += sums[STEPS] - s.tallied_steps
+        s.steps += stop - s.tallied
+        s.tallied, s.tallied_steps = stop, sums[STEPS]
+
+
+@inner
 def close_fixation(s: State, offset_s: float, stop: int, sums: Floats) -> None:
     """End the fixation before sample `stop`, or drop it if that leaves too little."""
     if stop - s.first >= 2 and offset_s - s.onset_s >= s.min_fixation_s - 1e-4:
         if not s.announced:
             post_fixation(s, START, math.nan, stop, sums)
         post_fixation(s, END, offset_s, stop, sums)
-        s.squared_steps_deg += max(sums[STEPS] - s.onset_sums[STEPS], 0.0)
-        s.steps += stop - s.first - 1
+        tally_steps(s, stop, sums)
+        s.ended_s = offset_s
     elif s.announced:
         post_fixation(s, CANCEL, max(offset_s, s.onset_s), s.count, s.ring[slot(s.count)])
     s.phase, s.announced = MOVING, False

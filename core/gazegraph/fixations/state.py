@@ -4,6 +4,7 @@ import math
 from typing import Annotated, Any, get_args, get_type_hints
 
 import numpy as np
+from numpy.typing import NDArray
 
 from gazegraph.arrays import Floats, Ints
 from gazegraph.fixations.rules import Rules
@@ -11,15 +12,18 @@ from gazegraph.fixations.rules import Rules
 RING = 1024
 MAX_WINDOW = RING // 8
 SCALES = 3
-OUTBOX = 128
+OUTBOX = 256
 
 TIME, X, Y, PUPIL, PUPILS, STEPS = range(6)
 """The ring's columns: a sample's time, then sums over all the samples before it."""
-START, END, CANCEL, GAP_START, GAP_END = range(5)
-NO_GAP, LOST, NO_DATA, FROZEN, BLINK = range(5)
+# Numba would compile a function anew for each plain constant that is passed to it.
+START, END, CANCEL, GAP_START, GAP_END = np.arange(5)
+NO_GAP, LOST, NO_DATA, FROZEN, BLINK = np.arange(5)
+FINE, MIDDLE, COARSE = np.arange(SCALES)
 MOVING, RESTING, LEAVING = range(3)
 
 PerScale = Annotated[Floats, np.float64, (SCALES,)]
+Pair = Annotated[Floats, np.float64, (2,)]
 Row = Annotated[Floats, np.float64, (6,)]
 
 
@@ -27,6 +31,7 @@ class State:
     """Positions are in degrees. Samples with gaze are numbered from 0, and kept in a ring."""
 
     px_per_degree: float
+    degree_per_px: float
     width_px: float
     height_px: float
     min_fixation_s: float
@@ -34,19 +39,19 @@ class State:
 
     # The fields of Rules.
     window_s: PerScale
-    leave_deg: PerScale
-    leave_noise: PerScale
-    rest_deg: PerScale
-    rest_noise: PerScale
-    rest_s: float
-    away_deg: float
-    away_noise: float
-    edge_noise: float
-    edge_deg: float
+    leave_fine: Pair
+    leave_coarse: Pair
+    away: Pair
+    edge: Pair
+    rest_fine: Pair
+    rest_middle: Pair
     drift_deg_s: float
     lead_s: float
+    flight_s: float
+    landing_s: float
     settle_s: float
     hiding_deg: float
+    wobbling_deg: float
     reopen_s: float
 
     # The fields of Totals.
@@ -67,11 +72,13 @@ class State:
     pause_s: float
     """The interval in which a random moment lies: for bursts, their period."""
     late_run: int
+    steady: bool
+    """Whether an ordinary interval has nothing to change but the estimate."""
     owed: float
     """Samples that seem absent, but may only be late."""
 
     seen_s: float
-    """When gaze was last seen, or just before the first sample."""
+    """When gaze was last seen, or else the first timestamp."""
     last_x: float
     last_y: float
     last_lost: bool
@@ -80,12 +87,15 @@ class State:
     hole_cause: int
     """The gravest cause since gaze was last seen."""
     reopened_s: float
+    ended_s: float
+    """When the latest gap ended, and the latest fixation."""
 
     step_x: float
     step_y: float
     reversals: int
-    still_share: float
-    still_seen: int
+    repeats: int
+    changes: int
+    """Of the recent samples at rest, how many kept the position and how many did not."""
     run: int
     """How many samples have repeated the position of the one before them."""
     run_onset_s: float
@@ -96,9 +106,10 @@ class State:
     noise: PerScale
     """The usual squared movement at rest."""
     noise_seen: PerScale
-    leave_limit: PerScale
-    rest_limit: PerScale
+    drift: PerScale
+    """The squared drift in windows that a low sampling rate has made longer than meant."""
     next_review: int
+    next_watch: int
     bridged: int
     """The first sample after the latest dropout."""
     bridged_limit: float
@@ -111,9 +122,13 @@ class State:
     onset_s: float
     onset_sums: Row
     announced: bool
+    tallied: int
+    """The steps before this sample have gone into the totals."""
+    tallied_steps: float
     left: int
     """The first sample of what may be a saccade."""
-    alarm: int
+    unseen_s: float
+    """How long before that sample the saccade began."""
     home_x: float
     home_y: float
 
@@ -131,10 +146,10 @@ LAYOUT = np.dtype(
 )
 
 
-def new_state(rules: Rules, **given: float) -> np.ndarray[Any, np.dtype[np.void]]:
+def new_state(rules: Rules, **given: float) -> NDArray[Any]:
     """Return an array of one record, as it is before the first sample."""
     state = np.zeros(1, LAYOUT)
-    unknown = {"clock_s": -math.inf, "reopened_s": -math.inf, "last_x": math.nan}
+    unknown = dict.fromkeys(("clock_s", "reopened_s", "ended_s", "last_x"), -math.inf)
     # Noise is taken to be strong until it is measured, so that it starts no false saccade.
     for name, value in {**rules._asdict(), **given, **unknown, "noise": 0.2}.items():
         state[name] = value

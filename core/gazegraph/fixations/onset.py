@@ -1,0 +1,92 @@
+"""Decides where a fixation starts: after the last window that showed movement."""
+
+import math
+
+from gazegraph.fixations.compiled import inner
+from gazegraph.fixations.noise import flown, hidden_share, limit, mean, movement, slack
+from gazegraph.fixations.outbox import post_fixation, slot, time_of
+from gazegraph.fixations.rules import REST_S, START_WITHIN_S
+from gazegraph.fixations.state import (
+    FINE,
+    MIDDLE,
+    RESTING,
+    RING,
+    START,
+    STEPS,
+    State,
+    X,
+    Y,
+)
+
+LID_S = 0.15
+"""Movement this soon after a gap is put down to the eyelid."""
+
+
+@inner
+def _is_loud(s: State, stop: int, width: int, most: float) -> bool:
+    start = stop - 2 * width
+    return start >= s.calm and movement(s, stop, width, width) > most + slack(s, start)
+
+
+@inner
+def _mend_lone_spike(s: State) -> None:
+    """Put the last sample but one between its neighbours, if it lies far from both."""
+    middle = s.count - 2
+    (x0, y0), (x2, y2) = mean(s, middle - 1, middle), mean(s, middle + 1, middle + 2)
+    x, y = mean(s, middle, middle + 1)
+    dx, dy = (x0 + x2) / 2 - x, (y0 + y2) / 2 - y
+    usual = (x2 - x0) ** 2 + (y2 - y0) ** 2 + limit(s, s.rest_fine, FINE) * s.window[FINE]
+    if dx * dx + dy * dy > usual:
+        for sample in range(middle + 1, s.count + 1):
+            s.ring[slot(sample), X] += dx
+            s.ring[slot(sample), Y] += dy
+
+
+@inner
+def _earliest_onset_s(s: State) -> float:
+    """Return the end of the movement before the calm, with the part that noise hides."""
+    onset_s = time_of(s, s.calm)
+    if not s.moved:
+        return onset_s
+    x, y = mean(s, s.calm, s.count)
+    amplitude = math.sqrt((x - s.home_x) ** 2 + (y - s.home_y) ** 2)
+    hidden_s = s.settle_s * amplitude / (amplitude + s.wobbling_deg)
+    if onset_s - s.reopened_s < LID_S:
+        hidden_s = s.settle_s + s.reopen_s
+    landed_s = onset_s + s.landing_s * flown(s, s.calm - 1, x, y)
+    return landed_s + hidden_s * hidden_share(s) - s.interval_s / 2
+
+
+@inner
+def seek_rest(s: State) -> None:
+    """Start a fixation if gaze has rested for long enough. The newest sample may be a spike."""
+    if s.count - s.calm >= 3:
+        _mend_lone_spike(s)
+    fine, middle = limit(s, s.rest_fine, FINE), limit(s, s.rest_middle, MIDDLE)
+    for stop in range(s.next_watch, s.count):
+        if _is_loud(s, stop, s.window[FINE], fine):
+            s.calm, s.moved = stop - 2 * s.window[FINE] + 1, True
+        elif _is_loud(s, stop, s.window[MIDDLE], middle):
+            s.calm, s.moved = stop - 2 * s.window[MIDDLE] + 1, True
+    s.next_watch, s.calm = s.count, max(s.calm, s.count - RING // 2)
+    rested_s = s.clock_s + s.interval_s - time_of(s, s.calm)
+    if s.count - s.calm < 3 or rested_s < min(REST_S, s.min_fixation_s):
+        return
+    onset_s = _earliest_onset_s(s)
+    if time_of(s, s.count - 2) < onset_s:
+        return
+    first = s.calm
+    while time_of(s, first) < onset_s:
+        first += 1
+    s.phase, s.first, s.onset_s = RESTING, first, time_of(s, first)
+    for column in range(len(s.onset_sums)):
+        s.onset_sums[column] = s.ring[slot(first), column]
+    s.tallied, s.tallied_steps = first + 1, s.ring[slot(first + 1), STEPS]
+
+
+@inner
+def announce_when_due(s: State) -> None:
+    """Announce the fixation as late as is allowed, so that few have to be taken back."""
+    if s.clock_s + s.interval_s - s.onset_s > max(START_WITHIN_S, 3.3 * s.interval_s):
+        s.announced = True
+        post_fixation(s, START, math.nan, s.count, s.ring[slot(s.count)])

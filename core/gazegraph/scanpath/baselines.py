@@ -7,9 +7,9 @@ from functools import partial
 import numpy as np
 import pandas as pd
 
-from gazegraph.analysis import Progress, no_progress
 from gazegraph.arrays import Floats, Floats32
 from gazegraph.errors import GazegraphError
+from gazegraph.progress import Progress, no_progress
 from gazegraph.scanpath.evaluation import as_table, pair_rows
 from gazegraph.scanpath.examples import Examples
 from gazegraph.scanpath.field import STAGES, Field

@@ -73,7 +73,7 @@ class CentreBias:
         self._total = sum(self._counts.values())
 
     def log2_density(self, image: str) -> Floats:
-        """Return the bits over a uniform guess for each fixation on an image. NaN if it is alone."""
+        """Return each fixation's bits over a uniform guess; NaN with no other image."""
         counts = self._total - self._counts[image]
         if not counts.any():
             return np.full(int(self._counts[image].sum()), np.nan)
@@ -87,7 +87,7 @@ class CentreBias:
 def model_rows(
     predictor: Predictor, seen: Recorded, centre: CentreBias, multimatch: bool = False
 ) -> list[Rows]:
-    """Score a model's likeliest path, and samples that are as long as the observers' usually are."""
+    """Score a model's likeliest path, and samples of the observers' usual length."""
     length = round(float(np.median([len(path) for path in seen.paths])))
     random = np.random.default_rng(list(seen.image.encode()))
     samples = {f"sample {n + 1}": np.array(predictor.path(length, random)) for n in range(SAMPLES)}

@@ -7,8 +7,8 @@ from pathlib import Path
 
 import numpy as np
 
-from gazegraph.analysis import Progress, no_progress
 from gazegraph.errors import GazegraphError
+from gazegraph.progress import Progress, no_progress
 from gazegraph.scanpath.field import Field
 from gazegraph.scanpath.names import Preset, Semantics
 from gazegraph.scanpath.recipe import Recipe

@@ -8,9 +8,10 @@ import cv2
 import numpy as np
 
 from gazegraph.arrays import Bools, Floats, Floats32, Ints
+from gazegraph.cues.backbone import grid
 from gazegraph.cues.density import PHASES, cell_centres
 from gazegraph.geometry import Size
-from gazegraph.scanpath.pixels import grid, resized
+from gazegraph.scanpath.pixels import resized
 
 STAGES = 6
 """Each of the first six fixations has weights of its own. Later ones share the sixth's."""

@@ -3,7 +3,7 @@
 import cv2
 import numpy as np
 
-from gazegraph.arrays import Floats32
+from gazegraph.arrays import Floats32, Ints, Pixels
 from gazegraph.scanpath.pixels import resized
 from gazegraph.scanpath.saliency import blurred
 
@@ -37,7 +37,7 @@ def torralba(subbands: dict[str, Floats32]) -> Floats32:
     return blurred(distance.reshape(stack.shape[1:]).astype(np.float32), 2)
 
 
-def _rarity(bins: "np.typing.NDArray[np.integer]") -> Floats32:
+def _rarity(bins: Ints | Pixels) -> Floats32:
     rarity: Floats32 = -np.log(np.bincount(bins.ravel())[bins] / bins.size).astype(np.float32)
     return rarity
 

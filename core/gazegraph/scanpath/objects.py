@@ -9,6 +9,7 @@ import numpy as np
 from PIL import Image
 
 from gazegraph.arrays import Bools, Floats, Pixels
+from gazegraph.cues.maps import ATTRIBUTES
 from gazegraph.errors import GazegraphError
 from gazegraph.images import ImageFolder, Picture
 
@@ -57,8 +58,6 @@ class Masks:
         return {name: ImageFolder(self.folder / name) for name in names}
 
     def objects(self, picture: Picture) -> Objects:
-        from gazegraph.cues.maps import ATTRIBUTES
-
         name = f"{picture.path.parent.name}/{picture.path.stem}"
         files = {kind: found.find(name) for kind, found in self._kinds.items()}
         files = files or {"object": self._all.find(name)}

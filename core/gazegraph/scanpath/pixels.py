@@ -6,22 +6,13 @@ import cv2
 import numpy as np
 
 from gazegraph.arrays import Floats32, Pixels
+from gazegraph.cues.backbone import grid
 from gazegraph.cues.density import load_network
 from gazegraph.geometry import Size
 
 WEIGHTS = Path(__file__).parent / "weights" / "pixels.npz"
 _CELLS = 20 * 15
 _CELL_PX = 16
-
-
-def grid(size: Size, cells: int) -> Size:
-    """Return about `cells` cells in the shape of an image, as columns and rows.
-
-    >>> grid((800, 600), 1200), grid((5000, 1), 100)
-    ((40, 30), (40, 2))
-    """
-    aspect = min(max(size[0] / size[1], 1 / 16), 16)
-    return round((cells * aspect) ** 0.5), round((cells / aspect) ** 0.5)
 
 
 def resized(maps: Floats32 | Pixels, size: Size) -> Floats32:

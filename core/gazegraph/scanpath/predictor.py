@@ -88,10 +88,8 @@ class Predictor:
             points = viewer.focused.sample(self.field, self._focused_appeal, length, random)
         else:
             points = viewer.sample(self.field, self._appeal, length, random)
-        timed = zip(
-            points.tolist(), viewer.durations_ms(self.field, points, random).tolist(), strict=True
-        )
-        return [PredictedFixation(x, y, duration_ms) for (x, y), duration_ms in timed]
+        durations_ms = viewer.durations_ms(self.field, points, random)
+        return list(map(PredictedFixation, *points.T.tolist(), durations_ms.tolist()))
 
     def next_fixation(self, history: Sequence[Sequence[float]] | Floats = ()) -> Floats:
         """Return the probability that the fixation after `history` falls in each cell of a grid.

@@ -5,7 +5,9 @@ from pathlib import Path
 from typing import get_args
 
 from gazegraph.arrays import Floats32
-from gazegraph.cues.backbone import is_installed
+from gazegraph.cues import backbone
+from gazegraph.cues.cache import find_cues, get_cues
+from gazegraph.cues.maps import ATTRIBUTES
 from gazegraph.errors import GazegraphError
 from gazegraph.images import Picture
 from gazegraph.scanpath.field import Degree, Field, grid_field
@@ -21,8 +23,6 @@ _DETECTORS: dict[str, dict[str, tuple[str, ...]]] = {
 
 def cue_maps(picture: Picture, compute: bool = True) -> dict[str, Floats32] | None:
     """Return the image's semantic maps, if they are prepared or else may and can be computed."""
-    from gazegraph.cues.cache import find_cues, get_cues
-
     cues = get_cues(picture) if compute else find_cues(picture)
     return None if cues is None else cues.maps
 
@@ -58,8 +58,8 @@ class Recipe:
         if has_masks:
             return cls(preset, "masks")
         if preset == "paper-judd":
-            return cls(preset, "detr" if is_installed() else "detectors")
-        if is_installed() or all(cue_maps(picture, compute=False) for picture in pictures):
+            return cls(preset, "detr" if backbone.is_installed() else "detectors")
+        if backbone.is_installed() or all(cue_maps(picture, compute=False) for picture in pictures):
             return cls(preset, "maps")
         return cls(preset, "none" if preset == "default" else "detectors")
 
@@ -83,7 +83,6 @@ class Recipe:
     def _paper_field(
         self, picture: Picture, degree: Degree, masks: Masks | None, maps: dict[str, Floats32]
     ) -> Field:
-        from gazegraph.cues.maps import ATTRIBUTES
         from gazegraph.scanpath.superpixels import paper_field
 
         pixels, whole = picture.load(), {}

@@ -4,7 +4,8 @@ import cv2
 import numpy as np
 
 from gazegraph.arrays import Floats32
-from gazegraph.scanpath.pixels import grid, resized
+from gazegraph.cues.backbone import grid
+from gazegraph.scanpath.pixels import resized
 
 _CENTRES_AND_SURROUNDS = [(centre, centre + step) for centre in (0, 1, 2) for step in (3, 4)]
 _FLAT = 1e-4

@@ -4,9 +4,9 @@ from pathlib import Path
 
 import pandas as pd
 
-from gazegraph.analysis import Progress, no_progress
 from gazegraph.errors import GazegraphError
 from gazegraph.io.table import read_table
+from gazegraph.progress import Progress, no_progress
 from gazegraph.scanpath.evaluation import OBSERVERS, CentreBias, as_table, model_rows, pair_rows
 from gazegraph.scanpath.model import Model
 from gazegraph.scanpath.predictor import Predictor

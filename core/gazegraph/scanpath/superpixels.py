@@ -1,15 +1,17 @@
 """The paper's fields: about 300 superpixels, each with the mean of every cue (section VI)."""
 
+import cv2
 import numpy as np
 from skimage.segmentation import slic
 
 from gazegraph.arrays import Bools, Floats, Floats32, Ints, Pixels
+from gazegraph.cues.backbone import grid
 from gazegraph.cues.density import cell_centres
 from gazegraph.scanpath import judd
 from gazegraph.scanpath.field import Degree, Field
 from gazegraph.scanpath.objects import Objects
-from gazegraph.scanpath.pixels import grid, resized
-from gazegraph.scanpath.saliency import itti, scaled
+from gazegraph.scanpath.pixels import resized
+from gazegraph.scanpath.saliency import blurred, itti, scaled
 
 SUPERPIXELS = 300
 _BLOB_DEG = 2.0
@@ -18,6 +20,14 @@ _CENTRE_SIGMA = 0.5  # of half the image's width and height
 
 def small_rgb(pixels: Pixels) -> Floats32:
     return resized(pixels, grid((pixels.shape[1], pixels.shape[0]), 200 * 150)) / 255
+
+
+def superpixels(rgb: Floats32) -> Ints:
+    lab = blurred(np.asarray(cv2.cvtColor(rgb, cv2.COLOR_RGB2Lab), np.float32), 1)
+    # scikit-image stretches the values to 0..1, which would make edges of a flat image's noise.
+    compactness = 20 / max(float(np.ptp(lab)), 1)
+    labels = slic(lab, SUPERPIXELS, compactness, max_num_iter=4, convert2lab=False, start_label=0)
+    return np.asarray(labels, np.int64)
 
 
 def means(values: Floats32, labels: Ints) -> Floats:
@@ -52,8 +62,7 @@ def paper_field(
 ) -> Field:
     """Return a field whose cues all run from 0 to 1, so that their weights can be compared."""
     size, rgb = (pixels.shape[1], pixels.shape[0]), small_rgb(pixels)
-    segments = slic(rgb, SUPERPIXELS, compactness=20, max_num_iter=4, start_label=0)
-    labels = segments.astype(np.int64)
+    labels = superpixels(rgb)
     x, y = (means(values, labels) for values in cell_centres(*labels.shape))
     size_deg = np.divide(size, px_per_degree)
     points_deg = (np.array([x, y]) + 1) * size_deg[:, None] / 2

@@ -7,12 +7,12 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from gazegraph.analysis import Progress, no_progress
 from gazegraph.arrays import Floats
 from gazegraph.errors import GazegraphError
 from gazegraph.images import ImageFolder, Picture
 from gazegraph.io.table import read_table
 from gazegraph.measures.conditions import image_key as image_key
+from gazegraph.progress import Progress, no_progress
 from gazegraph.scanpath.model import Model
 from gazegraph.scanpath.predictor import Predictor
 

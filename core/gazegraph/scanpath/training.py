@@ -7,9 +7,9 @@ from itertools import islice
 import numpy as np
 import pandas as pd
 
-from gazegraph.analysis import Progress, no_progress
 from gazegraph.arrays import Bools, Floats32
 from gazegraph.errors import GazegraphError
+from gazegraph.progress import Progress, no_progress
 from gazegraph.scanpath.clusters import spell
 from gazegraph.scanpath.evaluation import CentreBias, as_table, model_rows, pair_rows, summarise
 from gazegraph.scanpath.examples import Examples

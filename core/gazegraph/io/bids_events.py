@@ -7,7 +7,7 @@ from dataclasses import replace
 import numpy as np
 
 from gazegraph.geometry import Stimulus
-from gazegraph.inputs import Input, Timed, TrialStart
+from gazegraph.inputs import GazeCheck, Input, Timed, TrialStart
 from gazegraph.io.messages import Text, marked_trials
 from gazegraph.io.options import ReadOptions
 from gazegraph.io.table import Table
@@ -18,8 +18,9 @@ from gazegraph.io.xdf.journal import decode
 
 
 def our_events(table: Table) -> tuple[list[Trial], list[Timed], list[Input]]:
-    """Return the trials, the markers that act at their time, and the other inputs."""
-    trials, markers = [], []
+    """Return the trials, the markers that act at their time, and the gaze checks."""
+    trials = []
+    markers: list[Timed] = []
     checks: list[Input] = []
     columns = (table.texts(name) for name in ("details", "image", "trial"))
     for details, image, name in zip(*columns, strict=True):
@@ -32,7 +33,7 @@ def our_events(table: Table) -> tuple[list[Trial], list[Timed], list[Input]]:
             trials.append(Trial(start, end_s))
         elif isinstance(message, Timed):
             markers.append(message)
-        else:
+        elif isinstance(message, GazeCheck):
             checks.append(message)
     return trials, markers, checks
 

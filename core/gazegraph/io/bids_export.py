@@ -17,7 +17,6 @@ import pyarrow.compute as pc
 import pyarrow.csv
 
 from gazegraph import __version__
-from gazegraph.analysis import Progress, no_progress
 from gazegraph.errors import GazegraphError
 from gazegraph.files import replacing
 from gazegraph.inputs import Mark
@@ -30,6 +29,7 @@ from gazegraph.io.output import FORMULA
 from gazegraph.io.reading import read
 from gazegraph.io.timeline import ImageRecording, interval_s, joined
 from gazegraph.io.xdf.journal import encode, plain
+from gazegraph.progress import Progress, no_progress
 from gazegraph.recording import Recording
 
 _PUPIL = {"Description": "Pupil area or diameter, as the tracker gave it.", "Units": "arbitrary"}

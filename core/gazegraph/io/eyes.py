@@ -47,7 +47,7 @@ def fixations(eyes: Mapping[str, Sequence[Fixation]], eye: str) -> list[Fixation
     other shares over half of that time, and the other fills in where the first saw nothing.
     """
     runs = [sorted(run) for name, run in eyes.items() if eye in ("both", name)]
-    leading, other, *_ = *sorted(runs, key=len, reverse=True), [], []
+    leading, other = sorted([*runs, [], []], key=len, reverse=True)[:2]
     merged, alone, at = [], [True] * len(other), 0
     for own in leading:
         while at < len(other) and other[at].offset_s <= own.onset_s:

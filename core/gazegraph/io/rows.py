@@ -31,7 +31,7 @@ class Labels:
 
     def changes(self, order: Ints | slice = slice(None)) -> Bools:
         """Say which rows, taken in this order, differ from the one before."""
-        return np.array([np.diff(c[order], prepend=-1) != 0 for c in self.codes]).any(axis=0)
+        return np.asarray(np.any([np.diff(c[order], prepend=-1) for c in self.codes], axis=0))
 
     def start(self, row: int, time_s: float, onsets_known: bool = True) -> TrialStart:
         observer, image, trial = (texts[codes[row]] for codes, texts in self._labels[:3])

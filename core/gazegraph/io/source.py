@@ -35,6 +35,7 @@ def check_size(path: Path, size_bytes: int) -> None:
 @contextmanager
 def damage_reported(path: Path, *errors: type[Exception]) -> Iterator[None]:
     """Turn the errors by which a library reports a broken file into a message."""
+    damage: tuple[type[Exception], ...] = (OSError, EOFError, zlib.error, *errors)
     try:
         yield
     except FileNotFoundError:
@@ -44,7 +45,7 @@ def damage_reported(path: Path, *errors: type[Exception]) -> Iterator[None]:
             f'"{path}" cannot be opened ({error.strerror}). Check that it is a file that you may '
             "read, and close it in other programs."
         ) from error
-    except (OSError, EOFError, zlib.error, *errors) as error:
+    except damage as error:
         cause = (str(error).strip().splitlines() or [type(error).__name__])[-1][:120]
         raise GazegraphError(
             f'"{path}" is damaged or cut short ({cause}). Copy or export it again.'
@@ -52,8 +53,8 @@ def damage_reported(path: Path, *errors: type[Exception]) -> Iterator[None]:
 
 
 def blocks(path: Path, block_bytes: int = _BLOCK_BYTES) -> Iterator[bytes]:
-    """Give a file's bytes a block at a time, unpacked if its name ends in `.gz`."""
-    packed = path.suffix.lower() == ".gz"
+    """Give a file's bytes a block at a time, unpacked if its name ends in `.gz` or `.xdfz`."""
+    packed = path.suffix.lower() in (".gz", ".xdfz")
     with damage_reported(path), gzip.open(path) if packed else path.open("rb") as file:
         check_size(path, path.stat().st_size)
         while block := file.read(block_bytes):

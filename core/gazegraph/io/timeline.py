@@ -46,7 +46,7 @@ def spread_ties(time_s: Floats) -> Floats:
         return time_s
     counts = np.diff(firsts, append=len(time_s))
     share = (np.arange(len(time_s)) - np.repeat(firsts, counts)) / np.repeat(counts, counts)
-    return time_s + share * interval_s(time_s)
+    return np.asarray(time_s + share * interval_s(time_s))
 
 
 def in_order(
@@ -138,7 +138,7 @@ def on_axes(
 
 def joined(parts: Sequence[Samples]) -> Samples:
     """Return runs of samples as one."""
-    time_s, x, y = (np.concatenate([part[at] for part in parts]) for at in range(3))  # type: ignore[arg-type]
+    time_s, x, y = (np.concatenate([part[at] for part in parts]) for at in range(3))
     if all(part.pupil is None for part in parts):
         return Samples(time_s, x, y)
     pupils = [np.full(len(p.x), np.nan) if p.pupil is None else p.pupil for p in parts]

@@ -5,6 +5,10 @@ import pandas as pd
 from PIL import Image
 
 from gaze import A, B, C, samples
+from gazegraph.analysis import load_study
+from gazegraph.geometry import Screen
+from gazegraph.images import ImageFolder
+from gazegraph.io.options import ReadOptions
 
 HOSTILE = "t<img src=x onerror=alert(1)></script>$a^$"
 GREEN = (20, 120, 60)
@@ -33,6 +37,15 @@ def write_study(folder):
         "a.png,right,ellipse,550,50,300,700\n"
     )
     return folder / "gaze.csv", images, folder / "rois.csv"
+
+
+def read_options(images=None, rois=None):
+    return ReadOptions(screen=Screen(None, 30.0), images=images and ImageFolder(images), rois=rois)
+
+
+def loaded(table, images=None, rois=None, **changes):
+    """Return the study as `analyze` has it before the scene models run."""
+    return load_study([table], read_options(images, rois), changes)
 
 
 def near(colour, expected, within=40):

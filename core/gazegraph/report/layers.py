@@ -10,7 +10,7 @@ import cv2
 import numpy as np
 from PIL import Image
 
-from gazegraph.arrays import Floats, Ints
+from gazegraph.arrays import Floats
 from gazegraph.inputs import Detection
 from gazegraph.palette import roi_colour
 from gazegraph.report import shapes
@@ -21,7 +21,7 @@ from gazegraph.rois.regions import Region
 BACKDROP = {"blank": "#3b424c", "veil": "#00000040"}
 """What stands in for a missing image, and what dims one so that the layers stand out."""
 TRAIL_S = 0.6
-MOST_ARROWS = 30
+MOST_ARROWS = 80
 MOST_NAMED_REGIONS = 40
 HEAT_SIGMA_DEG = 1.0
 _HEAT_CELLS = 96
@@ -69,18 +69,20 @@ def names(graph: Standing, box: Box, labels: Mapping[int, str]) -> list[Shape]:
     return list(map(name, graph.nodes, _radii(graph, box)))
 
 
-def strongest(counts: Ints) -> list[tuple[int, int]]:
-    """Return the cells of the transitions that get an arrow, the most frequent last."""
-    cells = np.argwhere(counts)
-    order = np.argsort(counts[counts > 0], kind="stable")[-MOST_ARROWS:]
-    return [(source, target) for source, target in cells[order].tolist()]
+def footnote(text: str, box: Box) -> Shape:
+    """Return a remark on what a figure leaves out, as part of it, so that it is saved with it."""
+    return shapes.label(box[0] + _unit(box), box[3] - 2.5 * _unit(box), text, _DARK, 10, False)
 
 
 def arrows(graph: Standing, box: Box) -> list[Shape]:
     """Return an arrow for each transition, in its source's colour and as thick as its count."""
     radii, unit, most = _radii(graph, box), _unit(box), max(int(graph.counts.max(initial=0)), 3)
     drawn: list[Shape] = []
-    for i, j in strongest(graph.counts):
+    # Where there are too many, the rarest go: all of one count, so that the choice is no accident.
+    rarest = int(np.sort(graph.counts, axis=None)[::-1][MOST_ARROWS:].max(initial=0)) + 1
+    for i, j in sorted(
+        np.argwhere(graph.counts >= rarest).tolist(), key=lambda c: graph.counts[tuple(c)]
+    ):
         start, end = (complex(graph.nodes[k].x, graph.nodes[k].y) for k in (i, j))
         if (distance := abs(end - start)) == 0:
             continue
@@ -89,9 +91,11 @@ def arrows(graph: Standing, box: Box) -> list[Shape]:
         along, aside = inset * (end - start) / distance, complex(0.96, -0.28)
         start, end = start + radii[i] * along * aside, end - radii[j] * along / aside
         share = int(graph.counts[i, j]) / most
-        colour = roi_colour(graph.nodes[i].id) + ("" if share > 0.15 else "c8")
-        width, head = unit * (0.3 + 1.1 * share), unit * (1.4 + 1.4 * share)
+        colour = roi_colour(graph.nodes[i].id) + f"{round(255 * min(0.4 + 1.8 * share, 1)):02x}"
+        width, head = unit * (0.22 + 1.2 * share), unit * (1.2 + 1.7 * share)
         drawn.append(shapes.arrow(start, end, width, head, colour))
+    if rarest > 1:
+        drawn.append(footnote(f"Transitions made {rarest} times or more", box))
     return drawn
 
 
@@ -118,11 +122,16 @@ def _ranges(numbers: list[int]) -> str:
     return "…" * (len(runs) > 2) + ", ".join(runs[-2:])
 
 
-def scanpaths(paths: Iterable[Sequence[complex]], graph: Standing, box: Box) -> list[Shape]:
+def scanpaths(paths: Sequence[Sequence[tuple[complex, int | None]]], box: Box) -> list[Shape]:
     """Return many viewings' paths as faint lines, with each fixation a dot in its ROI's colour."""
-    lines = [shapes.line(list(path), "#ffffff80", 1) for path in paths if len(path) > 1]
-    points, radius = graph.points[:: len(graph.points) // 1000 + 1].tolist(), 0.6 * _unit(box)
-    dots = (shapes.disc(x, y, radius, _SHADOW, 1, roi_colour(int(roi))) for x, y, _, roi in points)
+    lines = [shapes.line([p for p, _ in path], "#ffffff70", 1) for path in paths if len(path) > 1]
+    dots = (
+        shapes.disc(
+            point.real, point.imag, 0.8 * _unit(box), "", 0, roi_colour(roi) if roi else _WHITE
+        )
+        for path in paths
+        for point, roi in path
+    )
     return [*lines, *dots]
 
 
@@ -219,7 +228,7 @@ def heat(graph: Standing, box: Box) -> list[Shape]:
         HEAT_SIGMA_DEG * px * _HEAT_CELLS / 100 / _unit(box) for px in graph.px_per_degree
     )
     smooth = cv2.GaussianBlur(grid, (0, 0), sigma_x, None, sigma_y, cv2.BORDER_CONSTANT)
-    image = Image.fromarray(np.rint(63 * smooth / smooth.max()).astype(np.uint8))
+    image = Image.fromarray(np.rint(127 * smooth / smooth.max()).astype(np.uint8))
     image.putpalette(_heat_palette(), "RGBA")
     file = io.BytesIO()
     image.save(file, "PNG")
@@ -229,7 +238,7 @@ def heat(graph: Standing, box: Box) -> list[Shape]:
 @lru_cache(maxsize=1)
 def _heat_palette() -> bytes:
     """Inferno, whose lightness rises evenly, turning clear where there is little."""
-    levels = np.linspace(0, 1, 64)
+    levels = np.linspace(0, 1, 128)
     bgr = cv2.applyColorMap((70 + 185 * levels**0.7).astype(np.uint8), cv2.COLORMAP_INFERNO)
-    alpha = 205 * np.minimum(1, 4 * levels) ** 0.7
+    alpha = 205 * np.minimum(1, 5 * levels)
     return np.column_stack([bgr.reshape(-1, 3)[:, ::-1], alpha]).astype(np.uint8).tobytes()

@@ -11,9 +11,8 @@ from gazegraph.scenes import Scene
 from gazegraph.study import Study
 from gazegraph.viewing import Viewing
 
-MOST_PATHS = 60
-MOST_FIXATIONS = 40
-"""Of each path. More would hide the image."""
+MOST_DOTS, MOST_NUMBERED = 1200, 60
+"""More fixations than this would hide the image."""
 
 
 class Overview:
@@ -42,17 +41,28 @@ class Overview:
         return layers.heat(self.graph, self.box)
 
     def scanpaths(self) -> list[Shape]:
-        return layers.scanpaths(map(_path, self.scene.viewings[:MOST_PATHS]), self.graph, self.box)
+        viewings, rois = self.scene.viewings, self.graph.roi_by_handle.tolist()
+        whole = sum(len(viewing.fixations) for viewing in viewings) <= MOST_DOTS
+        most = MOST_DOTS if whole else max(MOST_DOTS // len(viewings), 2)
+        paths = [
+            [
+                (complex(f.x, f.y), None if f.pool_handle is None else rois[f.pool_handle])
+                for f in viewing.fixations[:most]
+            ]
+            for viewing in viewings
+        ]
+        return layers.scanpaths(paths, self.box) + self._cut_short(viewings, most)
 
     def scanpath(self, viewing: Viewing) -> list[Shape]:
-        return layers.scanpath(_path(viewing), self.box)
+        path = [complex(fixation.x, fixation.y) for fixation in viewing.fixations[:MOST_NUMBERED]]
+        return layers.scanpath(path, self.box) + self._cut_short([viewing], MOST_NUMBERED)
+
+    def _cut_short(self, viewings: list[Viewing], most: int) -> list[Shape]:
+        cut = any(len(viewing.fixations) > most for viewing in viewings)
+        return [layers.footnote(f"The first {most} fixations of a trial", self.box)] if cut else []
 
 
 def screen_px(study: Study, scene: Scene) -> Size | None:
     """Return the size of the screen on which an image was first seen, if that is known."""
     recording = study.recordings.get(scene.viewings[0].path)
     return recording["screen"]["size_px"] if recording else None
-
-
-def _path(viewing: Viewing) -> list[complex]:
-    return [complex(fixation.x, fixation.y) for fixation in viewing.fixations[:MOST_FIXATIONS]]

@@ -19,11 +19,13 @@ from gazegraph.files import replacing
 from gazegraph.measures.rois import defined_transitions
 from gazegraph.report import layers, methods, panels, summaries
 from gazegraph.report.assets import WEB, jpeg
-from gazegraph.report.overview import MOST_PATHS, Overview, screen_px
+from gazegraph.report.overview import Overview, screen_px
 from gazegraph.report.prediction import predicted_path
 from gazegraph.scenes import Scene
 from gazegraph.study import Study
 
+OFFERED_VIEWINGS = 200
+"""For each image, how many viewings can be chosen to see their paths alone."""
 PREDICTED_UNASKED = 100
 """Beyond this many images, their paths would double a wait that is already felt."""
 
@@ -75,8 +77,6 @@ def _figures(study: Study, scene: Scene, longest_px: int, predicted: bool) -> di
     except GazegraphError as error:  # the gaze is worth showing even so
         notes.append(str(error))
     overview = Overview(scene, screen_px(study, scene))
-    if (moves := int((overview.graph.counts > 0).sum())) > layers.MOST_ARROWS:
-        notes.append(f"Arrows show the {layers.MOST_ARROWS} most frequent of {moves} transitions.")
     return {
         "box": overview.box,
         "backdrop": layers.BACKDROP,
@@ -86,7 +86,7 @@ def _figures(study: Study, scene: Scene, longest_px: int, predicted: bool) -> di
         "paths": overview.scanpaths(),
         "viewings": [
             [f"{viewing.observer} · trial {viewing.trial}", overview.scanpath(viewing)]
-            for viewing in scene.viewings[:MOST_PATHS]
+            for viewing in scene.viewings[:OFFERED_VIEWINGS]
         ],
         "predicted": model,
         "matrix": panels.graph_matrix(overview.graph, scene.labels),

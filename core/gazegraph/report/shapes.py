@@ -111,4 +111,4 @@ def arrow(start: complex, end: complex, width: float, head: float, fill: str) ->
         *(neck + barb, end, neck - barb),
         *(neck - half * arriving, bend - 0.8 * half * across, start - 0.5 * half * leaving),
     ]
-    return Outline("MQLLLLQZ", flat(points), "#00000066", 0.6, fill)
+    return Outline("MQLLLLQZ", flat(points), "#00000066" if fill.endswith("ff") else "", 0.6, fill)

@@ -1,4 +1,5 @@
 import json
+from itertools import permutations
 
 import numpy as np
 import pytest
@@ -113,3 +114,13 @@ def test_a_mask_is_outlined_and_hundreds_of_rois_are_cut_to_the_most_seen():
     assert ("cell_r16c18", 1, 0.2) in listed(scene)
     assert scene["rois"]["note"] == "and 473 with less dwell"
     assert [roi["id"] for roi in scene["defined_matrix"]["rois"]] == ["cell_r16c18", "cell_r6c6"]
+
+
+def test_where_arrows_are_too_many_the_rarest_all_go_and_the_figure_says_so():
+    places = [(100.0 + 250 * (i % 4), 100.0 + 250 * (i // 4)) for i in range(12)]
+    once_each = [place for pair in permutations(places, 2) for place in pair]
+    story = story_of(TrialStart(0, IMAGE), *looks(*once_each), TrialEnd(99))
+    counts = story.graph.standing().counts
+    *arrows, footnote = shown(story, 99)["layers"]["arrows"]
+    rarest = int(footnote[2].split()[2])
+    assert len(arrows) == (counts >= rarest).sum() <= 80 < (counts >= rarest - 1).sum()

@@ -11,7 +11,7 @@ from browser import chromium, opened
 from gaze import A, B
 from gazegraph.inputs import Detection, Verdict
 from gazegraph.report import figures, save_picture, write_report
-from small_study import GREEN, HOSTILE, near, write_study
+from small_study import GREEN, HOSTILE, loaded, near, write_study
 
 ORANGE = (230, 159, 0)
 
@@ -19,7 +19,7 @@ ORANGE = (230, 159, 0)
 @pytest.fixture(scope="module")
 def study(tmp_path_factory):
     table, images, rois = write_study(tmp_path_factory.mktemp("study"))
-    study = gazegraph.analyze(table, images, px_per_degree=30, rois=rois, radius_deg=2.5)
+    study = loaded(table, images, rois, radius_deg=2.5)
     scene = study.scenes["a.png"]
     scene.detections, scene.labels = (Detection("dog", 600, 100, 800, 300, 0.9),), {2: "dog"}
     scene.verdict = Verdict(0.83, "action", "built-in", (1, 2))
@@ -71,7 +71,7 @@ def test_a_damaged_image_and_a_trial_with_no_gaze_still_give_a_report(tmp_path):
         "time_s,x,y,image\n0,,,a.png\n0.01,,,a.png\n0.02,5,5,a.png\n"
     )
     Image.new("RGB", (80, 60)).save(tmp_path / "a.png")
-    study = gazegraph.analyze(tmp_path / "gaze.csv", tmp_path, px_per_degree=30)
+    study = loaded(tmp_path / "gaze.csv", tmp_path)
     (tmp_path / "a.png").write_bytes(b"damaged")
     text = write_report(study, tmp_path).read_text(encoding="utf-8")
     assert "cannot be read" in text

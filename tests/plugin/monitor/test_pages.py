@@ -13,7 +13,6 @@ import numpy as np
 import pytest
 from PIL import Image
 
-import gazegraph
 from browser import chromium, opened
 from gaze import A, B
 from gazegraph.geometry import Stimulus
@@ -23,7 +22,7 @@ from gazegraph.io.options import StreamOptions
 from psychopy_gazegraph.lsl.consumer import Consumer
 from psychopy_gazegraph.monitor import LiveMonitor
 from senders import PLACES, SCREEN, Tracker, wait_for
-from small_study import GREEN, HOSTILE, near, write_study
+from small_study import GREEN, HOSTILE, loaded, near, write_study
 
 pytestmark = pytest.mark.slow
 VEILED = np.multiply(GREEN, 0.75)
@@ -36,7 +35,7 @@ def browser():
 
 
 def listed(page):
-    """Return the fixations and dwell of each ROI in the page's list."""
+    """Return the count and dwell of each ROI in the page's list."""
     rows = page.eval_on_selector_all(
         ".roi",
         "all => all.map(r => [r.dataset.roi, r.children[2].innerText, r.lastChild.innerText])",
@@ -74,7 +73,7 @@ def test_replay_shows_what_the_tables_say_at_any_instant(browser, tmp_path):
     table, images, rois = write_study(tmp_path)
     given = [table, "--images", images, "--rois", rois, "--px-per-degree", "30", "--no-browser"]
     command = [sys.executable, "-m", "psychopy_gazegraph.cli", "replay", *given]
-    study = gazegraph.analyze(table, images, px_per_degree=30, rois=rois)
+    study = loaded(table, images, rois)
     with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as server:
         try:
             with opened(browser, server.stdout.readline().split()[-1]) as page:
@@ -195,7 +194,7 @@ def test_the_live_page_shows_the_experiments_rois_and_outlives_faults(browser, t
         consumer.feed(TrialEnd(tracker.time_s() - 0.1))
         wait_for(lambda: consumer.health().samples == tracker.count)
     assert consumer.pipeline.viewings[0].closed
-    assert gazegraph.analyze(tmp_path / "run.xdf").trials["samples"].sum() >= 400
+    assert loaded(tmp_path / "run.xdf").trials["samples"].sum() >= 400
 
 
 def answers(url):

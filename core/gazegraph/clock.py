@@ -9,6 +9,7 @@ import math
 from collections import deque
 from collections.abc import Iterable
 from dataclasses import dataclass
+from itertools import pairwise
 from typing import NamedTuple
 
 from gazegraph.inputs import Fault
@@ -23,6 +24,7 @@ WINDOW_S = 2.0
 """The least lag in such a stretch is taken as free of the network's delays."""
 SLEW = 0.01
 """Small corrections are spread out, so that no duration changes by more than this share."""
+_STEADY_S = 0.05
 _BURST_S = 0.5
 _BURST_ROWS = 16
 
@@ -37,6 +39,12 @@ class Run(NamedTuple):
 class _Row(NamedTuple):
     stamp_s: float
     arrival_s: float
+
+
+def _gained_s(rows: list[_Row]) -> float:
+    """Return by how much stamps outran their arrival, leaving out one step that may be a jump."""
+    longest_s = max((b.stamp_s - a.stamp_s for a, b in pairwise(rows)), default=0.0)
+    return rows[-1].stamp_s - rows[0].stamp_s - longest_s - (rows[-1].arrival_s - rows[0].arrival_s)
 
 
 @dataclass
@@ -178,13 +186,15 @@ class GazeClock:
             return False
         self._waiting.extendleft(reversed(held[count:]))
         self._held = []
-        gained_s = rows[-1].stamp_s - rows[0].stamp_s - (rows[-1].arrival_s - rows[0].arrival_s)
+        gained_s = _gained_s(rows)
         burst, step_s = gained_s > _BURST_S, rows[0].stamp_s - self._last_s
+        # A sender at twice real time takes a second to show it, and may leave a hole before then.
+        gaining = min(gained_s, -self.lag_s, self._floor_s - self._least_s) > _STEADY_S
         alone = not self.epochs and count == len(held)
         if not math.isfinite(gained_s) or (count < enough and not alone):
             for row in rows:
                 self._let_go(row, usable=False)
-        elif (self.hurried or burst) and 0 < step_s < FAR_S:
+        elif (self.hurried or burst or gaining) and 0 < step_s < FAR_S:
             self.hurried = True
             self._accept(rows)
         else:
@@ -224,13 +234,17 @@ class GazeClock:
     def _review(self) -> None:
         """Follow a clock's drift. A backlog drains, so a lag that stays is the clock's doing."""
         lag_s, change_s = self._least_s - self._offset_s, self._least_s - self._floor_s
-        self.hurried = change_s < -0.1 and lag_s < -self._step_s
-        if abs(change_s) < 0.05 and not self._sparse:
+        self.hurried = change_s < -_STEADY_S and lag_s < -self._step_s
+        if abs(change_s) < _STEADY_S and not self._sparse:
             if lag_s > (self._step_s if self._foreign else LATE_S):
                 self._foreign = True
                 self._begin_epoch(self._least_s, self._last_s)
             elif self._foreign or lag_s < -self._step_s:
-                self._foreign, self._target_s = True, self._least_s
+                if not self._foreign:
+                    self.faults.append(Fault(self.newest_s, "foreign_clock"))
+                # Time can't be turned back, so gaze that is far ahead stays so. Markers follow it.
+                self._foreign = True
+                self._target_s = self._least_s if lag_s > -LATE_S else self._offset_s
         self._floor_s, self._least_s = self._least_s, math.inf
         self._window_end_s = self._arrival_s + WINDOW_S
 

@@ -37,6 +37,8 @@ class MarkerClock:
             return stamp_s if -_EARLY_S <= arrival_s - stamp_s <= LATE_S else None
         # Where the gaze stood when the marker came, which differs if the sender plays at its pace.
         low_s, high_s = sorted((arrival_s, arrival_s - gaze.lag_s))
+        if gaze.lag_s < -LATE_S and not gaze.hurried:
+            low_s = high_s
         misses_s = self._misses_s(stamp_s, low_s, high_s, gaze)
         shift_s = min(misses_s, key=misses_s.__getitem__)
         if misses_s[shift_s] > LATE_S:

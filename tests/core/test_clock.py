@@ -116,6 +116,19 @@ def test_play_at_any_speed_keeps_durations_holes_and_markers(speed, first_s):
     assert np.array(placed_s) - offset_s - first_s == pytest.approx([0, 4, 15])
 
 
+def test_an_early_hole_in_play_at_twice_the_speed_is_no_jump():
+    stamps_s = TRUE_S[np.r_[0:30, 100:2000]]
+    times_s, faults = mapped(stamps_s, 1000 + (stamps_s - 1000) / 2)
+    assert (times_s.tolist(), faults) == (stamps_s.tolist(), [])
+
+
+def test_markers_follow_gaze_that_a_first_backlog_has_left_far_ahead():
+    gaze = GazeClock(0.0)
+    times_s, faults = mapped(TRUE_S + 600, np.maximum(TRUE_S, 1001), gaze)
+    assert faults == ["foreign_clock"]
+    assert MarkerClock().place(1019.99, 1019.99, gaze, 1022) == pytest.approx(times_s[-1])
+
+
 def test_fixations_that_are_sent_when_they_end_keep_their_onsets():
     durations_s = np.tile([4.0, 0.2, 0.3, 6.0], 10)
     ends_s = 1000 + np.cumsum(durations_s)
@@ -124,7 +137,7 @@ def test_fixations_that_are_sent_when_they_end_keep_their_onsets():
     assert faults == []
 
 
-@settings(max_examples=40, deadline=None)
+@settings(max_examples=40, deadline=None, derandomize=True)
 @given(
     st.lists(
         st.tuples(st.integers(0, 399), st.integers(1, 60), st.sampled_from(WILD_S)), max_size=5

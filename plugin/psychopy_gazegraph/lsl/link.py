@@ -42,20 +42,23 @@ class Connection(Generic[_Reader]):
         rows_per_unit = info.nominal_srate() or 100  # how LSL counts an irregular stream's buffer
         length = math.ceil(BUFFER_ROWS / rows_per_unit)
         text = info.channel_format() == pylsl.cf_string
+        self.correction_s = 0.0
         try:
             # Text stays bytes, because one marker that is not UTF-8 would take others with it.
             self._inlet = pylsl.StreamInlet(info, length, 1, recover=False, as_numpy=text)
             self.xml: str = self._inlet.info(_ANSWER_S).as_xml()
             self.description = StreamDescription.from_xml(self.xml)
             self.reader = reader_for(self.description)
+            # The first measure is slow. Gaze must not pile up meanwhile, as its arrival counts,
+            # and a first marker must not be missed.
+            self._correct(0.0 if text else _ANSWER_S)
             self._inlet.open_stream(_ANSWER_S)
+            self._correct(_ANSWER_S if text else 0.0)
         except RuntimeError:
             raise GazegraphError(
                 f'the stream "{info.name()}" is announced but does not answer. Check that its '
                 "program runs, and let it through the firewall."
             ) from None
-        self.correction_s = 0.0
-        self._correct(_ANSWER_S)
         self.rows: deque[tuple[float, float, Any]] = deque()
         """Each sample's stamp, arrival and values."""
         self.arrival_s = now()

@@ -60,8 +60,15 @@ def link_markers(
 ) -> Link[MarkerClock]:
     """Read the markers of a sender that is there, or of one that appears or restarts later."""
 
+    asked = bool(options.markers or options.trial_start)
+    if sources.markers is None:
+        try:
+            choose_markers(sources.visible, options)
+        except NoStream as error:
+            warn(f"{error}\nGaze is being recorded, and the markers are read once they appear.")
+
     def choose(streams: Sequence[StreamDescription]) -> StreamDescription | None:
-        if (chosen := _markers_among(streams, options)) is None:
+        if (chosen := _markers_among(streams, options)) is None and not asked:
             for stream in filter(is_markers, streams):
                 succession.say(
                     f"the markers of {stream.title} are not being recorded. To cut trials by "

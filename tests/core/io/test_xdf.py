@@ -1,6 +1,7 @@
 """The recording: what is written is read, by gazegraph and by pyxdf, however the file ends."""
 
 import errno
+import gzip
 import json
 import math
 from concurrent.futures import ThreadPoolExecutor
@@ -139,6 +140,12 @@ def test_reading_goes_on_after_a_stretch_that_a_power_cut_left_blank(tmp_path, c
     found = xs(path)
     assert (found[:15], found[-15:]) == (list(range(1, 16)), list(range(46, 61)))
     assert "lacks a part" in caplog.text
+
+
+def test_a_packed_recording_reads_alike(tmp_path):
+    packed = tmp_path / "a.xdf.gz"
+    packed.write_bytes(gzip.compress(recorded(tmp_path / "a.xdf", 2).read_bytes()))
+    assert xs(packed) == list(range(1, 11))
 
 
 def test_a_newer_format_is_refused(tmp_path):

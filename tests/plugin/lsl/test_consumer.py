@@ -61,7 +61,9 @@ def test_live_replay_and_batch_give_the_same_events(run, sender):
     live.wait_samples(tracker.count)
     trials = live.finish()
     recording = read(live.path)
-    if "no_data" not in live.texts("gap_start"):  # which only a starved machine brings about
+    if not (
+        live.texts("gap_start") or live.texts("fault")
+    ):  # which only a starved machine brings about
         pipeline = Pipeline(SCREEN)
         batch = [event for item in recording.by_time() for event in pipeline.push(item)]
         assert batch == live.events

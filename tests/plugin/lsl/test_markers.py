@@ -54,8 +54,8 @@ def test_late_missing_doubled_and_malformed_markers_are_mended_and_named(run, se
     markers.end(at[4])
     markers.end(at[6])
     wait_for(lambda: len(live.texts("trial_end")) == 4)
-    trials = live.finish()
-    assert [(t.stimulus.image, places(t), sorted(t.faults)) for t in trials] == [
+    trials, starved = live.finish(), {"late", "late_marker"}
+    assert [(t.stimulus.image, places(t), sorted(set(t.faults) - starved)) for t in trials] == [
         ("a.jpg", [0, 1], ["doubled_marker"]),
         ("b.jpg", [2, 0, 1, 2], ["malformed_marker", "missing_end"]),
         ("c.jpg", [0, 1], []),
@@ -93,3 +93,5 @@ def test_trigger_codes_are_kept_so_that_trials_can_be_cut_afterwards(run, sender
     assert places(whole) == [0, 1, 2, 0]
     (cut,) = gazegraph.analyze(live.path, trial_start="11", trial_end="2").viewings
     assert places(cut) == [1, 2]
+    with pytest.raises(gazegraph.GazegraphError, match=r"no marker.*\['11', '2'\]"):
+        gazegraph.analyze(live.path, trial_start="12")

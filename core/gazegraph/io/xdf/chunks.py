@@ -58,7 +58,7 @@ def clock_offset(stream: int, time_s: float, offset_s: float) -> bytes:
     return chunk(CLOCK_OFFSET, struct.pack("<dd", time_s, offset_s), stream)
 
 
-def walk(data: mmap) -> Iterator[tuple[int, int, int, int]]:
+def walk(data: bytes | mmap) -> Iterator[tuple[int, int, int, int]]:
     """Give the tag, stream, and start and stop of the content of each chunk that `chunk` wrote.
 
     Samples start after their count. The last chunk of a file that was cut stops at the cut.
@@ -86,7 +86,8 @@ def text_rows(content: bytes, channels: int) -> Iterator[tuple[float, list[bytes
     """Give the stamp and values of each whole sample in a chunk of text."""
     at, size = 0, len(content)
     while at + _STAMP.size <= size:
-        stamp_s, row = _STAMP.unpack_from(content, at)[1], []
+        stamp_s = _STAMP.unpack_from(content, at)[1]
+        row: list[bytes] = []
         at += _STAMP.size
         while len(row) < channels and at + _COUNT.size <= size:
             start = at + _COUNT.size

@@ -3,6 +3,8 @@
 import json
 import mmap
 import re
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from html import unescape
 from pathlib import Path
@@ -12,6 +14,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from gazegraph.errors import GazegraphError
+from gazegraph.io import source
 from gazegraph.io.xdf import chunks
 from gazegraph.io.xdf.journal import built, decode
 from gazegraph.io.xdf.layout import FORMAT, JOURNAL, Checkpoint, Entry, Rows, Setup
@@ -51,14 +54,23 @@ class Contents:
 
 def is_recording(path: Path) -> bool:
     """Tell whether gazegraph wrote the file."""
-    with path.open("rb") as file:
-        head = file.read(_HEAD_BYTES)
+    head = source.head(path)[:_HEAD_BYTES]
     return head.startswith(chunks.MAGIC) and b"<gazegraph>" in head
+
+
+@contextmanager
+def _mapped(path: Path) -> Iterator[bytes | mmap.mmap]:
+    with source.damage_reported(path), path.open("rb") as file:
+        if file.read(len(chunks.MAGIC)) != chunks.MAGIC:
+            yield b"".join(source.blocks(path))  # it is packed
+        else:
+            with mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) as data:
+                yield data
 
 
 def load(path: Path, *, samples: bool = True) -> Contents:
     """Read as much as is there. Another process may still be writing."""
-    with path.open("rb") as file, mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) as data:
+    with _mapped(path) as data:
         walk = chunks.walk(data)
         _, _, start, stop = next(walk, (0, 0, 0, 0))
         contents = Contents(_setup(path, data[start:stop]))

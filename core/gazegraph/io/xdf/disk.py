@@ -111,6 +111,7 @@ class Disk:
         """Where the newest data is."""
         self.error: str | None = None
         self._parts = [first]
+        self._copied, self._token = False, uuid.uuid4().hex[:8]
         self._held, self._preface = bytearray(), b""
         self._reason, self._retry_s = "", -math.inf
 
@@ -141,9 +142,9 @@ class Disk:
         self.path = self._parts[-1].path
         message = f'"{first.path}" cannot be written ({self._reason}).'
         if spares:
-            what = "whole recording" if spares[0].start == first.size else "rest of the recording"
-            places = " and ".join(f'"{spare.path}"' for spare in spares)
-            message += f" The {what} is in {places}."
+            what = "whole recording" if self._copied else "rest of the recording"
+            more = f", and goes on in {len(spares) - 1} more beside it" if spares[1:] else ""
+            message += f' The {what} is in "{spares[0].path}"{more}.'
         if self._held:
             message += f" The newest data {fate}."
         self.error = message if spares or self._held else None
@@ -151,14 +152,13 @@ class Disk:
     def _move(self) -> bool:
         """Go on in another folder: with a copy of all so far, or failing that with the rest."""
         first = self._parts[0]
+        # A folder of its own keeps the file's name, by which an observer may be known.
+        name = f"gazegraph-{self._token}-{len(self._parts)}"
         for whole in (True, False) if len(self._parts) == 1 else (False,):
             for folder in spare_folders():
                 spare = None
                 try:
-                    # A folder of its own keeps the name, by which an observer may be known.
-                    spare = _Part.create(
-                        folder / f"gazegraph-{uuid.uuid4().hex[:8]}" / first.path.name
-                    )
+                    spare = _Part.create(folder / name / first.path.name)
                     if whole:
                         spare.copy(first, 0)
                     else:
@@ -169,6 +169,7 @@ class Disk:
                     _discard(spare)
                     continue
                 self._parts.append(spare)
+                self._copied |= whole
                 self._held.clear()
                 return True
         return False

@@ -17,11 +17,8 @@ class Progress(NamedTuple):
 
 def read_progress(path: Path) -> Progress:
     """Read a recording's notes and trials, and none of its gaze."""
-    try:
-        if not is_recording(path):
-            raise GazegraphError(f'"{path}" was not recorded by gazegraph. Check its name.')
-        contents = load(path, samples=False)
-    except OSError as error:
-        raise GazegraphError(f'"{path}" cannot be read ({error.strerror}).') from error
+    if not is_recording(path):
+        raise GazegraphError(f'"{path}" was not recorded by gazegraph. Check its name.')
+    contents = load(path, samples=False)
     shown = [entry for entry in contents.journal if isinstance(entry, TrialStart)]
     return Progress(contents.setup.notes, shown, contents.setup.observer)

@@ -11,6 +11,7 @@ from pathlib import Path
 import numpy as np
 
 from gazegraph.clock import LATE_S
+from gazegraph.errors import GazegraphError
 from gazegraph.geometry import Screen
 from gazegraph.inputs import Fault, Finding, Input, Samples, TrialEnd, TrialStart
 from gazegraph.io.markers import MarkerReader
@@ -50,6 +51,12 @@ def read(path: Path, options: ReadOptions | None = None) -> Recording:
     journal = contents.journal if contents.closed else _with_tail(contents)
     if options.trial_start:
         journal = list(_cut_anew(journal, MarkerReader(options, screen, options.images)))
+        if not any(isinstance(e, TrialStart) and e.slot != WHOLE_RUN for e in journal):
+            texts = list(dict.fromkeys(e.text for e in contents.journal if isinstance(e, Marker)))
+            raise GazegraphError(
+                f'no marker in "{path}" matches --trial-start "{options.trial_start}". '
+                f"Its markers begin: {texts[:5]}. Mend the pattern, or leave it out."
+            )
     inputs = list(_inputs(journal, contents, _decoding(setup.options, options), screen))
     if not contents.closed:
         last_s = next(filter(math.isfinite, map(_last_time_s, reversed(inputs))), 0.0)

@@ -114,6 +114,13 @@ class Writer:
     def _run(self) -> None:
         if self.disk is None:
             return
+        try:
+            self._write_blocks(self.disk)
+        except Exception as error:
+            self.disk.error = f'the recording "{self.disk.path}" has stopped ({error!r}).'
+            raise
+
+    def _write_blocks(self, disk: Disk) -> None:
         closing = False
         while not closing:
             closing = self._closing.wait(WRITE_EVERY_S)
@@ -125,8 +132,8 @@ class Writer:
             if block and self._blocks % _BLOCKS_TO_A_CHECKPOINT == 0:
                 self._streams[JOURNAL].count += 1
                 block = checkpoint + block
-            self.disk.append(block + self._footers() if closing else block, head + checkpoint)
-        self.disk.close()
+            disk.append(block + self._footers() if closing else block, head + checkpoint)
+        disk.close()
 
     def _block(self) -> bytes:
         """Return all that is queued. The journal goes last, so it never tells of absent samples."""

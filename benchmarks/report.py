@@ -15,12 +15,16 @@ sys.path.append(str(Path(__file__).parents[1] / "tests"))
 from browser import chromium
 
 osie = data_folder() / "osie"
+began = time.perf_counter()
 study = gazegraph.analyze(osie / "fixations.csv", osie / "images", px_per_degree=24)
 start = time.perf_counter()
 path = write_report(study, scratch.name)
 written_s = time.perf_counter() - start
 size = f"{path.stat().st_size / 1e6:.0f} MB"
 report(f"writing the report of {len(study.scenes)} images (s)", written_s, at_most=60, note=size)
+report(
+    "the same with reading, pooling and the scene models (s)", start - began + written_s, at_most=60
+)
 
 some = list(study.scenes.values())[:8]
 start = time.perf_counter()

@@ -163,13 +163,14 @@ def trail(points: Sequence[complex], box: Box) -> list[Shape]:
     return drawn
 
 
-def detections(found: Iterable[Detection]) -> list[Shape]:
+def detections(found: Iterable[Detection], box: Box) -> list[Shape]:
     drawn: list[Shape] = []
-    for box in found:
-        corners = shapes.corners(box.x0, box.y0, box.x1, box.y1)
+    for seen in found:
+        corners = shapes.corners(seen.x0, seen.y0, seen.x1, seen.y1)
         drawn.append(shapes.ring(corners, _SHADOW, 3, "", False))
         drawn.append(shapes.ring(corners, "#ffffffd0", 1.2, "", False))
-        drawn.append(shapes.label(box.x0, box.y1, f"{box.label} {box.score:.2f}", _DARK, 10, False))
+        x, y = max(seen.x0, box[0]), min(seen.y1, box[3] - 1.5 * _unit(box))
+        drawn.append(shapes.label(x, y, f"{seen.label} {seen.score:.2f}", _DARK, 10, False))
     return drawn
 
 

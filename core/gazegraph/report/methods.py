@@ -62,6 +62,7 @@ def paragraph(study: Study, predicted: bool) -> str:
         sentences.append(f'Action verdicts came from the model "{_either(models)}".')
     if predicted:
         sentences.append(
-            "Predicted scanpaths are the likeliest under an LSPI model (Jiang et al., 2016)."
+            "Predicted scanpaths are the likeliest under an LSPI model (Jiang et al., 2016), on "
+            "semantic cue maps where an image had been prepared, and otherwise on its pixels."
         )
     return " ".join(sentences)

@@ -98,7 +98,7 @@ class Moment:
             "backdrop": layers.BACKDROP,
             "layers": {
                 "heat": layers.heat(graph, box) if heat else [],
-                "detections": layers.detections(detections),
+                "detections": layers.detections(detections, box),
                 "rois": layers.regions(defined, inside) + layers.rois(graph, box, roi),
                 "arrows": layers.arrows(graph, box),
                 "fixations": layers.scanpath(path, box, len(self.fixations) - len(path) + 1),

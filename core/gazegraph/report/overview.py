@@ -29,7 +29,7 @@ class Overview:
         scene, graph, box = self.scene, self.graph, self.box
         regions = {name: r for viewing in scene.viewings for name, r in viewing.all_regions.items()}
         return [
-            *layers.detections(scene.detections),
+            *layers.detections(scene.detections, box),
             *layers.regions(list(regions.values())),
             *layers.rois(graph, box),
             *layers.arrows(graph, box),

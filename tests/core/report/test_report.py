@@ -118,3 +118,5 @@ def test_the_report_opens_offline_and_agrees_with_the_tables(study, tmp_path):
         assert predicted_pixels() == 0
         section.get_by_label("Predicted").check()
         assert predicted_pixels() > 100
+        section.locator("canvas").last.click()
+        assert pixels(2).shape[1] > 2 * pixels(0).shape[1]

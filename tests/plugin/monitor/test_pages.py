@@ -56,8 +56,9 @@ def colour_at(page, x, y, canvas="scene"):
         """([id, x, y]) => {
             const canvas = document.getElementById(id);
             const scale = Math.min(canvas.width / 1000, canvas.height / 800);
-            const at = [canvas.width / 2 + (x - 500) * scale, canvas.height / 2 + (y - 400) * scale];
-            return [...canvas.getContext("2d").getImageData(...at, 1, 1).data];
+            const left = canvas.width / 2 + (x - 500) * scale;
+            const top = canvas.height / 2 + (y - 400) * scale;
+            return [...canvas.getContext("2d").getImageData(left, top, 1, 1).data];
         }""",
         [canvas, x, y],
     )

@@ -13,6 +13,13 @@ async function load(section) {
   if (data.predicted.length) caption.append(element("label", {}, predicted, " Predicted"));
   caption.append(viewing);
   caption.onchange = () => paint(section);
+  for (const canvas of section.querySelectorAll("canvas")) {
+    canvas.onclick = () => {
+      section.querySelector(".large").classList.remove("large");
+      canvas.parentNode.classList.add("large");
+      paint(section);
+    };
+  }
   const matrices = [data.matrix, data.defined_matrix].filter(Boolean);
   section.querySelector(".matrices").append(...matrices.map(matrixTable));
   const [image] = await Promise.all([loadImage(data.picture), prepare(data.heat)]);

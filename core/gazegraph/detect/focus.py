@@ -16,7 +16,8 @@ EXHAUSTIVE_STRIDE = 2
 _FIRST_STRIDE = 4
 """A focused search starts with every fourth level, and tries all about its best boxes."""
 _FINE_LEVELS = (-2, -1, 1, 2)
-_LEAST_PROMISE = 0.1
+_LEAST_PROMISE = 0.15
+"""The least product of a spot's gaze and a level's weight, each beside the largest."""
 _GAZE_ERROR_DEG = (1.3, 0.4)
 """How far a spot may lie from what was looked at, with little gaze and with much."""
 
@@ -106,7 +107,7 @@ def about_candidates(pyramid: Pyramid, scanner: Scanner, candidates: Floats) -> 
 def of_roi_size(
     pyramid: Pyramid, scanner: Scanner, prior: Prior, rois: Iterable[Roi]
 ) -> list[Tile]:
-    """Return the windows whose box is centred in an ROI and has about its area: the paper's rule."""
+    """Return the windows whose box is centred in an ROI, with about its area: the paper's rule."""
     (width, height), tiles = prior.box_cells[2:] - prior.box_cells[:2], []
     for roi in rois:
         half_w, half_h = (roi.x1 - roi.x0) / 2, (roi.y1 - roi.y0) / 2

@@ -35,7 +35,7 @@ def get_detector(
         return detector
     if scale_rule != "learned":
         raise GazegraphError(
-            f'the scale rule "{scale_rule}" is for face, head and person. Leave it out for "{name}".'
+            f'the scale rule "{scale_rule}" is for face, head and person, not "{name}". Omit it.'
         )
     kind, _, folder = name.partition(":")
     if kind == "detr":

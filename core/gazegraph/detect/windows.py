@@ -15,7 +15,7 @@ from gazegraph.inputs import Detection
 from gazegraph.rois.graph import RoiGraph
 
 ScaleRule = Literal["learned", "katti"]
-_WORTH_REFINING = 0.08
+_WORTH_REFINING = 0.15
 _LEAST_SCORE = 0.005
 
 

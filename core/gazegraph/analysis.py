@@ -84,6 +84,8 @@ def viewings_of(recording: Recording, settings: Settings) -> list[Viewing]:
             for viewing in pipeline.viewings[done:]:
                 viewing.observer = viewing.observer or recording.observer
                 viewing.source, viewing.path, viewing.axis = name, recording.source, axis
+                if settings != recording.settings:  # the live verdict was about other ROIs
+                    viewing.verdict = None
             axis, done = axis + 1, len(pipeline.viewings)
     return pipeline.viewings
 

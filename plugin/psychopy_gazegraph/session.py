@@ -4,13 +4,14 @@ import logging
 import os
 from collections import deque
 from collections.abc import Callable, Iterable, Mapping
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 from dataclasses import asdict, fields, replace
 from datetime import datetime
 from functools import partial
 from pathlib import Path
 from typing import Any, Literal
 
+from gazegraph.errors import GazegraphError
 from gazegraph.events import Event
 from gazegraph.files import file_stem
 from gazegraph.geometry import Size, Stimulus
@@ -119,9 +120,13 @@ class GazeSession:
 
     def close(self) -> None:
         """End any trial that still runs, and complete the recording."""
-        for trial in self._running.values():
-            trial.end(interrupted=True)
-        self._parts.close()
+        with self._parts:
+            last, self._running = self._running.values(), {}
+            for trial in last:
+                trial.end(interrupted=True)
+            for trial in last:
+                with suppress(GazegraphError):
+                    _ = trial.verdict  # which puts it into the recording
 
     def prepare(self, files: Iterable[Picture]) -> None:
         """Get the scene models ready for these images. It waits, so call it before the trials."""

@@ -116,7 +116,8 @@ class Trial:
     @property
     def finished(self) -> bool:
         """Whether the results are final, so that reading them will not wait."""
-        return self._closed.is_set()
+        viewing = self.viewing
+        return bool(viewing and self._closed.is_set() and self._session.scene.is_settled(viewing))
 
     @property
     def gaze(self) -> tuple[float, float] | None:

@@ -38,7 +38,7 @@ def test_two_images_a_look_and_escape_agree_with_analyze(room, psyexp):
         size="(300, 200)", stopVal="60")
     add("viewing", "PolygonComponent", "spot", shape="rectangle", size="(1280, 720)", opacity="0.1",
         startVal="0.7", stopVal="59")
-    add("viewing", "CodeComponent", "leave", **{"Each Frame": "import os\n"
+    add("viewing", "CodeComponent", "leave", **{"Each Frame": 
         "if trials.thisN == 2 and t > 1: os.system('xdotool mousemove 600 300 key Escape')"})
     """
     with simulated_viewer(room):
@@ -68,7 +68,7 @@ def test_two_images_a_look_and_escape_agree_with_analyze(room, psyexp):
 
 def test_pilot_mode_takes_the_mouse(room, psyexp):
     changes = NO_CHECK + 'change(part("viewing", "picture"), stopVal="0.6")\n'
-    changes += 'change(part("fixation", "cross"), stopVal="0.05")'
+    changes += 'change(part("fixation", "cross"), stopVal="5", stopType="duration (frames)")'
     done = run_psyexp(psyexp, room, changes, "--pilot")
     assert done.returncode == 0, done.stdout + done.stderr
     trials = gazegraph.analyze(psyexp.parent / "data").trials

@@ -6,9 +6,9 @@ import pickle
 import threading
 import time
 from collections import deque
-from collections.abc import Awaitable, Callable
 from contextlib import suppress
 from typing import IO, Any
+from weakref import WeakSet
 
 from gazegraph.errors import GazegraphError
 from gazegraph.geometry import Screen
@@ -25,6 +25,9 @@ from psychopy_gazegraph.monitor.server import Frame, Gallery, Server, Wish
 
 CHANGES_EVERY_S, DWELL_EVERY_S = 0.08, 0.2
 """How soon the scene is drawn again after an event, and for the growth of a fixation alone."""
+HEARTBEAT_S = 0.25
+FAREWELL_S = 1.4
+"""A page that misses the last frame takes the end of the run for a fault."""
 STALLED_S = 2.0
 PROBLEM_SHOWN_S = 10.0
 _LOST = complex(math.nan, math.nan)
@@ -36,6 +39,8 @@ class Live:
         self.mirror = Mirror()
         self.over = False
         """No more updates will come."""
+        self.pages: WeakSet[_Page] = WeakSet()
+        """Those that are connected, and have yet to be given the last frame."""
         self._screen, self._images = screen, images
         self._lock = threading.Lock()
         self._allowed: dict[str, Picture] = {}
@@ -43,7 +48,7 @@ class Live:
         self._together: dict[int, Story] = {}
         """The newest trial, and those that were on the screen with it."""
         self._trail: deque[tuple[float, tuple[float, float] | None]] = deque(maxlen=200)
-        self._update = Update(-math.inf, None, None, [], [], False)
+        self.update = Update(-math.inf, None, None, [], [], False)
         self._health: dict[str, Any] | None = None
         self._heard_s = time.monotonic()
         self._problem, self._problem_s = "", -math.inf
@@ -56,7 +61,7 @@ class Live:
                 if patch.trial not in self._pictures:
                     self._begin(patch.trial)
             self._trail.append((update.time_s, update.gaze))
-            self._update, self._heard_s = update, time.monotonic()
+            self.update, self._heard_s = update, time.monotonic()
             alarmed, self._health = self._alarm(), update.health or self._health
             if alarmed and not self._alarm():
                 self._problem_s = -math.inf  # it is over
@@ -81,79 +86,58 @@ class Live:
     def greeting(self) -> Frame:
         return {}
 
-    def watch(self) -> Callable[[Wish], Awaitable[Frame]]:
-        sent_s, scene_s, scene_key, update = 0.0, 0.0, None, None
-
-        async def next_frame(wish: Wish) -> Frame:
-            nonlocal sent_s, scene_s, scene_key, update
-            while update is self._update and time.monotonic() - sent_s < 0.25 and not self.over:
-                await asyncio.sleep(0.002)
-            sent_s = time.monotonic()
-            with self._lock:
-                key, update = (wish, self.mirror.version), self._update
-                due_s = scene_s + (CHANGES_EVERY_S if key != scene_key else DWELL_EVERY_S)
-                with_scene = sent_s >= due_s or self.over
-                if with_scene:
-                    scene_s, scene_key = sent_s, key
-                return self.frame(wish, with_scene)
-
-        return next_frame
+    def watch(self) -> "_Page":
+        self.pages.add(page := _Page(self))
+        return page
 
     def frame(self, wish: Wish, with_scene: bool = True) -> Frame:
-        update, size_px = self._update, self._screen.size_px
-        ended = self.over and update.last
-        frame: Frame = {"trail": [], "health": [], "ended": ended, "alarm": self._alarm()}
-        frame["time_s"] = update.time_s if math.isfinite(update.time_s) else None
-        frame["notice"] = "The run has ended." if ended else "Waiting for the first trial."
-        if self._health is not None:
-            frame["health"] = health.of_tracker(self._health)
-        if size_px is not None and not ended:
-            gaze = update.gaze and [
-                round(at / of, 3) for at, of in zip(update.gaze, size_px, strict=True)
-            ]
-            frame["screen"] = {"aspect": size_px[0] / size_px[1], "gaze": gaze}
-        if not self._together:
-            return frame
+        with self._lock:
+            time_s, ended = self.update.time_s, self.over and self.update.last
+            frame: Frame = {
+                "time_s": time_s if math.isfinite(time_s) else None,
+                "health": health.of_tracker(self._health) if self._health else [],
+                "alarm": self._alarm(),
+                "screen": None if ended else self._on_screen(),
+                "trail": [],
+                "notice": "Waiting for the first trial.",
+                "ended": ended,
+            }
+            if self._together:
+                frame |= self._trial(wish, with_scene)
+            if time.monotonic() - self._problem_s < PROBLEM_SHOWN_S and not frame["alarm"]:
+                frame["notice"] = self._problem
+            return frame | {"notice": "The run has ended.", "trail": []} if ended else frame
 
-        shown = {
-            n: s for n, s in self._together.items() if s.heading.end_s == math.inf
-        } or self._together
+    def _on_screen(self) -> Frame | None:
+        if self._screen.size_px is None:
+            return None
+        (width, height), gaze = self._screen.size_px, self.update.gaze
+        shares = gaze and [round(gaze[0] / width, 3), round(gaze[1] / height, 3)]
+        return {"aspect": width / height, "gaze": shares}
+
+    def _trial(self, wish: Wish, with_scene: bool) -> Frame:
+        lasting = {n: s for n, s in self._together.items() if s.heading.end_s == math.inf}
+        shown = lasting or self._together
         number = wish.trial if wish.trial is not None and wish.trial in shown else min(shown)
-        story = shown[number]
-        box = layers.frame(
-            story.heading.stimulus.extent or size_px,
-            story.graph.rows,
-            story.heading.px_per_degree[0],
-        )
-        frame |= {
-            "slots": [[n, s.heading.stimulus.image] for n, s in shown.items()],
+        heading, rows = shown[number].heading, shown[number].graph.rows
+        size = heading.stimulus.extent or self._screen.size_px
+        box = layers.frame(size, rows, heading.px_per_degree[0])
+        since_s = max(self.update.time_s - layers.TRAIL_S, heading.start_s)
+        recent = [gaze for time_s, gaze in self._trail if lasting and time_s >= since_s]
+        trail = [complex(*heading.stimulus.to_image(*gaze)) if gaze else _LOST for gaze in recent]
+        return {
+            "slots": [[n, story.heading.stimulus.image] for n, story in shown.items()],
+            "scene": self._scene(number, box, wish) if with_scene else None,
+            "trail": layers.trail(trail, box),
+            "notice": "" if lasting else "Between trials. The one before is shown.",
         }
-        if with_scene:
-            frame["scene"] = self._scene(number, box, wish)
-        lasts = story.heading.end_s == math.inf
-        if lasts and not ended:
-            since_s, place = (
-                max(update.time_s - layers.TRAIL_S, story.heading.start_s),
-                story.heading.stimulus.to_image,
-            )
-            trail = [
-                complex(*place(*gaze)) if gaze else _LOST
-                for time_s, gaze in self._trail
-                if time_s >= since_s
-            ]
-            frame["trail"] = layers.trail(trail, box)
-        if not ended:
-            recent = time.monotonic() - self._problem_s < PROBLEM_SHOWN_S
-            problem = self._problem if recent else ""
-            frame["notice"] = problem or ("" if lasts else "Between trials. This is the last one.")
-        return frame
 
     def _scene(self, number: int, box: Box, wish: Wish) -> Frame:
         story, own = self.mirror.with_others(number), wish.scope == "viewing"
         end_s = story.heading.end_s
         moment = Moment(
             story,
-            self._update.time_s if end_s == math.inf else end_s,
+            self.update.time_s if end_s == math.inf else end_s,
             "viewing" if own else "study",
         )
         detections, verdict = story.found(math.inf)
@@ -163,13 +147,36 @@ class Live:
         }
 
     def _alarm(self) -> tuple[str, str] | None:
-        if self._update.last:
+        if self.update.last:
             return None
         if self.over:
             return "The experiment has stopped", "It ended without closing its session."
         if time.monotonic() - self._heard_s > STALLED_S:
             return "The experiment is not responding", "This page is not live."
         return health.alarm(self._health) if self._health else None
+
+
+class _Page:
+    """Gives one page a frame for each update, and the costlier scene only now and then."""
+
+    def __init__(self, live: Live) -> None:
+        self._live = live
+        self._sent_s = self._scene_s = -math.inf
+        self._update: Update | None = None
+        self._scene_of: tuple[Wish, int] | None = None
+
+    async def __call__(self, wish: Wish) -> Frame:
+        live, until_s = self._live, self._sent_s + HEARTBEAT_S
+        while self._update is live.update and time.monotonic() < until_s and not live.over:
+            await asyncio.sleep(0.002)
+        self._sent_s, self._update = time.monotonic(), live.update
+        scene_of = wish, live.mirror.version
+        wait_s = DWELL_EVERY_S if scene_of == self._scene_of else CHANGES_EVERY_S
+        if over := live.over:
+            live.pages.discard(self)
+        if with_scene := over or self._sent_s >= self._scene_s + wait_s:
+            self._scene_s, self._scene_of = self._sent_s, scene_of
+        return live.frame(wish, with_scene)
 
 
 def relay(pipe: IO[bytes], address: Address, open_browser: bool) -> None:
@@ -188,7 +195,9 @@ def relay(pipe: IO[bytes], address: Address, open_browser: bool) -> None:
                 live.take(update)
         finally:
             live.over = True
-            time.sleep(0.2)  # for the pages to fetch the last frame
+            until_s = time.monotonic() + FAREWELL_S
+            while live.pages and time.monotonic() < until_s:
+                time.sleep(0.02)
             server.should_exit = True
 
     threading.Thread(target=follow, daemon=True).start()

@@ -5,7 +5,7 @@ import threading
 from bisect import bisect_left
 from collections.abc import Awaitable, Callable
 from dataclasses import replace
-from functools import cache, lru_cache, partial
+from functools import cache, lru_cache
 
 from starlette.concurrency import run_in_threadpool
 
@@ -52,7 +52,7 @@ class Replay:
         return {"trials": trials}
 
     def watch(self) -> Callable[[Wish], Awaitable[Frame]]:
-        return partial(run_in_threadpool, self.frame)
+        return lambda wish: run_in_threadpool(self.frame, wish)
 
     def frame(self, wish: Wish) -> Frame:
         with self._lock:

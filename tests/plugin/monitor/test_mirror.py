@@ -128,3 +128,14 @@ def test_two_images_on_the_screen_can_each_be_chosen():
 def test_every_fault_but_a_blink_raises_an_alarm(status, error, expected):
     raised = alarm({"status": status, "recording_error": error})
     assert (raised and raised[0]) == expected
+
+
+@pytest.mark.parametrize(
+    ("closed", "expected"), [(True, None), (False, "The experiment has stopped")]
+)
+def test_the_end_of_a_run_is_an_alarm_only_if_it_was_not_closed(closed, expected):
+    live = Live(SCREEN, None)
+    live.take(Update(0.0, None, None, [], [], closed))
+    live.over = True
+    frame = live.frame(Wish())
+    assert (frame["ended"], frame["alarm"] and frame["alarm"][0]) == (closed, expected)

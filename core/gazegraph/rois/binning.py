@@ -4,10 +4,10 @@ import math
 from collections.abc import Sequence
 from typing import Protocol
 
+from gazegraph.rois.merging import Merge, MergingBinner
 from gazegraph.settings import Settings
 
-Merge = tuple[int, int]
-"""The id that goes, and the older id that takes its fixations."""
+__all__ = ["Binner", "Merge", "make_binner"]
 
 
 class Binner(Protocol):
@@ -38,4 +38,5 @@ class KattiBinner:
 
 
 def make_binner(settings: Settings) -> Binner:
-    return KattiBinner(settings.radius_deg)
+    rule = KattiBinner if settings.binning == "katti" else MergingBinner
+    return rule(settings.radius_deg)

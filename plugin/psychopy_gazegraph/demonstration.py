@@ -71,7 +71,7 @@ def _simulated(out: Path, read: ReadOptions) -> tuple[Plan, list[str]]:
     caption = "The viewer is simulated: these are not a person's eyes."
     names = [images.name(path) for path in images.paths[:5]]
     plan = _plan(out, images.root, "simulated", caption, degree)
-    return replace(plan, duration_s=4.0, only=names), []
+    return replace(plan, only=names), []
 
 
 def _played(out: Path, play: Path, read: ReadOptions) -> tuple[Plan, list[str]]:
@@ -103,17 +103,23 @@ def _played(out: Path, play: Path, read: ReadOptions) -> tuple[Plan, list[str]]:
 @contextmanager
 def _simulator(arguments: list[str], environment: dict[str, str]) -> Iterator[None]:
     command = [sys.executable, "-m", "psychopy_gazegraph.cli", "simulate", *arguments]
-    with subprocess.Popen(command, env=environment, stdout=subprocess.DEVNULL) as child:
-        try:
-            yield
-        finally:
-            child.terminate()
+    with tempfile.TemporaryFile() as log:
+        with subprocess.Popen(
+            command, env=environment, stdout=subprocess.DEVNULL, stderr=log
+        ) as child:
+            try:
+                yield
+            finally:
+                failed = child.poll()
+                child.terminate()
+        if failed:  # otherwise there is only liblsl's word that the experiment has ended
+            log.seek(0)
+            sys.stderr.buffer.write(log.read())
 
 
 def _write_results(recording: Path, images: ImageFolder, out: Path) -> None:
-    from gazegraph.understanding import understand_study
-
     from gazegraph.report import save_picture, write_report
+    from gazegraph.understanding import understand_study
 
     study = load_study([recording], ReadOptions(images=images), {})
     understand_study(study)

@@ -38,7 +38,7 @@ def test_two_images_a_look_and_escape_agree_with_analyze(room, psyexp):
         size="(300, 200)", stopVal="60")
     add("viewing", "PolygonComponent", "spot", shape="rectangle", size="(1280, 720)", opacity="0.1",
         startVal="0.7", stopVal="59")
-    add("viewing", "CodeComponent", "leave", **{"Each Frame": 
+    add("viewing", "CodeComponent", "leave", **{"Each Frame":
         "if trials.thisN == 2 and t > 1: os.system('xdotool mousemove 600 300 key Escape')"})
     """
     with simulated_viewer(room):

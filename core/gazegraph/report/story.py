@@ -35,6 +35,7 @@ class Story:
     graph: History
     pool: History
     fixations: list[ViewedFixation] = field(default_factory=list)
+    """Their ROIs are found by handle in `graph` and `pool`, which know of later merges."""
     gaps: list[Gap] = field(default_factory=list)
     marks: list[Mark] = field(default_factory=list)
     findings: list[Finding] = field(default_factory=list)

@@ -1,7 +1,7 @@
 """The server's copy of the run is the pipeline's own, whatever becomes of the events."""
 
 import pickle
-from dataclasses import astuple
+from operator import attrgetter
 
 import numpy as np
 import pytest
@@ -12,12 +12,15 @@ from gazegraph.images import ImageFolder, Picture
 from gazegraph.inputs import Finding, Fixation, Mark, TrialEnd, TrialStart, Verdict
 from gazegraph.pipeline import Pipeline
 from gazegraph.report.history import history_rows
+from gazegraph.report.moment import Moment
 from gazegraph.rois.regions import grid
 from psychopy_gazegraph.monitor.changes import ROWS_A_STEP, Changes, Update
 from psychopy_gazegraph.monitor.health import alarm
 from psychopy_gazegraph.monitor.mirror import Mirror
 from psychopy_gazegraph.monitor.relay import Live
 from psychopy_gazegraph.monitor.server import Wish
+
+measured = attrgetter("onset_s", "offset_s", "x", "y", "linked", "regions", "pool_handle")
 
 
 def unruly_run(random):
@@ -62,9 +65,10 @@ def test_the_mirror_ends_up_as_the_pipeline(seed, dropped):
         pass
     for viewing in pipeline.viewings:
         story = live.mirror.stories[viewing.number]
-        assert repr(list(map(astuple, story.fixations))) == repr(
-            list(map(astuple, viewing.fixations))
-        )
+        moment = Moment(story, viewing.end_s, "viewing")
+        assert [(*measured(f), moment.roi_of(f)) for f in story.fixations] == [
+            (*measured(f), f.roi) for f in viewing.fixations
+        ]
         for history, graph in ((story.graph, viewing.graph), (story.pool, viewing.pool)):
             np.testing.assert_array_equal(history.rows, history_rows(graph))
             assert history.merges == graph.merges

@@ -13,6 +13,7 @@ from cues import arguments, save
 
 from gazegraph.cues import maps
 from gazegraph.detect import get_detector
+from gazegraph.detect.weights import SHIPPED
 from gazegraph.rois.graph import RoiGraph
 from gazegraph.scene import action
 from gazegraph.scene.evidence import Evidence, Inspection
@@ -63,7 +64,11 @@ def cues_of(name, attributes):
     return maps.with_content(dict(zip(maps.ATTRIBUTES, values, strict=True)), patches)
 
 
-def observer(model, *, attributes=None, detectors=None):
+def detectors_in(folder):
+    return [get_detector(name, weights=folder or SHIPPED) for name in DETECTORS]
+
+
+def observer(model, attributes, detectors):
     """Return a function that gives a model's features for an image under each of some graphs."""
 
     def observe(name, gaze):
@@ -95,9 +100,9 @@ def main():
     names, out = labelled(given.images), given.out
     with np.load((out or maps.WEIGHTS) / "attributes.npz") as stored:
         attributes = dict(stored)
+    detectors = detectors_in(out)
     for model in ("interaction", "semantic", "detectors"):
-        detectors = [get_detector(name, weights=out) for name in DETECTORS if model == "detectors"]
-        observe = observer(model, attributes=attributes, detectors=detectors)
+        observe = observer(model, attributes, detectors)
         taught = examples(model, names, [observe(name, graphs(name)) for name in names])
         classifier = fit(taught)
         classifier.save((out or action.WEIGHTS) / f"{model}.npz")

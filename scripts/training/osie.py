@@ -45,7 +45,7 @@ def table(stem):
 def scenes():
     """Return each image's viewings and pooled ROIs, as `gazegraph analyze` has them."""
     fixations, images = FOLDER / "fixations.csv", FOLDER / "images"
-    return gazegraph.analyze(fixations, images, px_per_degree=PX_PER_DEGREE).scenes
+    return gazegraph.analyze(fixations, images, px_per_degree=PX_PER_DEGREE, scenes=False).scenes
 
 
 def masks(name):

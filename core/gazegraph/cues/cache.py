@@ -44,14 +44,24 @@ def _version(kind: Kind) -> str:
     return digest.hexdigest()[:12]
 
 
-def _paths(picture: Picture, kind: Kind) -> tuple[Path, Path]:
-    """Return the file beside the image, and the one in the user's cache."""
-    _ = picture.size  # refuses by name a file that is missing or no image
-    with Image.open(picture.path) as image:
-        orientation = image.getexif().get(ExifTags.Base.Orientation, 1)
-    turned = "-upright" if picture.upright and orientation != 1 else ""
-    name = f"{sha256(picture.path.read_bytes()).hexdigest()[:24]}{turned}.{_version(kind)}.npz"
-    return picture.path.parent / FOLDER_NAME / name, user_cache() / "cues" / name
+def _paths(picture: Picture, kind: Kind, *, writing: bool = False) -> list[Path]:
+    """Return the files that can hold a result: first beside the image, last in the user's cache.
+
+    One file serves both orientations of an image that has no EXIF turn. Finding that out can mean
+    decoding it, so a reader just tries both names.
+    """
+    try:
+        content = sha256(picture.path.read_bytes()).hexdigest()[:24]
+    except OSError as error:
+        raise GazegraphError(
+            f'the image "{picture.path}" cannot be read ({error.strerror}). Check that it is there.'
+        ) from error
+    ways = ["", "-upright" if picture.upright else "-stored"]
+    if writing:
+        with Image.open(picture.path) as image:
+            ways = [ways[image.getexif().get(ExifTags.Base.Orientation, 1) != 1]]
+    folders = picture.path.parent / FOLDER_NAME, user_cache() / "cues"
+    return [folder / f"{content}{way}.{_version(kind)}.npz" for folder in folders for way in ways]
 
 
 def _read(path: Path) -> Arrays | None:
@@ -112,7 +122,7 @@ def get_cues(picture: Picture) -> Cues | None:
         return cues
     arrays = _compute_maps(picture)
     with suppress(GazegraphError):  # a full or read-only cache only costs time
-        _write(_paths(picture, "maps")[1], arrays)
+        _write(_paths(picture, "maps", writing=True)[-1], arrays)
     return _as_cues(arrays)
 
 
@@ -125,10 +135,10 @@ def find_objects(picture: Picture) -> tuple[Detection, ...]:
 
 
 def _keep(picture: Picture, kind: Kind, compute: Callable[[Picture], Arrays]) -> Path:
-    beside, own = _paths(picture, kind)
+    arrays = _find(picture, kind) or compute(picture)
+    beside, own = _paths(picture, kind, writing=True)
     if _read(beside) is not None:
         return beside.parent
-    arrays = _read(own) or compute(picture)
     try:
         _write(beside, arrays)
     except GazegraphError:

@@ -19,7 +19,6 @@ CLASSES = ("action", "non_action")
 MODELS = ("semantic", "detectors", "interaction")
 """Best first. Each is named after its features."""
 WEIGHTS = Path(__file__).with_name("weights")
-_DWELL_POWER = 0.8
 _ANY_ROLE = 0.1
 _TARGET_GAIN = 4.0
 """The map of what is gazed at is far less sure of itself than that of faces."""
@@ -54,7 +53,7 @@ def interacting_pair(look: Look, evidence: Evidence, verdict: str) -> tuple[int,
         return None
     # Alone, the interaction measure is highest for a stray ROI that was entered and left once.
     dwell = np.array([roi.bias_weight for roi in look.rois]) + 1e-3
-    ties = np.sqrt(interaction(look.counts)) * np.outer(dwell, dwell) ** _DWELL_POWER
+    ties = np.sqrt(interaction(look.counts)) * np.outer(dwell, dwell)
     actor, target = divmod(int((ties * np.outer(*_roles(look, evidence))).argmax()), len(dwell))
     return look.rois[actor].id, look.rois[target].id
 

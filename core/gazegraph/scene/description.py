@@ -1,5 +1,6 @@
 """The scene results for one image of a study."""
 
+from dataclasses import replace
 from typing import NamedTuple
 
 from gazegraph.cues.cache import find_cues, get_cues
@@ -22,13 +23,11 @@ class Description(NamedTuple):
 
 
 def _of_viewing(scene: Scene, viewing: Viewing, evidence: Evidence) -> Verdict:
-    verdict = judge(Look.at(viewing.graph, scene.picture), evidence)
-    # The detectors searched by the pooled gaze here, but by this viewing's own while it ran.
-    live = viewing.verdict
-    if live and len(scene.viewings) > 1 and live.model == verdict.model == "detectors":
-        ids = {roi.id for roi in viewing.graph.rois}
-        return live if ids.issuperset(live.pair or ()) else verdict
-    return verdict
+    """Return the verdict that the experiment was given, if any, so that their records agree."""
+    if (live := viewing.verdict) is None:
+        return judge(Look.at(viewing.graph, scene.picture), evidence)
+    still_there = {roi.id for roi in viewing.graph.rois}.issuperset(live.pair or ())
+    return live if still_there else replace(live, pair=None)
 
 
 def describe(scene: Scene, *, compute_cues: bool = False) -> Description:

@@ -10,7 +10,7 @@ from unicodedata import normalize
 import numpy as np
 
 from gazegraph.arrays import Floats, Ints
-from gazegraph.cues.backbone import is_installed
+from gazegraph.cues import backbone
 from gazegraph.cues.cache import find_cues
 from gazegraph.errors import GazegraphError
 from gazegraph.io.table import read_table
@@ -60,7 +60,7 @@ def best_features(scenes: Sequence[Scene]) -> str:
     pictures = [scene.picture for scene in scenes if scene.picture]
     if not pictures:
         return "interaction"
-    return "semantic" if is_installed() or all(map(find_cues, pictures)) else "detectors"
+    return "semantic" if backbone.is_installed() or all(map(find_cues, pictures)) else "detectors"
 
 
 def values_of(scene: Scene, features: str) -> Floats | None:

@@ -47,8 +47,17 @@ class _Trial:
     """The versions of the graph that the worker was last given, and has last searched."""
     verdict: Verdict | None = None
     closed_s: float | None = None
-    settled: threading.Event = field(default_factory=threading.Event)
+    decided: threading.Event = field(default_factory=threading.Event)
     """Set once `verdict` is the last word."""
+    searched: threading.Event = field(default_factory=threading.Event)
+    """Set once the worker has nothing more to say."""
+
+    @property
+    def patience_s(self) -> float:
+        """How much longer the last word may wait for the detectors."""
+        if self.closed_s is None or self.decided.is_set() or self.evidence.cues is not None:
+            return 0.0
+        return max(self.closed_s + LAST_SEARCH_S - time.monotonic(), 0.0)
 
 
 class LiveScene:
@@ -65,7 +74,7 @@ class LiveScene:
         self._tasks: SimpleQueue[Callable[[], object] | None] = SimpleQueue()
         self._warned: set[str] = set()
         self._cues = lru_cache(maxsize=4)(self._load_cues)
-        self._closed = False
+        self._saying, self._closed = threading.Lock(), False
         for model in MODELS:
             shipped(model)
         self.worker = Worker()
@@ -92,17 +101,20 @@ class LiveScene:
         self._tasks.put(partial(self._cues_of, picture))
 
     def verdict(self, viewing: Viewing) -> Verdict:
-        """Return the verdict on a viewing so far. Don't hold the consumer's lock."""
+        """Return the verdict so far. On a closed trial it is the last word, and is recorded.
+
+        Don't hold the consumer's lock. It waits only while `is_settled` is false.
+        """
         with self._consumer.lock:
-            trial = self._trials.get(viewing.number) or _Trial(viewing)
-            look = Look.at(viewing.graph)
-        evidence = trial.evidence
-        if trial.closed_s is not None and evidence.cues is None:
-            trial.settled.wait(max(trial.closed_s + LAST_SEARCH_S - time.monotonic(), 0))
-            evidence = trial.evidence
-        if trial.settled.is_set() and trial.verdict is not None:
-            return trial.verdict
-        return judge(look, evidence)
+            trial, look, closed = self._trial(viewing), Look.at(viewing.graph), viewing.closed
+        trial.decided.wait(trial.patience_s)
+        verdict = judge(look, trial.evidence)
+        return self._say(trial, verdict, last=True) if closed else verdict
+
+    def is_settled(self, viewing: Viewing) -> bool:
+        """Whether `verdict` would answer at once."""
+        trial = self._trials.get(viewing.number)
+        return trial is None or trial.patience_s == 0
 
     def close(self) -> None:
         """Give the last trial's results a moment to come, and end the worker."""
@@ -111,19 +123,23 @@ class LiveScene:
         with self._consumer.lock:
             last = self._trials.get(len(self._consumer.pipeline.viewings))
         if last is not None and last.picture is not None:
-            last.settled.wait(_CLOSE_S)
+            last.searched.wait(_CLOSE_S)
         self._closed = True
         self.worker.close()
         self._tasks.put(None)
         self._thread.join()
 
+    def _trial(self, viewing: Viewing) -> _Trial:
+        return self._trials.get(viewing.number) or self._trials.setdefault(
+            viewing.number, _Trial(viewing)
+        )
+
     def _heard(self, _: list[Input], events: list[Event]) -> None:
+        if self._closed:
+            return
         for number in {e.trial for e in events if e.kind in _CHANGES and e.trial is not None}:
-            if number not in self._trials:
-                self._trials[number] = _Trial(self._consumer.pipeline.viewings[number - 1])
-            trial = self._trials[number]
-            trial.settled.clear()
-            if trial.viewing.closed:
+            trial = self._trial(self._consumer.pipeline.viewings[number - 1])
+            if trial.viewing.closed and trial.closed_s is None:
                 trial.closed_s = time.monotonic()
             self._tasks.put(partial(self._update, trial))
 
@@ -162,7 +178,7 @@ class LiveScene:
         """Ask for a search if the graph has changed, and judge with what is at hand."""
         viewing, graph = trial.viewing, trial.viewing.graph
         picture = trial.picture = trial.picture or self._picture_of(viewing)
-        if picture is not None and trial.evidence.cues is None:
+        if picture and trial.evidence.cues is None and not trial.decided.is_set():
             trial.evidence = trial.evidence._replace(cues=self._cues_of(picture))
         with self._consumer.lock:
             look, version, closed = Look.at(graph), graph.version, viewing.closed
@@ -172,13 +188,24 @@ class LiveScene:
             reply = partial(self._queue_reply, trial, version)
             given = {"graph": snapshot, "settings": asdict(viewing.settings)}
             self.worker.ask(viewing.number, "search", picture, reply, **given)
-        verdict = judge(look, trial.evidence)
-        if verdict != trial.verdict and (look.rois or closed or trial.verdict):
-            trial.verdict = verdict
-            self._consumer.feed(Finding(self._consumer.now(), viewing.number, verdict=verdict))
-        if closed and (picture is None or trial.answered == version):
-            trial.settled.set()
+        searched = closed and (picture is None or trial.answered == version)
+        if look.rois or closed:
+            last = searched or (closed and trial.evidence.cues is not None)
+            self._say(trial, judge(look, trial.evidence), last=last)
+        if trial.decided.is_set():
             trial.evidence = trial.evidence._replace(cues=None)  # too large to keep for a run
+        if searched:
+            trial.searched.set()
+
+    def _say(self, trial: _Trial, verdict: Verdict, *, last: bool) -> Verdict:
+        """Feed a verdict unless the last word has been said. Returns the one that stands."""
+        with self._saying:
+            if trial.verdict is None or (verdict != trial.verdict and not trial.decided.is_set()):
+                trial.verdict, number = verdict, trial.viewing.number
+                self._consumer.feed(Finding(self._consumer.now(), number, verdict=verdict))
+            if last:
+                trial.decided.set()
+            return trial.verdict
 
     def _queue_reply(self, trial: _Trial, version: int, reply: dict[str, Any]) -> None:
         self._tasks.put(partial(self._take, trial, version, reply))

@@ -1,0 +1,112 @@
+"""How quick the scene results are. For how right they are, see scene_accuracy.py."""
+
+import os
+import shutil
+import statistics
+import time
+from dataclasses import asdict
+from pathlib import Path
+from queue import SimpleQueue
+
+import numpy as np
+from scipy.ndimage import gaussian_filter
+from sklearn.linear_model import LogisticRegression
+
+import gazegraph
+from common import data_folder, median_s, report, scratch
+from gazegraph.cues.backbone import is_installed
+from gazegraph.cues.cache import find_cues, prepare
+from gazegraph.images import Picture
+from gazegraph.rois.graph import RoiGraph
+from gazegraph.scene import describe
+from gazegraph.scene.action import judge
+from gazegraph.scene.evidence import Evidence, Inspection
+from gazegraph.scene.look import Look
+from psychopy_gazegraph.scene.worker import Worker
+
+IMAGES = 20
+
+
+def growing(viewing):
+    """Yield a viewing's graph after each fixation, and whether that one made a new ROI."""
+    graph, handle = (
+        RoiGraph(viewing.graph.px_per_degree, viewing.settings, viewing.graph.size),
+        None,
+    )
+    for x, y, duration_s, _ in viewing.graph.points.tolist():
+        handle, _, created, _ = graph.add(x, y, duration_s, handle)
+        yield graph, created
+
+
+def per_fixation_s(scene, verdict):
+    steps = sum(len(viewing.graph.points) for viewing in scene.viewings)
+    return median_s(lambda: [verdict(g) for v in scene.viewings for g, _ in growing(v)]) / steps
+
+
+def live_verdicts(scene):
+    evidence = {
+        "interaction": Evidence(),
+        "detectors": Evidence(found=Inspection(scene.picture).update(scene.pool)),
+    }
+    if cues := find_cues(scene.picture):
+        evidence["semantic"] = Evidence(cues)
+    for model, known in evidence.items():
+        own_s = per_fixation_s(scene, lambda graph, known=known: judge(Look.at(graph), known))
+        report(f"live verdict with binning, {model}: ms a fixation", own_s * 1e3, at_most=1)
+    if cues:
+        patches = cues.content * cues.content_step
+        peer = LogisticRegression().fit(np.eye(2, 384), [0, 1])
+
+        def usual(graph):
+            x, y, dwell_s, _ = graph.points.T
+            heat = np.histogram2d(y, x, (24, 32), ((0, 600), (0, 800)), weights=dwell_s)[0]
+            return peer.predict_proba([np.tensordot(gaussian_filter(heat, 1), patches)])
+
+        ratio = per_fixation_s(scene, usual) / own_s
+        report("  times as quick as SciPy's blur and scikit-learn's classifier", ratio, at_least=2)
+
+
+def worker_delays(scenes):
+    worker, replies, delays_ms = Worker(), SimpleQueue(), []
+    for scene in scenes:
+        worker.ask(0, "open", scene.picture, replies.put)
+        replies.get()
+        viewing = scene.viewings[0]
+        for graph, created in growing(viewing):
+            start = time.perf_counter()
+            given = {"graph": graph.snapshot(), "settings": asdict(viewing.settings)}
+            worker.ask(0, "search", scene.picture, replies.put, **given)
+            assert "boxes" in replies.get()
+            if created:
+                delays_ms.append((time.perf_counter() - start) * 1e3)
+    worker.close()
+    report("new ROI to all three detectors' results: median ms", statistics.median(delays_ms))
+    report("new ROI to all three detectors' results: worst ms", max(delays_ms), at_most=100)
+
+
+def main():
+    osie, folder = data_folder() / "osie", Path(scratch.name) / "images"
+    os.environ["GAZEGRAPH_CACHE"] = scratch.name
+    folder.mkdir()
+    paths = [
+        Path(shutil.copy(p, folder)) for p in sorted((osie / "images").iterdir())[1 : IMAGES + 1]
+    ]
+    study = gazegraph.analyze(osie / "fixations.csv", px_per_degree=24, scenes=False)
+    scenes = [study.scenes[path.name] for path in paths]
+    for scene, path in zip(scenes, paths, strict=True):
+        scene.picture = Picture(path)
+    each_s = median_s(lambda: [describe(scene) for scene in scenes], 3) / IMAGES
+    report("an image's detections and 16 verdicts, no cue maps: ms", each_s * 1e3)
+    worker_delays(scenes)
+    if is_installed():
+        prepare(paths[0])
+        start = time.perf_counter()
+        for path in paths[1:6]:
+            prepare(path)
+        report("preparing an image: ms", (time.perf_counter() - start) / 5 * 1e3)
+        report("loading its cue maps: ms", median_s(lambda: find_cues(Picture(paths[0]))) * 1e3)
+    live_verdicts(scenes[0])
+
+
+if __name__ == "__main__":
+    main()

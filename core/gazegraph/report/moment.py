@@ -46,10 +46,11 @@ class Moment:
         ]
         if self.scope == "study":
             return history.standing(None, growing)
-        earlier = self.story.earlier if self.scope == "pool" else ()
-        lists = [self.fixations, *(story.fixations for story in reversed(earlier))]
-        handles = (self._handle(f) for fixations in lists for f in reversed(fixations))
-        return history.standing(next((h + 1 for h in handles if h is not None), 0), growing)
+        # Up to the next fixation, not the last: one taken back between them may have merged ROIs.
+        later = self.story.later if self.scope == "pool" else ()
+        lists = [self.story.fixations[len(self.fixations) :], *(story.fixations for story in later)]
+        handles = (self._handle(fixation) for fixations in lists for fixation in fixations)
+        return history.standing(next((h for h in handles if h is not None), None), growing)
 
     def roi_of(self, fixation: ViewedFixation) -> int | None:
         handle, rois = self._handle(fixation), self.graph.roi_by_handle

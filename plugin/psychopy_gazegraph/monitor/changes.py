@@ -12,6 +12,7 @@ from operator import attrgetter
 from typing import Any, NamedTuple
 
 from gazegraph.events import Event
+from gazegraph.geometry import Stimulus
 from gazegraph.images import Picture
 from gazegraph.inputs import RegionChange
 from gazegraph.pipeline import Pipeline
@@ -48,6 +49,7 @@ class _Sent:
 
     rows: dict[str, int] = field(default_factory=dict)
     lengths: dict[str, int] = field(default_factory=dict)
+    stimulus: Stimulus | None = None
 
     def rewind(self, name: str, place: int) -> None:
         self.rows[name] = min(self.rows.get(name, 0), place)
@@ -112,6 +114,9 @@ class Changes:
         """Add what is new of one trial, and return the room that is left."""
         own, pooled = self._trials[viewing.number - 1], self._pools[viewing.stimulus.image]
         graph, pool = viewing.graph, viewing.pool or viewing.graph
+        if own.stimulus is not viewing.stimulus:  # an image moves without an event
+            own.stimulus = viewing.stimulus
+            own.rewind("heading", 0)
         # The pool goes last, as it may be long and is not what the page shows at first.
         lists: tuple[tuple[_Sent, str, int, Callable[[int, int], Any]], ...] = (
             (own, "heading", 1, lambda *_: [Heading.of(viewing)]),

@@ -9,7 +9,7 @@ import pytest
 from gaze import SCREEN, A, B, looks
 from gazegraph.geometry import Stimulus
 from gazegraph.images import ImageFolder, Picture
-from gazegraph.inputs import Finding, Fixation, Mark, TrialEnd, TrialStart, Verdict
+from gazegraph.inputs import Finding, Fixation, ImageMove, Mark, TrialEnd, TrialStart, Verdict
 from gazegraph.pipeline import Pipeline
 from gazegraph.report.history import history_rows
 from gazegraph.report.moment import Moment
@@ -143,3 +143,12 @@ def test_the_end_of_a_run_is_an_alarm_only_if_it_was_not_closed(closed, expected
     live.over = True
     frame = live.frame(Wish())
     assert (frame["ended"], frame["alarm"] and frame["alarm"][0]) == (closed, expected)
+
+
+def test_gaze_is_placed_on_an_image_where_it_has_moved_to():
+    pipeline, changes, live = Pipeline(SCREEN), Changes(), Live(SCREEN, None)
+    here, there = (Stimulus("a", (400, 400), (left, 0, 400, 400)) for left in (0, 500))
+    for item in TrialStart(0, here), *looks(A), ImageMove(0.3, there), *looks(B, start_s=1):
+        pipeline.push(item)
+        live.take(Update(1.2, B, None, changes.collect(pipeline, []), [], False))
+    assert live.frame(Wish())["trail"][-1][:2] == (200, 200)

@@ -2,10 +2,15 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from gaze import A, B, C, samples
-from gazegraph.inputs import Detection, Finding, Verdict
+from gaze import SCREEN, A, B, C, samples
+from gazegraph.analysis import viewings_of
+from gazegraph.geometry import Stimulus
+from gazegraph.inputs import Detection, Finding, GazeCheck, ImageMove, TrialEnd, TrialStart, Verdict
+from gazegraph.recording import Recording
+from gazegraph.settings import Settings
 from psychopy_gazegraph.monitor.replay import Replay
 from psychopy_gazegraph.monitor.server import Wish
+from psychopy_gazegraph.monitor.trails import Trails
 from senders import wait_for
 from small_study import loaded, read_options, write_study
 
@@ -65,3 +70,15 @@ def test_a_recording_that_was_moved_away_costs_only_the_trail(files):
     shown = frame(replay, 0, 99)
     assert shown["notice"].startswith("No gaze trail")
     assert len(shown["scene"]["rois"]["rows"]) == 3
+
+
+def test_the_trail_follows_a_drift_correction_and_a_moving_image(monkeypatch):
+    here, there = (Stimulus("a", (400, 400), (left, 0, 400, 400)) for left in (0, 500))
+    markers = GazeCheck(0, 0.5, (10, 0)), TrialStart(0, here), ImageMove(0.5, there), TrialEnd(1)
+    recording = Recording("run.xdf", [*markers, samples((A, 0.5), (B, 0.5))], SCREEN)
+    monkeypatch.setattr("psychopy_gazegraph.monitor.trails.read", lambda *_: recording)
+    (viewing,) = viewings_of(recording, Settings())
+    for time_s in (0.3, 0.8):
+        assert Trails(read_options()).before(viewing, time_s)[-1] == pytest.approx(
+            210 + 200j, abs=3
+        )

@@ -75,7 +75,7 @@ for radius in (3.0, 4.0):
     report_mean(f"katti at {radius:g} degrees", plain)
 if "--meanshift" in sys.argv:
     peers = []
-    for bandwidth in (2.0, 3.0, 4.0):
+    for bandwidth in (2.0, 2.5, 3.0):
         peers.append(agreement(images, MeanShift(bandwidth=bandwidth).fit_predict))
         report_mean(f"MeanShift at {bandwidth:g} degrees", peers[-1])
     report_mean("merging - the best MeanShift", ours - max(peers, key=np.mean), at_least=0.02)

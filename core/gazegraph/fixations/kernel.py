@@ -1,4 +1,7 @@
-"""The loop over samples, for live and batch alike. It sorts out gaze, gaps and bad timestamps."""
+"""The loop over samples, for live and batch alike. It sorts out gaze, gaps and bad timestamps.
+
+Numba's cache watches this file alone, so touch it after changing a function that it calls.
+"""
 
 import math
 from typing import Any
@@ -37,7 +40,7 @@ from gazegraph.fixations.state import (
     X,
     Y,
 )
-from gazegraph.fixations.timing import gap_limit_s, is_irregular, note_interval
+from gazegraph.fixations.timing import gap_limit_s, is_irregular, note_if_ordinary, note_interval
 
 FARTHEST_DEG = 1e4
 """Beyond this a position is a tracker's code for lost gaze, and would spoil the running sums."""
@@ -127,24 +130,34 @@ def _classify(s: State) -> None:
 
 
 @inner
-def _take(s: State, time_s: float, x_px: float, y_px: float, pupil: float) -> None:
-    x, y = x_px * s.degree_per_px, y_px * s.degree_per_px
-    lost = not abs(x) + abs(y) < FARTHEST_DEG
-    same = x == s.last_x and y == s.last_y
+def _admit(s: State, time_s: float, lost: bool, same: bool) -> bool:
+    """Account for a sample that is out of the ordinary, and say whether it holds new gaze."""
     # Lost samples all look alike, so where stamps come in bursts they are taken to be new.
     if time_s == s.clock_s and lost == s.last_lost and (not is_irregular(s) if lost else same):
         s.repeated += 1
-        return
+        return False
     _advance(s, time_s, lost)
     s.last_lost = lost
     if lost or (same and s.hole_cause == FROZEN):
         s.lost += 1
-        return
+        return False
 
     if s.gap != NO_GAP:
         _close_gap(s)
     elif time_s - s.seen_s > 1.6 * s.interval_s:
         s.bridged, s.bridged_limit = s.count, (s.drift_deg_s * (time_s - s.seen_s)) ** 2
+    return True
+
+
+@inner
+def _take(s: State, time_s: float, x_px: float, y_px: float, pupil: float) -> None:
+    x, y = x_px * s.degree_per_px, y_px * s.degree_per_px
+    lost = not abs(x) + abs(y) < FARTHEST_DEG
+    same = x == s.last_x and y == s.last_y
+    if not lost and s.hole_cause == NO_GAP and note_if_ordinary(s, time_s - s.clock_s):
+        s.clock_s = time_s
+    elif not _admit(s, time_s, lost, same):
+        return
     dx, dy = (x - s.last_x, y - s.last_y) if s.count else (1.0, 1.0)
     note_step(s, dx, dy)
     if same and is_frozen(s):

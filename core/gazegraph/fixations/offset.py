@@ -57,7 +57,9 @@ def _watch(s: State) -> None:
     if not _has_moved(s, width, limit(s, s.leave_fine, FINE)):
         width = s.window[COARSE]
         if not _has_moved(s, width, limit(s, s.leave_coarse, COARSE)):
-            _watch_wander(s)
+            # Wandering is slow, so one look between two reviews of the noise is enough.
+            if s.next_watch >= s.next_review:
+                _watch_wander(s)
             return
     s.phase = LEAVING
     _find_departure(s, s.count - width)

@@ -1,7 +1,7 @@
 """The kernel's memory: one NumPy record, whose layout is read from these classes."""
 
 import math
-from typing import Annotated, Any, get_args, get_type_hints
+from typing import Annotated, Any, cast, get_args, get_type_hints
 
 import numpy as np
 from numpy.typing import NDArray
@@ -14,12 +14,17 @@ MAX_WINDOW = RING // 8
 SCALES = 3
 OUTBOX = 256
 
+
+def _codes(count: int) -> list[int]:
+    """Return NumPy integers, as Numba compiles a function anew for each plain one it is given."""
+    return cast(list[int], list(np.arange(count, dtype=np.int64)))
+
+
 TIME, X, Y, PUPIL, PUPILS, STEPS = range(6)
 """The ring's columns: a sample's time, then sums over all the samples before it."""
-# Numba would compile a function anew for each plain constant that is passed to it.
-START, END, CANCEL, GAP_START, GAP_END = np.arange(5)
-NO_GAP, LOST, NO_DATA, FROZEN, BLINK = np.arange(5)
-FINE, MIDDLE, COARSE = np.arange(SCALES)
+START, END, CANCEL, GAP_START, GAP_END = _codes(5)
+NO_GAP, LOST, NO_DATA, FROZEN, BLINK = _codes(5)
+FINE, MIDDLE, COARSE = _codes(SCALES)
 MOVING, RESTING, LEAVING = range(3)
 
 PerScale = Annotated[Floats, np.float64, (SCALES,)]

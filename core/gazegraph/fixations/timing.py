@@ -22,10 +22,18 @@ def gap_limit_s(s: State) -> float:
 
 
 @inner
+def note_if_ordinary(s: State, dt: float) -> bool:
+    """Take in an interval if it is as usual, and say whether it was. This is the quick path."""
+    ordinary = s.steady and 0.55 * s.interval_s < dt < 1.6 * s.interval_s
+    if ordinary:
+        s.interval_s += s.interval_s * (1 / MEMORY_S) * (dt - s.interval_s)
+    return ordinary
+
+
+@inner
 def note_interval(s: State, dt: float) -> None:
     """Take in the time from one sample to the next."""
-    if s.steady and 0.55 * s.interval_s < dt < 1.6 * s.interval_s:
-        s.interval_s += s.interval_s * (1 / MEMORY_S) * (dt - s.interval_s)
+    if note_if_ordinary(s, dt):
         return
     irregular = is_irregular(s)
     hole = dt >= gap_limit_s(s)

@@ -21,7 +21,7 @@ PRIOR = PRIOR_WEIGHT * USUAL_VARIANCE
 REACH = (1.0, 1.42)
 """How far a bin of the usual spread reaches, at first and when mature."""
 MAX_REACH = 2.0
-MERGE_DISTANCE = (1.35, 2.55)
+MERGE_DISTANCE = (1.3, 2.7)
 MAX_MERGE_DISTANCE = 2.5
 MAX_SPREAD = 1.65
 """No merge makes a bin whose RMS radius is larger, so that a dense pool never becomes one blob."""

@@ -83,6 +83,7 @@ class GazeSession:
         self._overlay = Overlay(win)
         pools = {} if pool_from is None else _earlier_pools(Path(pool_from), settings)
         with ExitStack() as undo, ExitStack() as stack:
+            after_consumer = stack.enter_context(ExitStack())
             if mouse:
                 reading = {"stream": stack.enter_context(mouse_as_tracker(self.display))}
             self.consumer = Consumer(
@@ -105,7 +106,7 @@ class GazeSession:
             if monitor:
                 serving = asdict(monitor) if isinstance(monitor, Serving) else {}
                 self.monitor = LiveMonitor(self.consumer, images=self.images, **serving)
-                stack.callback(self.monitor.close)
+                after_consumer.callback(self.monitor.close)
                 print(f"The monitor is at {self.monitor.url}", flush=True)
             if self.images is not None:
                 self.prepare(Picture(path, upright=False) for path in self.images.paths)

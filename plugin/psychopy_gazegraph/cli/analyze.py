@@ -20,6 +20,9 @@ def command(
         Path | None, Option(help="A table to join by observer, trial or image.", metavar="FILE")
     ] = None,
     report: Annotated[bool, Option(help="Write report.html too.")] = True,
+    predicted: Annotated[
+        bool | None, Option(help="Predicted scanpaths in the report. On for a small study.")
+    ] = None,
     scenes: Annotated[
         bool | None,
         Option(help="Verdicts and detections. On, but for a large study with --no-report."),
@@ -44,6 +47,6 @@ def command(
         if report:
             from gazegraph.report import write_report
 
-            write_report(study, out, jobs=jobs)
+            write_report(study, out, jobs=jobs, predicted=predicted)
         poor = int(study.trials["poor"].sum())
         print(f'{len(study.viewings)} trials, {poor} of them poor. The results are in "{out}".')

@@ -85,7 +85,7 @@ def _figures(study: Study, scene: Scene, longest_px: int, predicted: bool) -> di
         "heat": overview.heat_map(),
         "paths": overview.scanpaths(),
         "viewings": [
-            [f"{viewing.observer} · trial {viewing.trial}", overview.scanpath(viewing)]
+            [f"{viewing.observer} · trial {viewing.trial}".lstrip(" ·"), overview.scanpath(viewing)]
             for viewing in scene.viewings[:OFFERED_VIEWINGS]
         ],
         "predicted": model,

@@ -1,5 +1,6 @@
 """`gazegraph replay`"""
 
+import sys
 from typing import Any
 
 from gazegraph.io.options import ReadOptions
@@ -18,5 +19,7 @@ def command(inputs: Inputs, read: ReadOptions, changes: dict[str, Any], serving:
     address = Address.claim(serving.host, serving.port)
     with address.listener, opened_study(inputs, read, changes) as study:
         server = Server(Replay(study, read), address)
+        for reason in study.failures.values():
+            print(f"left out: {reason}", file=sys.stderr)
         print(f"Replay of {len(study.viewings)} trials: {address.url}\nCtrl-C ends it.", flush=True)
         server.serve_pages(serving.open_browser)

@@ -102,14 +102,15 @@ def _routes(source: Source, root: str) -> Starlette:
         await socket.accept()
         next_frame = source.watch()
         with suppress(WebSocketDisconnect):
-            await socket.send_json(source.greeting() | {"hello": True})
+            # As ASCII, since a name from a file or a marker need not be valid Unicode.
+            await socket.send_text(json.dumps(source.greeting() | {"hello": True}))
             async for text in socket.iter_text():
                 try:
                     wish = Wish(**json.loads(text))
                 except (TypeError, ValueError):
                     await socket.close(1003)
                     break
-                await socket.send_json(await next_frame(wish))
+                await socket.send_text(json.dumps(await next_frame(wish)))
 
     return Starlette(
         routes=[

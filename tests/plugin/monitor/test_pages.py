@@ -191,6 +191,9 @@ def test_the_live_page_shows_the_experiments_rois_and_outlives_faults(browser, t
 
             monitor._server.kill()
             page.locator("#alarm", has_text="No connection").wait_for()
+            with LiveMonitor(consumer, open_browser=False, port=urlsplit(monitor.url).port):
+                page.locator("#alarm", has_text="No data").wait_for()  # by itself, from a snapshot
+                wait_for(lambda: listed(page) == expected)
         tracker.rush(0.5)
         consumer.feed(TrialEnd(tracker.time_s() - 0.1))
         wait_for(lambda: consumer.health().samples == tracker.count)

@@ -13,7 +13,7 @@ const shown = (name) => layers.find((box) => box.value === name).checked;
 const stage = new Stage($("scene"), $("gaze"), shown);
 const shortcuts = new Map();
 let socket, player, watchdog, retry;
-let [waiting, stale, ended, hadScene] = [false, false, false, false];
+let [greeted, waiting, stale, ended, hadScene] = Array(5).fill(false);
 
 function ask() {
   stale = waiting || socket.readyState !== WebSocket.OPEN;
@@ -55,8 +55,10 @@ async function show(frame) {
 async function receive({ data }) {
   const message = JSON.parse(data);
   clearTimeout(watchdog);
+  if (message.hello && greeted) return location.reload(); // it may be another run by now
+  greeted = true;
   if (!message.hello) await show(message);
-  else if (message.trials && !player) {
+  else if (message.trials) {
     player = new Player(message, stage, ask, bind);
     document.body.classList.add("replaying");
   }
@@ -80,7 +82,7 @@ function connect() {
   socket.onclose = () => {
     clearTimeout(watchdog);
     disconnected();
-    if (!ended) setTimeout(connect, 1000);
+    setTimeout(connect, 1000);
   };
 }
 

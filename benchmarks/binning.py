@@ -1,6 +1,6 @@
 """ROI binning: its cost beside a DBSCAN refit, and its agreement with OSIE's drawn objects.
 
-`--meanshift` also scores MeanShift, the best peer, which takes about two minutes.
+`--meanshift` also scores MeanShift, the best peer, which takes several minutes.
 """
 
 import sys

@@ -6,7 +6,7 @@ from skimage import data
 
 from gazegraph import Settings
 from gazegraph.cues import cache
-from gazegraph.cues.backbone import Features, grid
+from gazegraph.cues.backbone import grid
 from gazegraph.rois.graph import RoiGraph
 
 FACE, HELMET = (224, 120), (400, 430)
@@ -42,7 +42,7 @@ def use_colours_as_features(monkeypatch):
     def network(pixels):
         calls.append(pixels.shape)
         patches = Image.fromarray(pixels).resize(grid(pixels.shape[1::-1]), Image.Resampling.BOX)
-        return Features(np.tile(np.asarray(patches, np.float32) / 128 - 1, 128), None)
+        return np.tile(np.asarray(patches, np.float32) / 128 - 1, 128)
 
     monkeypatch.setattr(cache, "_backbone", lambda: network)
     return calls

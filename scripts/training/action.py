@@ -22,7 +22,7 @@ from gazegraph.scene.fitting import Examples, fit
 from gazegraph.scene.look import Look
 from gazegraph.scene.signs import DETECTORS
 
-INANIMATE_WEIGHT = 0.3
+INANIMATE_WEIGHT = 0.1
 """An image with nobody in it is easy, and would pull the boundary away from the hard ones."""
 SINGLE_OBSERVERS = 2
 
@@ -59,7 +59,7 @@ def graphs(name):
 
 
 def cues_of(name, attributes):
-    patches = osie.features(name).patches
+    patches = osie.features(name)
     values = maps.attribute_maps(patches, attributes).transpose(2, 0, 1)
     return maps.with_content(dict(zip(maps.ATTRIBUTES, values, strict=True)), patches)
 

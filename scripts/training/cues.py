@@ -29,7 +29,7 @@ def fit_attributes(names):
     """Find each attribute's direction by ridge regression, then turn it into a probability."""
     squares, products, sample = 0.0, 0.0, []
     for i, name in enumerate(names):
-        patches = osie.features(name).patches.reshape(24 * 32, -1)
+        patches = osie.features(name).reshape(24 * 32, -1)
         patches, shares = np.pad(patches, ((0, 0), (0, 1)), constant_values=1), patch_shares(name)
         squares = squares + (patches.T @ patches).astype(float) / len(patches)
         products = products + (patches.T @ shares).astype(float) / len(patches)

@@ -1,7 +1,4 @@
-"""OSIE (Xu et al. 2014), as the training scripts and benchmarks read it.
-
-Run by itself, this fills the cache of DINOv2 features.
-"""
+"""OSIE (Xu et al. 2014), as the training scripts and benchmarks read it."""
 
 import os
 from functools import cache
@@ -12,7 +9,7 @@ import pandas as pd
 from PIL import Image
 
 import gazegraph
-from gazegraph.cues.backbone import Backbone, Features
+from gazegraph.cues.backbone import Backbone
 from gazegraph.cues.cache import user_cache
 from gazegraph.cues.maps import ATTRIBUTES
 from gazegraph.files import replacing
@@ -58,17 +55,10 @@ _backbone = cache(Backbone)
 
 
 def features(name):
-    """Return the image's DINOv2 features, computed once and then kept."""
-    patches = CACHE / "dino" / f"{Path(name).stem}.npy"
-    summary = patches.with_suffix(".summary.npy")
-    if not patches.exists():
-        found = _backbone()(picture(name).load())
-        for path, values in ((summary, found.summary), (patches, found.patches)):
-            with replacing(path) as scratch:
-                np.save(scratch, values.astype(np.float16))
-    return Features(np.load(patches).astype(np.float32), np.load(summary).astype(np.float32))
-
-
-if __name__ == "__main__":
-    for name in names("odd") + names("even"):
-        features(name)
+    """Return the image's DINOv2 features, 24 x 32 x 384, computed once and then kept."""
+    path = CACHE / "dino" / f"{Path(name).stem}.npy"
+    if not path.exists():
+        patches = _backbone()(picture(name).load())
+        with replacing(path) as scratch:
+            np.save(scratch, patches.astype(np.float16))
+    return np.load(path).astype(np.float32)

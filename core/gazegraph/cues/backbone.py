@@ -1,7 +1,6 @@
 """DINOv2-small (Oquab et al. 2023), whose features all the cue maps are read from."""
 
 import os
-from dataclasses import dataclass
 from hashlib import sha256
 from importlib.util import find_spec
 from typing import Any
@@ -31,14 +30,6 @@ _SUPPLY = (
     f"huggingface.co/{HUB_NAME} in a folder and set the environment variable {FOLDER_VARIABLE} "
     "to that folder."
 )
-
-
-@dataclass(frozen=True)
-class Features:
-    patches: Floats32
-    """Rows x columns x 384, covering the whole image."""
-    summary: Floats32
-    """The class token: 384 numbers for the image as a whole."""
 
 
 def is_installed() -> bool:
@@ -86,7 +77,8 @@ class Backbone:
                 f"maps were trained on. {_SUPPLY}"
             )
 
-    def __call__(self, pixels: Pixels) -> Features:
+    def __call__(self, pixels: Pixels) -> Floats32:
+        """Return the features of the patches, as rows x columns x 384 over the whole image."""
         import torch
 
         columns, rows = grid((pixels.shape[1], pixels.shape[0]))
@@ -96,5 +88,5 @@ class Backbone:
         with torch.inference_mode():
             output = self._model(pixel_values=torch.from_numpy(batch))
         # Rounded as the features were on which the read-outs were trained.
-        tokens = output.last_hidden_state[0].half().float().numpy()
-        return Features(tokens[1:].reshape(rows, columns, -1), tokens[0])
+        patches: Floats32 = output.last_hidden_state[0, 1:].half().float().numpy()
+        return patches.reshape(rows, columns, -1)

@@ -1,5 +1,6 @@
 """Cue maps on disk: beside the images where they were prepared, or else in the user's cache."""
 
+import logging
 import os
 from collections.abc import Callable
 from contextlib import suppress
@@ -110,10 +111,24 @@ def _as_cues(arrays: Arrays) -> Cues:
     return Cues({name: values.astype(np.float32) for name, values in maps.items()}, content, step)
 
 
+@cache
+def _check_not_stale(folder: Path) -> None:
+    """Say, once, why a prepared folder is of no use on a computer that cannot prepare it again."""
+    versions = {path.suffixes[-2] for path in folder.glob("[!.]*.*.npz")}
+    if versions and f".{_version('maps')}" not in versions and not backbone.is_installed():
+        logging.getLogger("gazegraph").warning(
+            'the cue maps in "%s" were made by another version of gazegraph, and are not used. '
+            "Run gazegraph prepare with this version.",
+            folder,
+        )
+
+
 def find_cues(picture: Picture) -> Cues | None:
     """Return an image's maps if they have been computed. This needs no torch."""
-    arrays = _find(picture, "maps")
-    return None if arrays is None else _as_cues(arrays)
+    if (arrays := _find(picture, "maps")) is not None:
+        return _as_cues(arrays)
+    _check_not_stale(picture.path.parent / FOLDER_NAME)
+    return None
 
 
 def get_cues(picture: Picture) -> Cues | None:

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, cached_property
 from pathlib import Path
 from typing import Any
 
@@ -11,7 +11,6 @@ from numpy.typing import NDArray
 
 from gazegraph.arrays import Floats32
 from gazegraph.cues import density
-from gazegraph.cues.backbone import Features
 
 ATTRIBUTES = (
     *("text", "face", "emotion", "sound", "smell", "taste"),
@@ -19,6 +18,8 @@ ATTRIBUTES = (
 )
 """The semantic attributes of Xu et al. 2014. `gazed` is what someone in the image looks at."""
 WEIGHTS = Path(__file__).with_name("weights")
+_ELSEWHERE = np.float32(0.01)
+"""The least weight of a patch, so that an image with nobody in it is described as a whole."""
 
 Arrays = Mapping[str, NDArray[Any]]
 
@@ -31,6 +32,12 @@ class Cues:
     content: NDArray[np.int8]
     """The features, rows x columns x 384 in steps of `content_step`, for a lab's own classes."""
     content_step: Floats32
+
+    @cached_property
+    def content_of_people(self) -> Floats32:
+        """The mean features of the faces, and then of what moves: how they are turned and posed."""
+        parts = (self.content_at(self.maps[name] + _ELSEWHERE) for name in ("face", "motion"))
+        return np.concatenate(list(parts))
 
     def content_at(self, weights: Floats32) -> Floats32:
         """Return the mean of the features under a map of weights."""
@@ -50,8 +57,7 @@ def _shipped(name: str) -> Arrays:
 def attribute_maps(patches: Floats32, weights: Arrays) -> Floats32:
     """Return each attribute's probability at each patch, as rows x columns x 12."""
     logits = patches @ weights["weights"] + weights["bias"]
-    probability: Floats32 = 0.5 + 0.5 * np.tanh(logits / 2)
-    return probability
+    return np.asarray(0.5 + 0.5 * np.tanh(logits / 2), dtype=np.float32)
 
 
 def with_content(maps: Mapping[str, Floats32], patches: Floats32) -> Cues:
@@ -61,8 +67,8 @@ def with_content(maps: Mapping[str, Floats32], patches: Floats32) -> Cues:
     return Cues(rounded, np.round(patches / step).astype(np.int8), step)
 
 
-def read_cues(features: Features) -> Cues:
-    patches, action = features.patches, _shipped("action")
+def read_cues(patches: Floats32) -> Cues:
+    action = _shipped("action")
     attributes = attribute_maps(patches, _shipped("attributes")).transpose(2, 0, 1)
     maps = dict(zip(ATTRIBUTES, attributes, strict=True)) | density.read_out(patches)
     return with_content(maps | {"action": patches @ action["weights"] + action["bias"]}, patches)

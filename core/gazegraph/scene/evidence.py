@@ -59,7 +59,8 @@ class Inspection:
             Detection(box.label, box.x0 * sx, box.y0 * sy, box.x1 * sx, box.y1 * sy, box.score)
             for box in self._objects
         ]
-        detections, candidates = looked_at(objects, look), []
+        detections = looked_at(objects, look)
+        candidates: list[Detection] = []
         better_known = {box.label for box in objects}
         for detector, search in self._searches:
             found, threshold = search.update(graph, keep_all=True), detector.threshold(graph)

@@ -15,8 +15,7 @@ from gazegraph.scene.look import Look
 from gazegraph.scene.signs import SIGNS
 
 _HALF_SURE = 20
-_ELSEWHERE = np.float32(0.02)
-"""The weight of a patch with no face, so that an image without one is described as a whole."""
+"""With this many transitions out of the key pair, their interaction counts half."""
 
 
 def key_pair(look: Look) -> tuple[int, int] | None:
@@ -34,17 +33,17 @@ def _key_interaction(look: Look, _: Evidence | None = None) -> Floats:
     """
     if (pair := key_pair(look)) is None:
         return np.zeros(2)
-    seen = look.counts[list(pair)].sum()
-    return np.array([interaction(look.counts)[pair], 1.0]) * (seen / (seen + _HALF_SURE))
+    seen = int(look.counts[list(pair)].sum())
+    weight = seen / (seen + _HALF_SURE)
+    return np.array([weight * interaction(look.counts)[pair], weight])
 
 
 def _semantic(look: Look, evidence: Evidence) -> Floats | None:
-    """What the ROIs show, weighed by their dwell; how the faces are turned; the interaction."""
+    """What the ROIs show, weighed by their dwell; the people; the interaction."""
     if (cues := evidence.cues) is None:
         return None
-    faces = cues.maps["face"]
-    looked_at = cues.content_at(look.dwell_map(*faces.shape))
-    return np.concatenate([looked_at, cues.content_at(faces + _ELSEWHERE), _key_interaction(look)])
+    looked_at = cues.content_at(look.dwell_map(*cues.content.shape[:2]))
+    return np.concatenate([looked_at, cues.content_of_people, _key_interaction(look)])
 
 
 def _detectors(look: Look, evidence: Evidence) -> Floats | None:
@@ -71,7 +70,7 @@ class FeatureSet(NamedTuple):
 
 RATIOS = {"eyes-mouth": bias.eyes_to_mouth, "face-body": bias.face_to_body}
 FEATURES = {
-    "semantic": FeatureSet("cues", (384, 384, 2), _semantic),
+    "semantic": FeatureSet("cues", (384, 384, 384, 2), _semantic),
     "detectors": FeatureSet("found", (*(1,) * len(SIGNS), 2), _detectors),
     "interaction": FeatureSet("gaze", (2,), _key_interaction),
     **{name: FeatureSet("found", (1,), _bias(ratio)) for name, ratio in RATIOS.items()},

@@ -67,7 +67,8 @@ def signs(look: Look, surfaces: Surfaces, candidates: Sequence[Detection]) -> tu
     heads = [box for box in candidates if box.label == "head"][:5]
     below = np.nan
     if heads:  # people act on what lies below their heads, and gaze follows
-        below = (look.dwell @ look.points[:, 1] - (heads[0].y0 + heads[0].y1) / 2) / look.size[1]
+        gaze_y = float(look.dwell @ look.points[:, 1])
+        below = (gaze_y - (heads[0].y0 + heads[0].y1) / 2) / look.size[1]
     shares = surfaces.maps @ look.dwell_map(*_CELLS[::-1]).ravel()
     in_head = max((head.score * surfaces.skin_in(head, look.size) for head in heads), default=0.0)
-    return *scores, float(below), *np.sqrt([in_head, *shares]).tolist()
+    return *scores, below, *np.sqrt([in_head, *shares]).tolist()

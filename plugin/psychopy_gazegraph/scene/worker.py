@@ -44,7 +44,8 @@ class Worker:
 
     def ask(self, key: Hashable, job: str, picture: Picture, reply: Reply, **more: Any) -> None:
         """Queue a request in place of any that waits under `key`, so a backlog never grows old."""
-        request = {"job": job, "path": str(picture.path), "upright": picture.upright, **more}
+        path = str(picture.path.absolute())  # a script may change its folder after the start
+        request = {"job": job, "path": path, "upright": picture.upright, **more}
         with self._changed:
             self._waiting[key] = request, reply
             self._changed.notify()

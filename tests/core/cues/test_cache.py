@@ -58,14 +58,16 @@ def test_a_folder_that_cannot_be_written_to_uses_the_users_cache(calls, image, t
     assert find_cues(Picture(image)) is not None
 
 
-def test_maps_of_other_weights_are_not_used(calls, image, tmp_path, monkeypatch):
+def test_maps_of_other_weights_are_not_used(calls, image, tmp_path, monkeypatch, caplog):
     prepare(image)
     weights = shutil.copytree(cache.WEIGHTS, tmp_path / "weights")
     monkeypatch.setattr(cache, "WEIGHTS", weights)
     monkeypatch.setattr(cache, "_version", cache._version.__wrapped__)
     assert find_cues(Picture(image)) is not None
     np.savez(weights / "density.npz", changed=1)
-    assert find_cues(Picture(image)) is None
+    monkeypatch.setattr(backbone, "is_installed", lambda: False)
+    assert find_cues(Picture(image)) is get_cues(Picture(image)) is None
+    assert caplog.text.count("another version of gazegraph") == 1
 
 
 def test_a_half_copied_file_is_computed_again_and_a_newer_one_refused(calls, image):

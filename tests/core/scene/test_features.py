@@ -21,7 +21,7 @@ def look_at(*fixations):
 
 
 def cues_with(face, gazed):
-    maps = {name: np.zeros((16, 16), np.float32) for name in ("face", "gazed")}
+    maps = {name: np.zeros((16, 16), np.float32) for name in ("face", "gazed", "motion")}
     for name, (x, y) in (("face", face), ("gazed", gazed)):
         maps[name][y // 32 - 1 : y // 32 + 2, x // 32 - 1 : x // 32 + 2] = 1
     return with_content(maps, np.ones((16, 16, 384), np.float32))

@@ -43,7 +43,7 @@ def test_probabilities_match_bayes_rule_for_equal_priors_though_one_class_is_rar
 
 def test_many_features_and_random_labels_give_chance_and_few_verdicts():
     labels = np.arange(60) % 2
-    noise = examples("semantic", np.random.default_rng(0).normal(size=(60, 1, 770)), labels)
+    noise = examples("semantic", np.random.default_rng(0).normal(size=(60, 1, 1154)), labels)
     probabilities = held_out(noise, folds_of(labels, np.arange(60), 5))[:, 0]
     found = accuracy((probabilities.argmax(axis=1) == labels).astype(float), labels)
     assert found.low < 0.5 < found.high

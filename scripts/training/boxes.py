@@ -5,12 +5,15 @@ from functools import cache
 
 import numpy as np
 import osie
+from PIL import Image
 
 from gazegraph.rois.graph import RoiGraph
 from gazegraph.settings import Settings
 
 MATCH_IOU = {"face": 0.15, "head": 0.5, "person": 0.5}
 """A face has no box of its own. It fills part of a head's, which may hold several heads."""
+CLOSE_UP = " close up"
+"""After an image's name, it means the part about its largest head, enlarged to the full size."""
 CORNERS = ["x0", "y0", "x1", "y1"]
 
 
@@ -21,8 +24,37 @@ def _boxes(label):
     return {name: boxes[CORNERS].to_numpy(float) for name, boxes in rows}
 
 
+def close_ups(names):
+    """Return the names of close-ups for half of the images whose largest head can bear one."""
+    heights = {name: np.diff(truth("head", name)[:, 1::2]).max(initial=0) for name in names}
+    return [name + CLOSE_UP for name in names if heights[name] >= 120][::2]
+
+
+def _view(name):
+    """Return the image's own name, and the top left and the zoom of the part that is meant."""
+    if not name.endswith(CLOSE_UP):
+        return name, np.zeros(2), 1.0
+    name, size = name.removesuffix(CLOSE_UP), np.array(osie.SIZE)
+    head = max(truth("head", name), key=lambda box: box[3] - box[1])
+    share = np.random.default_rng(zlib.crc32(name.encode())).uniform(0.55, 1)
+    zoom = max(share * size[1] / (head[3] - head[1]), 1)
+    return name, ((head[:2] + head[2:] - size / zoom) / 2).clip(0, size - size / zoom), zoom
+
+
+def pixels(name):
+    name, corner, zoom = _view(name)
+    part = (*corner, *np.minimum(corner + np.divide(osie.SIZE, zoom), osie.SIZE))
+    return np.array(Image.fromarray(osie.picture(name).load()).resize(osie.SIZE, box=part))
+
+
+@cache
 def truth(label, name):
-    return _boxes("head" if label == "face" else label).get(name, np.empty((0, 4)))
+    name, corner, zoom = _view(name)
+    whole = _boxes("head" if label == "face" else label).get(name, np.empty((0, 4)))
+    if zoom == 1:
+        return whole
+    seen = ((whole - np.tile(corner, 2)) * zoom).clip(0, osie.SIZE * 2)
+    return seen[(seen[:, 2:] - seen[:, :2] > 80).all(axis=1)]
 
 
 def headed(label, name):
@@ -83,7 +115,8 @@ def _viewings():
 def gaze(name, observers=15, error_deg=0.0, fixations=None, draw=0):
     """Return the ROIs of some of an image's observers, each shifted in a random direction."""
     random = np.random.default_rng([zlib.crc32(name.encode()), observers, draw])
-    viewings = _viewings()[name]
+    name, corner, zoom = _view(name)
+    viewings = [(rows - (*corner, 0)) * (zoom, zoom, 1) for rows in _viewings()[name]]
     graph = RoiGraph((osie.PX_PER_DEGREE,) * 2, Settings(), osie.SIZE)
     for i in sorted(random.permutation(len(viewings))[:observers]):
         shift = error_deg * osie.PX_PER_DEGREE * np.exp(2j * np.pi * random.random())

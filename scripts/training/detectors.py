@@ -43,7 +43,15 @@ def fit_prior(head_cells, pyramids, pairs):
     depth = np.median(places, axis=0)[1]
     reach = np.quantile(np.abs(np.array(places) - (0, depth)), 0.7, axis=0)
     common = np.exp(-0.5 * ((np.arange(LEVELS)[:, None] - levels) / 2.5) ** 2).sum(axis=1)
-    return Prior(np.median(edges, axis=0), float(depth), reach, common / common.max())
+    common /= common.max()
+    # Coarse levels cost next to nothing, and portraits need them however rare they are here.
+    common[common.argmax() :] = common[common.argmax() :].clip(0.4)
+    return Prior(np.median(edges, axis=0), float(depth), reach, common)
+
+
+def filter_prior(label, pyramids):
+    pairs = {name: boxes.headed(label, name) for name in pyramids}
+    return fit_prior(LAYOUTS[label].head_cells, pyramids, pairs)
 
 
 def is_right(label, name, candidates):
@@ -60,7 +68,8 @@ def fit_weights(detector, searches):
 
 
 def fit_threshold(detector, searches, mode):
-    results = [(name, detector.best(found, gaze)) for name, found, gaze in searches]
+    plain = [row for row in searches if not row[0].endswith(boxes.CLOSE_UP)]
+    results = [(name, detector.best(found, gaze)) for name, found, gaze in plain]
     threshold, f1 = boxes.best_threshold(detector.label, results)
     print(f"{detector.label}, {mode}: held-out F1 {f1:.3f} at {threshold:.3f}", flush=True)
     return threshold
@@ -70,7 +79,8 @@ def search(detector, pyramids, scanners, kinds=(None,)):
     """Search each image with its held-out scanner, under each kind of gaze."""
     rows = []
     for name, pyramid in pyramids.items():
-        finder = WindowFinder(replace(detector, scanner=scanners[name]), pyramid)
+        scanner = scanners[name.removesuffix(boxes.CLOSE_UP)]
+        finder = WindowFinder(replace(detector, scanner=scanner), pyramid)
         for kind in kinds:
             graph = None if kind is None else boxes.gaze(name, **kind)
             rows.append((name, *finder.candidates(graph)))
@@ -96,18 +106,18 @@ def tune(label, scanner, pyramids, scanners, exhaustive):
         right = {name: found[boxes.hits(label, name, found)] for name, found in best.items()}
         head_cells = (-scanner.size[0] / 2, 0, scanner.size[0] / 2, scanner.size[1])
         pairs = {name: [(box, box) for box in found] for name, found in right.items()}
+        detector = replace(detector, prior=fit_prior(head_cells, pyramids, pairs))
     else:
-        head_cells = LAYOUTS[label].head_cells
-        pairs = {name: boxes.headed(label, name) for name in pyramids}
-    detector = replace(detector, prior=fit_prior(head_cells, pyramids, pairs))
+        detector = replace(detector, prior=filter_prior(label, pyramids))
 
     # Which boxes are refined depends on the weights, so the search is made twice.
-    count = detector.cues(np.empty((0, FIELDS)), Gaze(boxes.gaze(exhaustive[0][0]), osie.SIZE))
-    start = np.zeros(count.shape[1])
+    any_gaze = Gaze(boxes.gaze(exhaustive[0][0]), osie.SIZE)
+    start = np.zeros(detector.cues(np.empty((0, FIELDS)), any_gaze).shape[1])
     start[: len(detector.tuning.image_weights)] = detector.tuning.image_weights
     detector = tuned(detector, gaze_weights=start)
-    for kinds in (POOLED + SINGLE[:1], POOLED + SINGLE + BETWEEN):
-        focused = search(detector, pyramids, scanners, kinds)
+    shown = pyramids | {name: Pyramid(boxes.pixels(name)) for name in boxes.close_ups(pyramids)}
+    for kinds in (POOLED, POOLED + SINGLE + BETWEEN):
+        focused = search(detector, shown, scanners, kinds)
         detector = tuned(detector, gaze_weights=fit_weights(detector, focused))
 
     pooled, single = (
@@ -132,7 +142,8 @@ def fit_scanners(label, pyramids):
     if label == "face":
         scanner = FaceCascade()
         return scanner, dict.fromkeys(pyramids, scanner)
-    trainer, names, held_out = Trainer(label, pyramids), list(pyramids), {}
+    trainer = Trainer(label, pyramids, filter_prior(label, pyramids))
+    names, held_out = list(pyramids), {}
     for fold in range(FOLDS):
         rest = [name for name in names if name not in names[fold::FOLDS]]
         held_out |= dict.fromkeys(names[fold::FOLDS], trainer.filters(set(rest)))

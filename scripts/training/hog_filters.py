@@ -9,14 +9,15 @@ from itertools import product
 
 import numpy as np
 import osie
-from boxes import headed, iou, truth
+from boxes import gaze, headed, iou, truth
 from sklearn.linear_model import LogisticRegression, Ridge
 
 from gazegraph.detect import focus
 from gazegraph.detect.filters import Filters
+from gazegraph.detect.gaze import Gaze
 from gazegraph.detect.hog import CHANNELS, hog
 from gazegraph.detect.pyramid import LEVELS, Tile
-from gazegraph.detect.scanner import COLUMN, LEVEL, SCORE
+from gazegraph.detect.scanner import COLUMN, FIELDS, LEVEL, SCORE
 
 
 @dataclass(frozen=True)
@@ -35,6 +36,8 @@ LAYOUTS = {
 PENALTY_C = 0.03
 CANDIDATE_LOGIT = -4.5
 """Windows that score lower are hardly ever right, wherever gaze is."""
+GAZED_COST = 5
+"""A mistake on what people look at counts this many times, since focusing cannot mend it."""
 MINING_ROUNDS = (0.15, 0.35, 1.0)
 """The share of the images that each round searches for hard negatives."""
 _MIRRORED_CHANNELS = [
@@ -78,31 +81,42 @@ class _Object:
         return np.argsort(-np.where(fitting, scores, -np.inf))[:count]
 
 
+def _hardest(pyramid, filters, tiles):
+    found = np.vstack([np.empty((0, FIELDS)), *(filters.scan(pyramid, tile) for tile in tiles)])
+    return found[np.argsort(-found[:, SCORE])[:40], LEVEL : COLUMN + 1].astype(int)
+
+
 class Trainer:
-    def __init__(self, label, pyramids):
+    def __init__(self, label, pyramids, prior):
         self.label, self.pyramids, self.layout = label, pyramids, LAYOUTS[label]
         pairs = ((name, *pair) for name in pyramids for pair in headed(label, name))
         self.objects = [found for pair in pairs if (found := self._object(*pair))]
-        self.negatives = {}
+        self.negatives, self.gazed = {}, set()
         self._random = np.random.default_rng(0)
         for name, pyramid in pyramids.items():
             self._add_negatives(name, self._random_windows(pyramid))
         for share in MINING_ROUNDS:
             filters = self.filters(pyramids)
             for name in self._random.permutation(list(pyramids))[: int(share * len(pyramids))]:
-                self._add_negatives(name, self._hard_windows(pyramids[name], filters))
+                pyramid = pyramids[name]
+                self._add_negatives(name, _hardest(pyramid, filters, self._tiles(pyramid, filters)))
+                tiles = focus.about_gaze(pyramid, filters, prior, Gaze(gaze(name), osie.SIZE))
+                self.gazed.update(self._add_negatives(name, _hardest(pyramid, filters, tiles)))
 
     def filters(self, names):
         """Return the filters fitted to the examples from the images `names`."""
         objects = [found for found in self.objects if found.name in names]
-        negatives = np.stack([row for key, row in self.negatives.items() if key[0] in names])
+        keys = [key for key in self.negatives if key[0] in names]
+        negatives = np.stack([self.negatives[key] for key in keys])
+        costs = [GAZED_COST if key in self.gazed else 1 for key in keys]
         # Centred features take the solver far fewer steps.
         centre = negatives.mean(axis=0)
         model, fitted = LogisticRegression(C=PENALTY_C, warm_start=True, tol=2e-4), None
         for _ in range(3):
             chosen = [found.windows[found.best(fitted, 2, 0.65)] for found in objects]
             rows = np.vstack([folded(np.concatenate(chosen)), negatives]) - centre
-            fitted = model.fit(rows, np.arange(len(rows)) < len(rows) - len(negatives))
+            positives = len(rows) - len(negatives)
+            fitted = model.fit(rows, np.arange(len(rows)) < positives, [1] * positives + costs)
         width, height = self.layout.size
         half = model.coef_.reshape(height, width // 2, CHANNELS)
         scoring = np.concatenate([half, mirrored(half)], axis=1)
@@ -152,7 +166,7 @@ class Trainer:
         fitting_px, top_centre = place(self.layout.head_cells, head)
         fitting, middle = round(pyramid.level_of(fitting_px)), np.mean(self.layout.head_cells[1::2])
         for level in range(max(fitting - 3, 0), min(fitting + 4, LEVELS)):
-            column, row = (top_centre + (0, middle * fitting_px)) / pyramid.cell_px(level)
+            column, row = np.add(top_centre, (0, middle * fitting_px)) / pyramid.cell_px(level)
             steps = product((-1, 0, 1), repeat=2)
             near += [(level, round(row - middle) + i, round(column) + j) for i, j in steps]
         if not near:
@@ -171,16 +185,14 @@ class Trainer:
         cells = [np.divide((pyramid.height, pyramid.width), pyramid.cell_px(n)) for n in levels]
         return np.column_stack([levels, self._random.random((6, 2)) * cells - (4, 0)]).astype(int)
 
-    def _hard_windows(self, pyramid, filters):
+    def _tiles(self, pyramid, filters):
         # The fine levels hold most of the windows and few of the objects, so they take turns.
         levels = {self._random.integers(0, 12), *range(12 + self._random.integers(3), LEVELS, 3)}
-        tiles = [tile for tile in focus.everywhere(pyramid, filters, 1) if tile.level in levels]
-        found = np.vstack([filters.scan(pyramid, tile) for tile in tiles])
-        return found[np.argsort(-found[:, SCORE])[:40], LEVEL : COLUMN + 1].astype(int)
+        return [tile for tile in focus.everywhere(pyramid, filters, 1) if tile.level in levels]
 
     def _add_negatives(self, name, windows):
         if not len(windows):
-            return
+            return []
         pyramid = self.pyramids[name]
         heads = [head for head, _ in headed(self.label, name)]
         if self.label == "person":  # A head seen from behind has no box, but is no negative.
@@ -188,5 +200,7 @@ class Trainer:
             tops[:, 3] = np.minimum(tops[:, 3], tops[:, 1] + 0.7 * (tops[:, 2] - tops[:, 0]))
             heads += list(tops) if len(tops) > len(heads) else []
         overlaps = self._head_overlaps(pyramid, windows, np.reshape(heads, (-1, 4)))
-        for window in windows[overlaps < 0.3]:
-            self.negatives[(name, *window)] = folded(self._features(pyramid, window[None]))[0]
+        keys = [(name, *window) for window in windows[overlaps < 0.3].tolist()]
+        for key in keys:
+            self.negatives[key] = folded(self._features(pyramid, np.array([key[1:]])))[0]
+        return keys

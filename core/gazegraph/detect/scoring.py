@@ -11,6 +11,8 @@ from gazegraph.detect.scanner import CELL_PX, COLUMN, LEVEL, ROW, SCORE
 _ACROSS = np.array([-1.0, -0.4, -0.17, 0.17, 0.4, 1.0])
 _DOWN = np.array([-0.4, 0.1, 0.3, 0.5, 0.7, 0.9, 1.6])
 """A grid over a window and its surroundings, in its widths and heights from its top centre."""
+_CLOSE_UP_LEVEL = 42
+"""Larger heads are rare among photographs but the rule in face research, so all count alike."""
 _PART = 0.6
 _SAME_IOU = 0.3
 """A box gives way to a better one that holds `_PART` of it, or overlaps it by `_SAME_IOU`."""
@@ -30,7 +32,7 @@ def gaze_cues(candidates: Floats, gaze: Gaze, size: tuple[int, int], depth_cells
     in_box = gaze.shares(candidates[:, 0:4:2], candidates[:, 1:4:2])[:, 0]
     anchors = np.hstack([column, row + depth_cells]) * cell_px
     near = np.column_stack([in_box, gaze.near(anchors, 0.75), gaze.near(anchors, 2.0)])
-    scale = 4 * level / LEVELS - 2
+    scale = 4 * np.minimum(level, _CLOSE_UP_LEVEL) / LEVELS - 2
     fullest = np.full_like(scale, gaze.spot_shares.max(initial=0))
     roots = 3 * np.sqrt(np.hstack([near, fullest, mirrored]))
     cues = np.hstack([image_cues(candidates), scale, scale**2, roots, roots[:, :3] * scale])

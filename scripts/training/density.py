@@ -85,7 +85,7 @@ class FeatureExamples:
     epochs, rate, decay = 12, 4e-3, 0.3
 
     def __init__(self, names):
-        self.given = {name: osie.features(name).patches for name in names}
+        self.given = {name: osie.features(name) for name in names}
         self.targets = {name: fixation_maps(name, (64, 48)) for name in names}
 
     def varied(self, name, random):

@@ -88,7 +88,7 @@ class Recipe:
         pixels, whole = picture.load(), {}
         if self.semantics == "maps":
             objects = {name: region_centres(maps[name] > 0.5) for name in ATTRIBUTES}
-            whole = {"fixation density": maps["density"]}
+            whole = {"fixation density": maps["density"], "first fixations": maps["density_first"]}
         elif self.semantics != "masks":
             objects = detected(pixels, _DETECTORS.get(self.semantics, {}))
         elif masks is None:

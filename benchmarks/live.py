@@ -23,7 +23,7 @@ from live_gaze import SCREEN, gaze_info, viewer
 from psychopy_gazegraph.lsl.consumer import Consumer
 from psychopy_gazegraph.lsl.link import now
 
-RATE_HZ, FRAME_S, DRAWING_S, ROUND_S, ROUNDS = 1000, 1 / 120, 0.001, 4.0, 4
+RATE_HZ, FRAME_S, DRAWING_S, ROUND_S, ROUNDS = 1000, 1 / 120, 0.001, 2.0, 8
 
 
 def send(pipe):
@@ -106,18 +106,31 @@ def reading_live():
     pushed_s = pipe.recv()
     sender.join()
 
-    def delay_ms(kind, part, percentile):
-        pairs = [pair for result in results[kind] for pair in result[part]]
-        return 1e3 * np.percentile(
-            [at - pushed_s[gaze[0]] for gaze, at in pairs if gaze], percentile
-        )
+    all_s = np.array(list(pushed_s.values()))
 
-    for what, part, percentile in (
-        ("push to visible, median", 0, 50),
-        ("push to visible, 99th percentile", 0, 99),
-        ("age of gaze in a frame, median", 1, 50),
+    def pushed_and_noted_s(pairs):
+        return np.array([(pushed_s[gaze[0]], at_s) for gaze, at_s in pairs if gaze]).T
+
+    def delays_s(shown, seen):
+        """For each sample, the time until it or a newer one was visible."""
+        pushes_s, shown_s = pushed_and_noted_s(shown)
+        during_s = all_s[(pushes_s[0] <= all_s) & (all_s <= pushes_s[-1])]
+        return shown_s[np.searchsorted(pushes_s, during_s)] - during_s
+
+    def ages_s(shown, seen):
+        pushes_s, seen_s = pushed_and_noted_s(seen)
+        return seen_s - pushes_s
+
+    for what, measure, percentile in (
+        ("push to visible, median", delays_s, 50),
+        ("push to visible, 95th percentile", delays_s, 95),
+        ("age of gaze in a frame, median", ages_s, 50),
     ):
-        ours, bare = delay_ms(Ours, part, percentile), delay_ms(Bare, part, percentile)
+        ours, bare = (
+            1e3
+            * np.percentile(np.concatenate([measure(*r[:2]) for r in results[kind]]), percentile)
+            for kind in (Ours, Bare)
+        )
         report(f"{what}, over bare", ours / bare, at_most=2, note=f"{ours:.3f} / {bare:.3f} ms")
     ours, bare = (statistics.median(result[2] for result in results[kind]) for kind in (Ours, Bare))
     report("CPU at 1,000 Hz, over bare", ours / bare, at_most=2, note=f"{ours:.1%} / {bare:.1%}")

@@ -37,8 +37,8 @@ from psychopy_gazegraph.lsl.outlets import TextOutlet
 from psychopy_gazegraph.lsl.sources import find_sources, link_markers
 from psychopy_gazegraph.lsl.succession import Succession
 
-TURN_S = 0.01
-"""Gaze is shown at every sample, but binned in batches, which costs a tenth as much."""
+TURN_S = 0.012
+"""Gaze is shown at every sample, but binned in batches, which costs far less."""
 _LAST_GAZE_S = 0.3
 
 

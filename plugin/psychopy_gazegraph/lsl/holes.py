@@ -33,7 +33,9 @@ class Holes:
             )
         self._ended = [span for span in self._ended if span[1] > onset_s]
         self.cause, self._under_way = "no_data", math.isnan(fixation.offset_s)
-        self._covered_s = max(self._covered_s, onset_s if self._under_way else fixation.offset_s)
+        # A hole must begin after an announced fixation does, or it could not take that one back.
+        known_s = math.nextafter(onset_s, math.inf) if self._under_way else fixation.offset_s
+        self._covered_s = max(self._covered_s, known_s)
         return faults
 
     def until(self, time_s: float) -> list[Fault]:

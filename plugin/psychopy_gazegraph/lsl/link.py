@@ -74,22 +74,24 @@ class Connection(Generic[_Reader]):
     def pull(self, seen: Callable[[_Reader, Any], None], stop: threading.Event) -> None:
         """Read for a second, or until nothing comes. Raises if the outlet is gone."""
         pull, keep, reader = self._inlet.pull_sample, self.rows.append, self.reader
-        until_s, singles = now() + _CORRECT_EVERY_S, 0
+        until_s, singles, least_s = now() + _CORRECT_EVERY_S, 0, -math.inf
         while self.arrival_s < until_s and not stop.is_set():
             row, stamp_s = pull(_PULL_S)
             if row is None:
                 break
-            before_s, self.arrival_s = self.arrival_s, now()
-            keep((stamp_s, self.arrival_s, row))
+            self.arrival_s = arrival_s = now()
+            keep((stamp_s, arrival_s, row))
             seen(reader, row)
             # Each call waits its turn for the GIL, so a backlog must not go one sample at a time.
-            singles += 1
-            if singles > _SINGLE_ROWS or self.arrival_s - before_s > _BEHIND_S:
-                singles = 0
-                self.drain(seen)
+            singles, lag_s = singles + 1, arrival_s - stamp_s
+            if lag_s < least_s:
+                least_s = lag_s
+            if singles > _SINGLE_ROWS or lag_s > least_s + _BEHIND_S:
+                singles, least_s = 0, self.drain(seen, lag_s)
         self._correct(0.0)
 
-    def drain(self, seen: Callable[[_Reader, Any], None]) -> None:
+    def drain(self, seen: Callable[[_Reader, Any], None], lag_s: float = 0.0) -> float:
+        """Take all that waits. Return the newest sample's lag, or `lag_s` if there was none."""
         count = _CHUNK_ROWS
         while count == _CHUNK_ROWS:
             rows, stamps_s = self._inlet.pull_chunk(0.0, _CHUNK_ROWS)
@@ -97,8 +99,10 @@ class Connection(Generic[_Reader]):
                 self.arrival_s = now()
                 self.rows.extend(zip(map(float, stamps_s), repeat(self.arrival_s), rows))
                 seen(self.reader, rows[-1])
+                lag_s = self.arrival_s - float(stamps_s[-1])
             if count > _SINGLE_ROWS:
                 self.overflowed |= count + self._inlet.samples_available() >= 0.99 * BUFFER_ROWS
+        return lag_s
 
     def end(self) -> None:
         # LSL will not hand over what a lost inlet still holds.

@@ -146,7 +146,12 @@ def test_a_hole_in_a_stream_of_fixations_is_in_the_trials_row(run, sender):
     tracker.rush(0.75)
     live.end(tracker.time_s())
     live.wait_samples(6)
-    (trial,) = live.finish()
+    tracker.close()
+    live.wait_status("disconnected")
+    live.start(tracker.time_s() + 100)
+    live.end(tracker.time_s() + 103)
+    trial, empty = live.finish()
+    assert (empty.quality.lost_fraction, empty.faults) == (1, ["disconnected"])
     assert (places(trial), transitions(trial)) == ([0, 1, 2, 0, 1, 2], 4)
     assert trial.quality.longest_gap_s == pytest.approx(1.55)
     assert "no_data" in trial.faults

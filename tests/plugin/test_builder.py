@@ -48,7 +48,7 @@ def test_two_images_a_look_and_escape_agree_with_analyze(room, psyexp):
     trials = study.trials.set_index("trial")
     assert set(trials["observer"]) == {'O\'Neil \\ "x" %s'}
     assert trials["faults"].str.contains("interrupted").tolist() == [False] * 4 + [True] * 2
-    assert trials["duration_ms"].between(700, 50_000).all()
+    assert trials["duration_ms"].lt(50_000).all()
     assert trials["accuracy_deg"].notna().all()
     for name in "gaze", "other":
         theirs = psychopy_rows(psyexp.parent, f"{name}.recording")

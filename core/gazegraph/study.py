@@ -9,6 +9,7 @@ from typing import Any
 import pandas as pd
 
 from gazegraph import __version__
+from gazegraph.errors import GazegraphError
 from gazegraph.files import replacing
 from gazegraph.io.output import write_csv
 from gazegraph.measures.conditions import conditions_of
@@ -48,6 +49,7 @@ class Study:
     def join_conditions(self, path: Path) -> None:
         """Add a table's columns to every row that belongs to a trial."""
         self._conditions, unmatched = conditions_of(self._names, path)
+        self.options["conditions"] = path
         for name in TABLES:
             vars(self).pop(name, None)
         if unmatched:
@@ -100,9 +102,18 @@ class Study:
     def detections(self) -> pd.DataFrame:
         return detection_rows(self.scenes)
 
+    def refuse_to_overwrite(self, path: Path) -> None:
+        """Raise if a result would take the place of one of the study's own inputs."""
+        given = [*self.recordings, *self.failures, *map(self.options.get, ("rois", "conditions"))]
+        inputs = (Path(name) for name in given if name and Path(name).exists())
+        if path.exists() and any(map(path.samefile, inputs)):
+            raise GazegraphError(f'"{path}" is an input, and is never overwritten. Change --out.')
+
     def save(self, folder: Path | str) -> None:
         """Write every table as CSV, with the settings and the version in `settings.json`."""
         tables = {Path(folder) / f"{name}.csv": getattr(self, name) for name in TABLES}
+        for path in tables:
+            self.refuse_to_overwrite(path)
         for path, table in tables.items():
             write_csv(table, path)
         described = {

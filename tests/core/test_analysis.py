@@ -131,6 +131,14 @@ def test_the_order_of_files_does_not_matter(tmp_path):
     pd.testing.assert_frame_equal(one.visits, other.visits)
 
 
+def test_an_input_is_never_overwritten(tmp_path):
+    given = write(tmp_path, "s1", A).rename(tmp_path / "fixations.csv")
+    before = given.read_text()
+    with pytest.raises(GazegraphError, match="never overwritten"):
+        gazegraph.analyze(given, px_per_degree=30).save(tmp_path)
+    assert (given.read_text(), list(tmp_path.iterdir())) == (before, [given])
+
+
 def test_conditions_are_joined(tmp_path):
     files = write(tmp_path, "007", A), write(tmp_path, "7", B)
     table = tmp_path / "conditions.csv"

@@ -35,7 +35,7 @@ class Event(NamedTuple):
     known_s: float
     trial: int | None = None
     """The trial's number in this run, from 1. None between trials."""
-    index: int | None = None
+    index: int | None = None  # type: ignore[assignment]  # hides tuple.index
     """The fixation's place in its trial, from 0."""
     x: float | None = None
     """Image pixels in a trial, screen pixels between trials."""

@@ -39,7 +39,6 @@ DOUBT_S = 0.04
 """How far the detector's knowledge of a fixation may trail the newest sample."""
 SACCADE_S = 0.2
 """With the longest blink, the most that can lie between two ready-made fixations in a row."""
-_NO_TOTALS = Totals(*(0 for _ in Totals._fields))
 
 
 class Pipeline:
@@ -305,7 +304,7 @@ class Pipeline:
     def _totals(self, time_s: float) -> Totals:
         """Return the detector's counts, with the samples absent so far from a hole under way."""
         if self._detector is None:
-            return _NO_TOTALS
+            return Totals()
         totals = self._detector.totals
         return totals._replace(
             missing=totals.missing + self._absent(self._detector.clock_s, time_s)
@@ -322,7 +321,7 @@ class Pipeline:
             viewing.quality = fixation_quality(len(viewing.fixations), duration_s, viewing.gaps)
             return
         now = self._totals(viewing.end_s)
-        totals = Totals(*(a - b for a, b in zip(now, before, strict=True)))
+        totals = Totals._make(a - b for a, b in zip(now, before, strict=True))
         early = self._absent(viewing.start_s, min(self._first_s, viewing.end_s))
         totals = totals._replace(missing=totals.missing + early)
         viewing.quality = sample_quality(

@@ -77,7 +77,8 @@ def _pool(group: list[Viewing]) -> RoiGraph:
     first = next((viewing for viewing in group if viewing.graph.size), group[0])
     pool = RoiGraph(first.graph.px_per_degree, first.settings, first.graph.size)
     for viewing in group:
-        viewing.pool, handle = pool, None
+        viewing.pool = pool
+        handle: int | None = None
         for fixation in viewing.fixations:
             previous, handle = handle if fixation.linked else None, None
             if fixation.roi is not None:

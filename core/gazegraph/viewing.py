@@ -123,14 +123,13 @@ class Viewing:
             new.regions = regions_at(self.regions.values(), x, y)
         created, merges, pool_merges = False, _NO_MERGES, _NO_MERGES
         if self.on_image(x, y):
-            new.handle, new.roi, created, merges = self.graph.add(
-                x, y, 0.0, before and before.handle
-            )
+            previous = before.handle if before else None
+            new.handle, new.roi, created, merges = self.graph.add(x, y, 0.0, previous)
             for gone, kept in merges:
                 for fixation in self.fixations:
                     fixation.roi = kept if fixation.roi == gone else fixation.roi
             if self.pool is not None:
-                previous = before and before.pool_handle
+                previous = before.pool_handle if before else None
                 new.pool_handle, _, _, pool_merges = self.pool.add(x, y, 0.0, previous)
         if self.narrator is not None:
             self.narrator.began(created, merges, pool_merges, known_s)

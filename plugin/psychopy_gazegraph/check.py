@@ -79,7 +79,8 @@ def run_check(
         for ring in rings:
             ring.pos = position
         session.announce_target(target)
-        start_s, frames, seen = consumer.now(), 0, []
+        start_s, frames = consumer.now(), 0
+        seen: list[tuple[float, float]] = []
         while (elapsed_s := consumer.now() - start_s) < target_s or not frames:
             if stop():
                 return CheckResult(None, (), stopped=True)

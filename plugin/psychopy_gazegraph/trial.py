@@ -204,7 +204,7 @@ class Trial:
     def verdict(self) -> Verdict | None:
         """Action or non-action, by this viewing so far. None before its first gaze."""
         viewing = self._settled()
-        return viewing and self._session.scene.verdict(viewing)
+        return self._session.scene.verdict(viewing) if viewing else None
 
     def summary(self) -> dict[str, Any]:
         """Return the ended trial's measures, named as in `trials.csv`."""

@@ -4,7 +4,7 @@ import functools
 import inspect
 import math
 from collections.abc import Callable
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from pathlib import Path
 from typing import Annotated, Any, get_type_hints
 
@@ -116,8 +116,9 @@ def stream_options(
         str | None, _reading("Where images lay: center, fit, fill or left,top,width,height.")
     ] = None,
 ) -> StreamOptions:
-    cutting = {"markers": markers, "trial_start": trial_start, "trial_end": trial_end}
-    return StreamOptions(**asdict(tracker) | cutting | {"placement": placement})
+    return replace(
+        tracker, markers=markers, trial_start=trial_start, trial_end=trial_end, placement=placement
+    )
 
 
 @with_options(stream=stream_options, screen=screen_options)

@@ -79,7 +79,7 @@ def command(
         window_px=parse_pixels("--window", window),
         screen_number=screen_number - 1,
         psychopy_monitor=psychopy_monitor,
-        serving=serving and asdict(serving),
+        serving=asdict(serving) if serving else None,
         session=session | {"rois": rois and str(rois)},
     )
     raise Exit(run_experiment(plan))

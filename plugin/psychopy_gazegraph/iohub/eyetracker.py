@@ -46,7 +46,7 @@ class EyeTracker(EyeTrackerDevice):  # type: ignore[misc]
         options = StreamOptions(**setup["options"])
         self._eye = _EYES[options.eye]
         self._heard: deque[Samples | Event] = deque()
-        self._latest_sample = None
+        self._latest_sample: list[Any] | None = None
         screen = Screen(tuple(setup["screen"]["size_px"]), setup["screen"]["px_per_degree"])
         self._consumer = Consumer(screen, options=options, timeout_s=10)
         self._consumer.listen(self._hear)

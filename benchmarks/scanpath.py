@@ -14,10 +14,10 @@ from pathlib import Path
 
 import cv2
 import numpy as np
-from common import data_folder, median_s, report
 from sklearn.cluster import MeanShift
 from threadpoolctl import threadpool_limits
 
+from common import data_folder, median_s, report
 from gazegraph.cues import density
 from gazegraph.cues.maps import ATTRIBUTES, attribute_maps
 from gazegraph.scanpath import Model, Predictor, pixels

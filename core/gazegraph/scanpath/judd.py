@@ -45,7 +45,7 @@ def _rarity(bins: Ints | Pixels) -> Floats32:
 def colour_statistics(rgb: Floats32) -> dict[str, Floats32]:
     """Return the channels, how rare each value is, and how rare each colour is at five scales."""
     levels = (rgb * 255).round().astype(np.uint8)
-    maps = {}
+    maps: dict[str, Floats32] = {}
     for channel, name in enumerate(("red", "green", "blue")):
         maps |= {name: rgb[..., channel], f"rarity of {name}": _rarity(levels[..., channel] >> 2)}
     for width in _MEDIAN_WIDTHS_PX:

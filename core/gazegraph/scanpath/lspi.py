@@ -54,7 +54,7 @@ def iterate(
     random = np.random.default_rng(0)
     count = len(starts[0].features)
     a, b = np.zeros((stages, count, stages, count)), np.zeros((stages, count))
-    weights = np.zeros((stages, count))
+    weights: Floats = np.zeros((stages, count))
     while True:
         earned = np.zeros((len(starts), stages))
         for problem, state in enumerate(starts):
@@ -77,5 +77,5 @@ def iterate(
                     a[stage, :, stage + 1] -= discount * share @ ahead
                 state = following[0]
         system = a.reshape(b.size, b.size) + _RIDGE * np.eye(b.size)
-        weights = np.linalg.solve(system, b.ravel()).reshape(b.shape)
+        weights = np.linalg.solve(system, b.ravel()).astype(float).reshape(b.shape)
         yield Iteration(weights, earned)

@@ -23,7 +23,8 @@ def resized(maps: Floats32 | Pixels, size: Size) -> Floats32:
 
 def network_input(pixels: Pixels) -> Floats32:
     columns, rows = grid((pixels.shape[1], pixels.shape[0]), _CELLS)
-    return (resized(pixels, (columns * _CELL_PX, rows * _CELL_PX)) - 118) / 64
+    small = resized(pixels, (columns * _CELL_PX, rows * _CELL_PX))
+    return np.asarray((small - 118) / 64, np.float32)
 
 
 def density_maps(pixels: Pixels, weights: Path = WEIGHTS) -> dict[str, Floats32]:

@@ -68,7 +68,7 @@ def _paths_on(scene: "Scene") -> Recorded:
     size, scale = scene.size, np.ones(2)
     if scene.picture is not None:
         size, scale = scene.picture.size, np.divide(scene.picture.size, size or scene.picture.size)
-        if scene.size and not np.isclose(*scale, rtol=0.02):
+        if scene.size and not np.isclose(scale[0], scale[1], rtol=0.02):
             raise GazegraphError(
                 f'"{scene.picture.path}" has another shape than the image that was shown '
                 f"({scene.size[0]:g}x{scene.size[1]:g}). Give the folder of the original images."

@@ -80,9 +80,7 @@ def multimatch(path: Floats, other: Floats, size: Sequence[float]) -> Floats:
     """Return one pair's MULTIMATCH (Dewhurst et al. 2012); NaN with under three fixations."""
     from multimatch_gaze import docomparison
 
-    records = (
-        np.rec.fromarrays((rows * [1, 1, 1e-3]).T, names="start_x,start_y,duration")
-        for rows in (path, other)
-    )
+    fields = np.dtype([(name, float) for name in ("start_x", "start_y", "duration")])
+    records = (np.rec.fromarrays((rows * [1, 1, 1e-3]).T, dtype=fields) for rows in (path, other))
     with np.errstate(invalid="ignore", divide="ignore"):
         return np.array(docomparison(*records, screensize=list(size)), float)

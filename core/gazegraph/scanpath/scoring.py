@@ -4,6 +4,7 @@ from pathlib import Path
 
 import pandas as pd
 
+from gazegraph.arrays import Floats
 from gazegraph.errors import GazegraphError
 from gazegraph.io.table import read_table
 from gazegraph.progress import Progress, no_progress
@@ -33,7 +34,7 @@ def score_study(
             "Give that file with --predicted."
         )
     group_of = _groups(groups, observers) if groups else None
-    paths = {}
+    paths: dict[str, dict[str, Floats]] = {}
     if predicted is not None:
         paths, unknown = read_predictions(predicted, [seen.image for seen in recorded])
         if unknown:

@@ -19,7 +19,8 @@ _CENTRE_SIGMA = 0.5  # of half the image's width and height
 
 
 def small_rgb(pixels: Pixels) -> Floats32:
-    return resized(pixels, grid((pixels.shape[1], pixels.shape[0]), 200 * 150)) / 255
+    small = resized(pixels, grid((pixels.shape[1], pixels.shape[0]), 200 * 150))
+    return np.asarray(small / 255, np.float32)
 
 
 def superpixels(rgb: Floats32) -> Ints:

@@ -1,7 +1,7 @@
 """Predicted paths as a table, written and read back."""
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 
 import numpy as np
@@ -11,7 +11,7 @@ from gazegraph.arrays import Floats
 from gazegraph.errors import GazegraphError
 from gazegraph.images import ImageFolder, Picture
 from gazegraph.io.table import read_table
-from gazegraph.measures.conditions import image_key as image_key
+from gazegraph.measures.conditions import image_key
 from gazegraph.progress import Progress, no_progress
 from gazegraph.scanpath.model import Model
 from gazegraph.scanpath.predictor import Predictor
@@ -65,11 +65,10 @@ def read_predictions(
     if (empty := table[numbers[:3]].isna().any(axis=1)).any():
         raise GazegraphError(f'row {empty.idxmax()} of "{file}" lacks index, x or y. Fill it in.')
     with_folder = any("/" in image for image in images)
-    known = _by_key(images, with_folder)
-    table["image"] = [
-        name if name in known.values() else known.get(image_key(name, with_folder), name)
-        for name in table["image"]
-    ]
+    known = {image_key(image, with_folder): image for image in images}
+    others = set(table["image"]) - set(images)
+    meant = {name: known.get(image_key(name, with_folder), name) for name in others}
+    table["image"] = [meant.get(name, name) for name in table["image"]]
     if (twice := table.duplicated(["image", "observer", "index"])).any():
         raise GazegraphError(
             f'row {twice.idxmax()} of "{file}" repeats an image and an index. Remove it, or tell '
@@ -86,7 +85,3 @@ def read_predictions(
             "Check the names."
         )
     return paths, unknown
-
-
-def _by_key(images: Iterable[str], with_folder: bool) -> dict[str, str]:
-    return {image_key(image, with_folder): image for image in images}

@@ -27,7 +27,7 @@ def _squared_deg(points: Floats32, others: Floats32) -> Floats32:
 
 def _cauchy(squared_deg: Floats32) -> Floats32:
     """Return the paper's prior on shifts, scaled to 1 for no shift."""
-    return (1 + squared_deg / _CAUCHY_DEG**2) ** -1.5
+    return np.asarray((1 + squared_deg / _CAUCHY_DEG**2) ** -1.5, np.float32)
 
 
 @dataclass(frozen=True, eq=False)
@@ -136,8 +136,9 @@ def follow(walk: Walk, policy: Floats, length: int) -> Floats:
         places.append(walk.places[action])
         if index + 1 < length:
             walk = walk.after(action)
-    points: Floats = walk.field.points_deg.take(places, axis=1).T * walk.field.px_per_degree
-    return points
+    return np.asarray(
+        walk.field.points_deg.take(places, axis=1).T * walk.field.px_per_degree, float
+    )
 
 
 def feature_names(field_names: tuple[str, ...], superpixels: bool) -> tuple[str, ...]:

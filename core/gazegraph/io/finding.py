@@ -8,7 +8,7 @@ from pathlib import Path
 
 from gazegraph.errors import GazegraphError
 from gazegraph.io import formats, source
-from gazegraph.io.header import key
+from gazegraph.io.tabular.header import key
 
 _OURS = {"viewing_roi", "bias_weight", "interaction", "lost_fraction", "p_action", "roi"}
 _PSYCHOPY = {"psychopyversion", "expname", "thisrow_t", "thisn"}
@@ -88,13 +88,13 @@ def _files(given: Path) -> list[Path]:
 def _may_be_recording(path: Path, columns: Mapping[str, str]) -> bool:
     """Pass over only what is plainly something else, so that a damaged recording is reported."""
     suffix = source.suffix(path)
-    if formats.of_file(path) == "bids":
+    if formats.of_file(path) == formats.BIDS:
         return "recording-eye" in path.name
     if formats.of_file(path) or suffix == ".edf":
         return True
     if suffix not in formats.TABLE_SUFFIXES or path.name.endswith(_BIDS_SIDE_FILES):
         return False
-    from gazegraph.io.cells import read_header
+    from gazegraph.io.tabular.cells import read_header
 
     try:
         header = read_header(path, lambda keys: bool(formats.of_table(keys, columns)))

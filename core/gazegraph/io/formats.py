@@ -4,23 +4,24 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 from gazegraph.io import source
-from gazegraph.io.header import key
+from gazegraph.io.tabular.header import key
 
+PLAIN, BIDS = "tabular.plain", "bids.reading"
 BY_SUFFIX = {
     ".xdf": "xdf",
     ".xdfz": "xdf",
-    ".asc": "eyelink",
-    ".hdf5": "iohub",
-    ".h5": "iohub",
-    ".mat": "osie",
+    ".asc": "eyelink.asc",
+    ".hdf5": "vendors.iohub",
+    ".h5": "vendors.iohub",
+    ".mat": "vendors.osie",
 }
 TABLE_SUFFIXES = (".csv", ".tsv", ".xlsx", ".xls", ".txt")
 _BY_COLUMN = {
-    "current_fix_x": "dataviewer",
-    "fpogx": "gazepoint",
-    "bpogx": "gazepoint",
-    "gaze_detected_on_surface": "neon",
-    "fixation_detected_on_surface": "neon",
+    "current_fix_x": "eyelink.dataviewer",
+    "fpogx": "vendors.gazepoint",
+    "bpogx": "vendors.gazepoint",
+    "gaze_detected_on_surface": "vendors.neon",
+    "fixation_detected_on_surface": "vendors.neon",
     "norm_pos_x": "scene_camera",
     "gaze_x_px": "scene_camera",
     "fixation_x_px": "scene_camera",
@@ -30,7 +31,7 @@ _BY_COLUMN = {
 def of_file(path: Path) -> str:
     """Return the reader that a file's name calls for, or the empty string for a table."""
     if path.name.lower().endswith("_physio.tsv.gz"):
-        return "bids"
+        return BIDS
     return BY_SUFFIX.get(source.suffix(path), "")
 
 
@@ -39,11 +40,11 @@ def of_table(keys: Sequence[str], columns: Mapping[str, str]) -> str:
     own = {key(ours): key(theirs) for ours, theirs in columns.items()}
     is_plain = all(own.get(axis, axis) in keys for axis in "xy")
     if is_plain and ("x" in own or "y" in own):
-        return "plain"
+        return PLAIN
     if any(column.startswith("recording_timestamp") for column in keys):
-        return "tobii"
+        return "vendors.tobii"
     if is_plain:
-        return "plain"
+        return PLAIN
     vendor = next((name for column, name in _BY_COLUMN.items() if column in keys), "")
     from_pupil_labs = "recording_id" in keys or "norm_pos_x" in keys
     return "" if vendor == "scene_camera" and not from_pupil_labs else vendor

@@ -60,7 +60,8 @@ def _read_table(path: Path, options: ReadOptions) -> Recording:
         )
     if name and not len(table):
         raise GazegraphError(f'"{path}" has a header but no rows. Export it again.')
-    return cast(Recording, import_module(f"gazegraph.io.{name or 'plain'}").read(table, options))
+    reader = import_module(f"gazegraph.io.{name or formats.PLAIN}")
+    return cast(Recording, reader.read(table, options))
 
 
 def with_file(stimulus: Stimulus, images: ImageFolder | None) -> Stimulus:
@@ -68,7 +69,10 @@ def with_file(stimulus: Stimulus, images: ImageFolder | None) -> Stimulus:
     path = images.find(stimulus.image) if images and stimulus.image else None
     if images is None or path is None:
         return stimulus
-    size, upright = Picture(path, stimulus.upright).size, stimulus.upright
+    try:
+        size, upright = Picture(path, stimulus.upright).size, stimulus.upright
+    except GazegraphError:  # the gaze is good, as it is where the file is missing
+        return replace(stimulus, image=images.name(path))
     if stimulus.size not in (None, size) and stimulus.size == Picture(path, upright=False).size:
         upright = False
     return replace(stimulus, image=images.name(path), size=stimulus.size or size, upright=upright)

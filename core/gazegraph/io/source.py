@@ -6,8 +6,6 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from bs4.dammit import UnicodeDammit
-
 from gazegraph.errors import GazegraphError
 
 MAX_BYTES = 4 * 2**30
@@ -69,6 +67,8 @@ def head(path: Path) -> bytes:
 
 def decode(data: bytes) -> str:
     """Return the text of UTF-8, of UTF-16 with its mark, or of Excel's Western "CSV"."""
-    if not data:
-        return ""
+    if data.isascii():  # as most recordings are, which spares them a slow import
+        return data.decode()
+    from bs4.dammit import UnicodeDammit
+
     return UnicodeDammit(data, user_encodings=["utf-8", "windows-1252"]).unicode_markup or ""

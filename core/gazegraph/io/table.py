@@ -13,9 +13,10 @@ import pyarrow.compute as pc
 
 from gazegraph.arrays import Bools, Floats, Ints
 from gazegraph.errors import GazegraphError
-from gazegraph.io import numerals, source
-from gazegraph.io.cells import read_cells, split
-from gazegraph.io.header import HEAD_ROWS, Header, Recogniser, key
+from gazegraph.io import source
+from gazegraph.io.tabular import numerals
+from gazegraph.io.tabular.cells import read_cells, split
+from gazegraph.io.tabular.header import HEAD_ROWS, Header, Recogniser, key
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -71,6 +72,9 @@ class Table:
             return self
         flags = pa.array(keep)
         return replace(self, columns=[c.filter(flags) for c in self.columns], rows=self.rows[keep])
+
+    def take(self, order: Ints) -> "Table":
+        return replace(self, columns=[c.take(order) for c in self.columns], rows=self.rows[order])
 
     def part(self, start: int, stop: int) -> "Table":
         return replace(
@@ -135,6 +139,9 @@ class Table:
     def _decimal_marks(self) -> set[str]:
         start = [chunk for column in self.columns for chunk in column[:HEAD_ROWS].chunks]
         return numerals.decimal_marks(pa.chunked_array(start, pa.string()))
+
+    def has_numbers(self, column: str) -> bool:
+        return numerals.any_number(self._cells(column))
 
     def numbers(self, column: str, *, required: bool = False) -> Floats:
         """Return a column's numbers. What is missing is NaN, unless they are `required`."""

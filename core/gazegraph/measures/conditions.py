@@ -1,5 +1,8 @@
 """Joining the experimenter's table of conditions to the trials."""
 
+import re
+from collections import defaultdict
+from functools import partial
 from pathlib import Path, PureWindowsPath
 from unicodedata import normalize
 
@@ -17,26 +20,55 @@ def image_key(name: str, with_folder: bool) -> str:
     return f"{path.parent.name}/{stem}" if with_folder else stem
 
 
+def _folded(name: str) -> str:
+    """Return a name without what typing or a spreadsheet changes, as `7` or `7.0` for `007`."""
+    number = re.fullmatch(r"0*(\d+)(?:[.,]0+)?", name)
+    return number[1] if number else name.casefold()
+
+
+def _agree(ours: str, theirs: str) -> bool:
+    """Say whether two images of one stem differ in no folder or suffix that both names give."""
+    a, b = (PureWindowsPath(name.casefold()) for name in (ours, theirs))
+    folders, suffixes = {a.parent.name, b.parent.name} - {""}, {a.suffix, b.suffix} & SUFFIXES
+    return len(folders) < 2 and len(suffixes) < 2
+
+
+def _spellings(ours: set[str], theirs: set[str], are_images: bool) -> dict[str, str]:
+    """Return the table's spelling of each of our names that it has in just one other."""
+    loose = partial(image_key, with_folder=False) if are_images else _folded
+    spare = defaultdict(list)
+    for name in theirs - ours:
+        spare[loose(name)].append(name)
+    found = {}
+    for name in ours - theirs:
+        alike = [other for other in spare[loose(name)] if not are_images or _agree(name, other)]
+        if len(alike) == 1:
+            found[name] = alike[0]
+    return found
+
+
+def _with_points(cells: "pd.Series[str]") -> "pd.Series[str]":
+    """Return a column of numbers with points for its decimal commas, as in our other columns."""
+    numeric = cells.str.fullmatch(r"(?:[-+]?\d+(?:,\d+)?|NA)?").all()
+    return cells.str.replace(",", ".") if numeric else cells
+
+
 def conditions_of(trials: pd.DataFrame, path: Path) -> tuple[pd.DataFrame, int]:
     """Return the table's other columns for each row of `trials`, and how many rows have none."""
     from gazegraph.io.table import read_table
+    from gazegraph.io.tabular.cells import read_header
 
-    table = read_table(path)
-    table = table.rename(columns=lambda n: n.casefold() if n.casefold() in KEYS else n)
+    table = read_table(path, optional=KEYS)
     keys = [key for key in KEYS if key in table]
     if not keys:
         raise GazegraphError(
             f'"{path}" has no column named observer, trial or image. Add one to match its rows by.'
         )
-    with_folder = any("/" in image for image in trials["image"].unique())
-
-    def matchable(frame: pd.DataFrame) -> pd.MultiIndex:
-        text = frame[keys].fillna("").astype(str).map(lambda cell: normalize("NFC", cell.strip()))
-        if "image" in keys:
-            text["image"] = [image_key(name, with_folder) for name in text["image"]]
-        return pd.MultiIndex.from_frame(text)
-
-    theirs, ours = matchable(table), matchable(trials)
+    names = trials[keys].astype(str).map(lambda cell: normalize("NFC", cell.strip()))
+    for key in keys:
+        spelled = _spellings(set(names[key]), set(table[key]), key == "image")
+        names[key] = [spelled.get(name, name) for name in names[key]]
+    theirs, ours = pd.MultiIndex.from_frame(table[keys]), pd.MultiIndex.from_frame(names)
     if theirs.has_duplicates:
         twice = ", ".join(theirs[theirs.duplicated()][0])
         raise GazegraphError(
@@ -49,5 +81,7 @@ def conditions_of(trials: pd.DataFrame, path: Path) -> tuple[pd.DataFrame, int]:
             f'no row of "{path}" matches a trial. Write its {" and ".join(keys)} as the data has '
             f"them, such as {', '.join(map(str, trials[keys].iloc[0]))}."
         )
-    values = table.drop(columns=keys).set_axis(theirs).reindex(ours)
-    return values.set_axis(trials.index), unmatched
+    values = table.drop(columns=keys)
+    if read_header(path, lambda found: keys[0] in found).separator != ",":
+        values = values.apply(_with_points)
+    return values.set_axis(theirs).reindex(ours).set_axis(trials.index), unmatched

@@ -30,7 +30,7 @@ def command(
 ) -> None:
     """Write recordings as a BIDS eye-tracking dataset."""
     from gazegraph.io import find_inputs
-    from gazegraph.io.bids_export import Dataset, Display
+    from gazegraph.io.bids.export import Dataset, Display
 
     dataset = Dataset(out, task, read.eye, Display(*measures) if measures else None)
     paths = find_inputs(inputs, read.columns)

@@ -15,8 +15,8 @@ from gazegraph.geometry import Screen
 from gazegraph.images import ImageFolder
 from gazegraph.inputs import GazeCheck, Samples, TrialEnd, TrialStart
 from gazegraph.io import find_inputs, read
-from gazegraph.io.bids_export import Dataset
-from gazegraph.io.bids_runs import runs_of
+from gazegraph.io.bids.export import Dataset
+from gazegraph.io.bids.runs import runs_of
 from gazegraph.io.options import ReadOptions
 from gazegraph.recording import Recording
 from recordings import ends_s, fixations, samples, starts

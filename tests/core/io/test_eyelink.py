@@ -13,7 +13,7 @@ from gazegraph.geometry import Screen
 from gazegraph.images import ImageFolder
 from gazegraph.inputs import Fault
 from gazegraph.io import read, source
-from gazegraph.io.asc_lines import read_lines
+from gazegraph.io.eyelink.lines import read_lines
 from gazegraph.io.options import ReadOptions
 from recordings import ends_s, fixations, samples, starts
 
@@ -36,6 +36,12 @@ def asc(tmp_path):
         return read(tmp_path / "s01.asc", ReadOptions(**options))
 
     return read_text
+
+
+def test_samples_of_one_eye_of_two_are_not_averaged_with_their_velocities(asc):
+    lines = "".join(f"{1000 + t}\t500.0\t400.0\t900.0\t3.0\t4.0\t35.0\t35.0\n" for t in range(9))
+    header = "START\t1000\tLEFT\tRIGHT\tSAMPLES\nSAMPLES\tGAZE\tRIGHT\tVEL\tRES\n"
+    assert samples(asc(header + lines + "END\t1009\n"))[0, 1:].tolist() == [500, 400]
 
 
 def trials(recording):

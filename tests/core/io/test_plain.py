@@ -67,6 +67,19 @@ def test_shuffled_fixations_follow_their_index_with_onsets_summed(table):
     assert [(s.observer, s.onsets_known) for s in starts(recording)] == [("007", False)] * 2
 
 
+@pytest.mark.parametrize(("name", "cell"), [("time_s", "5"), ("time_s", "noon"), ("onset_s", "a")])
+def test_a_further_column_that_holds_no_onsets_is_ignored(table, name, cell):
+    recording = table(f"{name},{HEADER}" + "".join(f"{cell},{row}" for row in ROWS))
+    assert fixations(recording)[:, 0].tolist() == [0, 0.2, 0.5]
+
+
+def test_an_unreadable_image_costs_no_fixations(table, tmp_path):
+    Image.new("RGB", (400, 300)).save(tmp_path / "b.jpg")
+    (tmp_path / "a.jpg").write_bytes(b"")
+    recording = table(HEADER + ROWS[0] + "b,007,0,5,5,50\n", images=ImageFolder(tmp_path))
+    assert [start.stimulus.size for start in starts(recording)] == [None, (400, 300)]
+
+
 def test_an_image_seen_twice_is_two_trials(table):
     assert len(starts(table(HEADER + "".join(ROWS * 2)))) == 2
     running = "a.jpg,s,0,9,9,99\nb.jpg,s,1,9,9,99\na.jpg,s,2,9,9,99\n"
@@ -123,6 +136,9 @@ def test_positions_are_image_pixels_until_a_placement_is_given(table, tmp_path):
         ("time_s,x,y,observer\n0,9,9,a\n.1,9,9,\n", {}, "row 3 .* Fill in every row"),
         ("time_s,x,y,eye\n0,9,9,L\n0,8,8,R\n", {}, "rows for each eye"),
         ("time_s,x,y,trial\n" + "0,9,9,a\n0,9,9,b\n" * 30, {}, "nearly every row"),
+        ("time_s,x,y\n0,400,300\n", {"coordinates": "normalized"}, "too far for --coordinates"),
+        ("time_s,x,y,duration\n0,9,9,250\n.3,9,9,250\n", {}, 'in which unit "duration" is'),
+        ("time_s,x,y,duration_ms\n0,9,9,250\n.3,9,9,\n", {}, "row 3 .* a number is needed"),
         ("time_s,x,y\n", {}, "no rows"),
         ("a,b\n1,2\n", {}, 'columns "a", "b", but samples need'),
         ("a,b\n1,2\n", {"columns": {"x": "c"}}, 'no column "c", which --columns names'),

@@ -59,9 +59,15 @@ def test_neon_keeps_gaze_beside_the_surface_out_of_every_roi(lab):
     exported = read(lab / "neon/fixations.csv", DETECT)
     np.testing.assert_array_equal(fixations(recording), fixations(exported))
     assert fixations(exported)[0, 2:] == pytest.approx([342.627, 460.6355])
-    found = gazegraph.analyze(lab / "neon/fixations.csv", screen=SCREEN).fixations
-    # The export flags 25 as on the surface, but gives three of those a position beside it.
-    assert (len(found), found.roi.notna().sum()) == (41, 22)
+
+
+@pytest.mark.parametrize("name", ["fixations.csv", "gaze.csv"])
+def test_neon_fixations_are_on_the_surface_where_the_export_says_so(lab, name):
+    study = gazegraph.analyze(lab / "neon" / name, screen=SCREEN, fixations="tracker")
+    assert (len(study.fixations), study.fixations.roi.notna().sum()) == (41, 25)
+    at_edge = study.fixations[study.fixations.y == 500]
+    assert at_edge.x.tolist() == pytest.approx([262.905, 332.708, 357.912])
+    assert sorted(study.trials.faults) == ["", "", "moved_onto_surface"]
 
 
 def test_positions_in_a_scene_camera_are_refused(lab):
@@ -114,3 +120,11 @@ def test_tobii_pro_lab_by_its_documented_columns(tmp_path, units):
     assert found == [(0.01, "007", cat), (0.03, "007", cat)]
     assert ends_s(recording) == pytest.approx([0.03, 0.05])
     assert recording.inputs[0].pupil.tolist() == [3.125]
+
+
+def test_a_report_without_trials_restarts_after_a_trial_of_one_long_fixation(tmp_path):
+    rows = [(4, 3000), (10, 200), (250, 300), (6, 200)]
+    text = "CURRENT_FIX_START\tCURRENT_FIX_DURATION\tCURRENT_FIX_X\tCURRENT_FIX_Y\n"
+    (tmp_path / "r.txt").write_text(text + "".join(f"{a}\t{b}\t90\t90\n" for a, b in rows))
+    study = gazegraph.analyze(tmp_path / "r.txt", px_per_degree=30, scenes=False)
+    assert study.trials.fixations.tolist() == [1, 2, 1]

@@ -17,7 +17,7 @@ from gazegraph.inputs import Fixation, Input, Mark, Restart, Samples, TrialStart
 from gazegraph.io import eyes, source
 from gazegraph.io.messages import Text, marked_trials, within
 from gazegraph.io.options import ReadOptions
-from gazegraph.io.rows import fixations_of
+from gazegraph.io.tabular.rows import fixations_of
 from gazegraph.io.timeline import Trial, after_s, on_axes
 from gazegraph.recording import Recording
 

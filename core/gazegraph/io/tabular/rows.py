@@ -11,7 +11,10 @@ from gazegraph.errors import GazegraphError
 from gazegraph.geometry import Stimulus
 from gazegraph.inputs import Fault, Fixation, Samples, TrialStart
 from gazegraph.io.table import Table
+from gazegraph.io.tabular import timestamps
 from gazegraph.io.timeline import JITTER_S, Trial, after_s, spread_ties
+
+_HOLE_S = 1.0
 
 
 class Labels:
@@ -33,6 +36,16 @@ class Labels:
         """Say which rows, taken in this order, differ from the one before."""
         return np.asarray(np.any([np.diff(c[order], prepend=-1) for c in self.codes], axis=0))
 
+    def viewings(self) -> Ints:
+        """Return for each row the first that has all the same labels."""
+        viewing = np.zeros(len(self.table), np.int64)
+        for codes in self.codes:
+            _, first, inverse = np.unique(
+                viewing * len(viewing) + codes, return_index=True, return_inverse=True
+            )
+            viewing = first[inverse]
+        return viewing
+
     def start(self, row: int, time_s: float, onsets_known: bool = True) -> TrialStart:
         observer, image, trial = (texts[codes[row]] for codes, texts in self._labels[:3])
         return TrialStart(time_s, Stimulus(image), observer, trial, onsets_known=onsets_known)
@@ -46,27 +59,68 @@ def spans(firsts: Bools) -> list[tuple[int, int]]:
 def sample_trials(labels: Labels, samples: Samples, time_column: str) -> list[Trial]:
     """Return a trial for each run of rows with the same labels."""
     firsts = labels.changes()
-    labels.table.refuse_any(
-        (np.diff(samples.time_s, prepend=math.nan) < -JITTER_S) & ~firsts,
-        time_column,
-        "which is earlier than the row before. Sort the rows by time or, where a new trial begins "
-        'there, add a column "trial".',
-    )
-    if firsts.sum() > 20 + len(firsts) / 2:
+    if _interleaved(firsts):
         raise GazegraphError(
             f'the observer, image or trial changes with nearly every row of "{labels.table.path}". '
             "Sort the rows by observer and trial, and then by time."
         )
     lost = np.isnan(samples.x) | np.isnan(samples.y)
     x, y = np.where(lost, np.nan, samples.x), np.where(lost, np.nan, samples.y)
+    single = ~timestamps.doubled(samples, firsts)
     trials = []
     for start, stop in spans(firsts):
-        rows = start + np.argsort(samples.time_s[start:stop], kind="stable")
+        rows = start + np.flatnonzero(single[start:stop])
+        rows, faults = _by_time(labels.table, time_column, samples.time_s, rows)
         time_s = spread_ties(samples.time_s[rows])
         pupil = None if samples.pupil is None else samples.pupil[rows]
         first = labels.start(start, float(time_s[0]))
-        trials.append(Trial(first, after_s(time_s), Samples(time_s, x[rows], y[rows], pupil)))
+        marked = [Fault(first.time_s, kind) for kind in faults]
+        own = Samples(time_s, x[rows], y[rows], pupil)
+        trials.append(Trial(first, after_s(time_s), own, (), marked))
     return trials
+
+
+def _interleaved(firsts: Bools) -> bool:
+    """Say whether the labels change too often, and after too few samples, to mark trials."""
+    lengths = np.diff(np.flatnonzero(firsts), append=len(firsts))
+    return bool((lengths <= 2).sum() > 20 and lengths.mean() < 20)
+
+
+def _by_time(table: Table, column: str, time_s: Floats, rows: Ints) -> tuple[Ints, list[str]]:
+    """Return a trial's rows in the order of their times, and what was wrong with those."""
+    wild = timestamps.wild(time_s[rows])
+    # Many wild timestamps are no slips of a clock, but rows out of order.
+    kept = rows[~wild] if wild.sum() <= 1 + len(rows) / 100 else rows
+    steps_s = np.diff(time_s[kept], prepend=math.nan)
+    if (back := steps_s < -JITTER_S).any():
+        table.refuse(
+            kept[back][0],
+            column,
+            "which is earlier than the row before. Sort the rows by time or, where a new trial "
+            'begins there, add a column "trial".',
+        )
+    if timestamps.rounded(time_s[kept]):
+        table.refuse(
+            kept[steps_s == 0][0],
+            column,
+            "as the row before has. The times are rounded, which a spreadsheet does on saving, or "
+            "are in another unit. Export the file again, with all their digits.",
+        )
+    faults = {"bad_timestamp": len(kept) < len(rows), "out_of_order": (steps_s < 0).any()}
+    return kept[np.argsort(time_s[kept], kind="stable")], [
+        k for k, found in faults.items() if found
+    ]
+
+
+def unshuffled(labels: Labels, time_s: Floats) -> Ints | None:
+    """Return the rows by viewing and time, where they are mixed up and only one order fits."""
+    shuffled = (np.diff(time_s) < 0).sum() > 20 + len(time_s) / 4
+    if not (shuffled or _interleaved(labels.changes())):
+        return None
+    order = np.lexsort((time_s, labels.viewings()))
+    steps_s = np.diff(time_s[order], prepend=math.nan)[~labels.changes(order)]
+    # Ties or a long hole may be two viewings of one image.
+    return None if ((steps_s == 0) | (steps_s > _HOLE_S)).any() else order
 
 
 def fixations_of(

@@ -31,6 +31,10 @@ def _first(flags: Any) -> int:
     return int(pc.index(flags, True).as_py())
 
 
+def any_number(cells: Any) -> bool:
+    return _first(_matches(cells, r"^[-+]?[\d.,]*\d([eE][-+]?\d+)?$")) >= 0
+
+
 def decimal_marks(cells: Any) -> set[str]:
     """Return the marks that these cells prove to be decimal marks, which `1,234` does not."""
     marks = set()

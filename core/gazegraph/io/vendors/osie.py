@@ -10,7 +10,7 @@ from gazegraph.geometry import Stimulus
 from gazegraph.inputs import TrialStart
 from gazegraph.io import source
 from gazegraph.io.options import ReadOptions
-from gazegraph.io.rows import fixation_trial, fixations_of, running_sums, spans
+from gazegraph.io.tabular.rows import fixation_trial, fixations_of, running_sums, spans
 from gazegraph.io.timeline import ImageRecording, one_after_another
 
 _FIELDS = ("fix_x", "fix_y", "fix_duration")

@@ -21,8 +21,8 @@ from gazegraph.errors import GazegraphError
 from gazegraph.files import replacing
 from gazegraph.inputs import Mark
 from gazegraph.io import source
-from gazegraph.io.bids_runs import Run, runs_of
-from gazegraph.io.bids_sidecars import FORMAT
+from gazegraph.io.bids.runs import Run, runs_of
+from gazegraph.io.bids.sidecars import FORMAT
 from gazegraph.io.finding import telling_folders
 from gazegraph.io.options import ReadOptions
 from gazegraph.io.output import FORMULA

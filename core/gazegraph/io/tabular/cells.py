@@ -15,7 +15,7 @@ import pyarrow.csv
 
 from gazegraph.errors import GazegraphError
 from gazegraph.io import source
-from gazegraph.io.header import HEAD_ROWS, Header, Recogniser, among_rows, in_text
+from gazegraph.io.tabular.header import HEAD_ROWS, Header, Recogniser, among_rows, in_text
 
 MAX_COLUMNS = 5000
 _XLSX, _OLD_XLS = b"PK\x03\x04", b"\xd0\xcf\x11\xe0"

@@ -14,8 +14,8 @@ from gazegraph.errors import GazegraphError
 from gazegraph.geometry import Screen
 from gazegraph.inputs import Fault, Fixation, Samples, Timed
 from gazegraph.io import eyes
-from gazegraph.io.asc_lines import FIELDS, Lines, read_lines
-from gazegraph.io.asc_trials import marks, trials_of
+from gazegraph.io.eyelink.lines import FIELDS, Lines, read_lines
+from gazegraph.io.eyelink.trials import marks, trials_of
 from gazegraph.io.messages import Text
 from gazegraph.io.options import ReadOptions
 from gazegraph.io.timeline import JITTER_S, after_s, joined, on_axes, spread_ties
@@ -115,7 +115,7 @@ def _blocks(path: Path, lines: Lines) -> tuple[list[_Block], list[Text]]:
                     )
                 if blocks:
                     blocks[-1].stop_row = min(blocks[-1].stop_row, row)
-                if not (recorded := [_EYES[word] for word in ("LEFT", "RIGHT") if word in words]):
+                if not (recorded := _eyes_named(words)):
                     _damaged(path, line, "names no eye")
                 blocks.append(_Block(_seconds(words[0]), recorded, row, len(lines.values)))
             elif blocks and words:
@@ -145,6 +145,12 @@ def _describe(block: _Block, kind: str, words: list[str], row: int) -> None:
             f"its positions are {words[0]} data, not gaze on the screen. Convert the EDF file "
             "again with edf2asc's default, which is GAZE."
         )
+    elif kind == "SAMPLES":  # it names the columns, which may be of fewer eyes than were recorded
+        block.eyes = _eyes_named(words) or block.eyes
+
+
+def _eyes_named(words: list[str]) -> list[str]:
+    return [_EYES[word] for word in ("LEFT", "RIGHT") if word in words]
 
 
 def _check_no_strays(path: Path, lines: Lines, blocks: list[_Block]) -> None:
@@ -164,8 +170,8 @@ def _samples(path: Path, lines: Lines, block: _Block, eye: str, axes: Axes) -> S
     late_s = block.end_s + 1 if math.isfinite(block.end_s) else math.inf
     for wrong, fault in (
         (values[:, FIELDS] < 1 + 3 * len(block.eyes), "is no whole sample"),
-        (np.diff(time_s, prepend=block.start_s) < -JITTER_S, "goes back in time"),
         (time_s > late_s, "lies after the END of its recording"),
+        (np.diff(time_s, prepend=block.start_s) < -JITTER_S, "goes back in time"),
     ):
         if wrong.any():
             _damaged(path, values[wrong.argmax(), FIELDS + 1], fault)

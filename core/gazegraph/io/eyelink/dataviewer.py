@@ -5,14 +5,14 @@ from pathlib import Path
 
 import numpy as np
 
-from gazegraph.arrays import Ints
+from gazegraph.arrays import Bools, Ints
 from gazegraph.errors import GazegraphError
 from gazegraph.images import SUFFIXES
-from gazegraph.io import plain
-from gazegraph.io.header import key
 from gazegraph.io.options import ReadOptions
-from gazegraph.io.rows import Labels
 from gazegraph.io.table import Table
+from gazegraph.io.tabular import plain
+from gazegraph.io.tabular.header import key
+from gazegraph.io.tabular.rows import Labels
 from gazegraph.io.timeline import one_after_another
 from gazegraph.recording import Recording
 
@@ -43,9 +43,12 @@ def read(table: Table, options: ReadOptions) -> Recording:
     columns["image"] = images[0] if len(images) == 1 else table.first("image")
     columns = {ours: theirs for ours, theirs in columns.items() if theirs}
     columns |= {key(ours): theirs for ours, theirs in options.columns.items()}
-    labels = Labels(plain.renamed(table, columns), "observer", "image", "trial")
+    fixations = plain.renamed(table, columns)
+    labels = Labels(fixations, "observer", "image", "trial")
+    if "trial" not in fixations and "onset_ms" in fixations and "duration_ms" in fixations:
+        labels.codes.append(np.cumsum(_hidden_restarts(fixations)))
     trials, first_rows = plain.fixation_trials(
-        labels, table.numbers("current_fix_x"), table.numbers("current_fix_y")
+        labels, fixations.numbers("x"), fixations.numbers("y")
     )
     variables = _variables(table, set(map(key, columns.values())), first_rows)
     # The report's times count from each trial's start.
@@ -60,6 +63,14 @@ def read(table: Table, options: ReadOptions) -> Recording:
         for at, trial in enumerate(trials)
     ]
     return Recording(str(table.path), one_after_another(trials))
+
+
+def _hidden_restarts(table: Table) -> Bools:
+    """Say where a trial begins though the onset rises, as after a trial of one long fixation."""
+    step_s = np.diff(table.seconds("onset_ms"), prepend=np.nan)
+    overlaps = step_s < np.roll(table.seconds("duration_ms"), 1) - plain.OVERLAP_S
+    first = table.numbers("index") == 1 if "index" in table else False
+    return np.asarray((step_s > 0) & (overlaps | first))
 
 
 def _names_images(table: Table, column: str) -> bool:

@@ -12,8 +12,8 @@ from gazegraph.geometry import Screen, Stimulus
 from gazegraph.inputs import Fixation, Input, Restart, Samples
 from gazegraph.io import eyes
 from gazegraph.io.options import ReadOptions
-from gazegraph.io.rows import Labels, fixations_of, sample_trials, spans
 from gazegraph.io.table import Table
+from gazegraph.io.tabular.rows import Labels, fixations_of, sample_trials, spans
 from gazegraph.io.timeline import Trial, interval_s, joined, on_axes
 from gazegraph.recording import Recording
 
@@ -75,15 +75,16 @@ def _recording(table: Table, showing: Ints, options: ReadOptions) -> list[Input]
     media = np.column_stack([table.numbers(c) if c in table else time_s * np.nan for c in _MEDIA])
     stimuli = table.texts(table.first("presented_stimulus_name", image))
     trials = []
-    for run, (row, stop) in zip(runs, spans(labels.changes()), strict=True):
+    nexts_s = [*(run.start.time_s for run in runs[1:]), runs[-1].end_s]
+    for run, next_s, (row, _) in zip(runs, nexts_s, spans(labels.changes()), strict=True):
         name = run.start.stimulus.image or stimuli[row]
         if name and "Eyetracker Calibration" not in (name, stimuli[row]):
             start = replace(run.start, stimulus=_stimulus(name, media[row]))
-            next_s = samples.time_s[stop] if stop < len(table) else run.end_s
-            trials.append(Trial(start, min(run.end_s, float(next_s))))
+            trials.append(Trial(start, min(run.end_s, next_s)))
     tracked = options.fixations == "tracker" and "eye_movement_type" in table
-    fixations = _fixations(table, samples.time_s) if tracked else []
-    return on_axes(trials or [Trial(runs[0].start, runs[-1].end_s)], [], samples, fixations)
+    fixations = _fixations(table, time_s) if tracked else []
+    faults = [fault for run in runs for fault in run.markers]
+    return on_axes(trials or [Trial(runs[0].start, runs[-1].end_s)], faults, samples, fixations)
 
 
 def _stimulus(name: str, media: Floats) -> Stimulus:

@@ -10,8 +10,8 @@ from gazegraph.errors import GazegraphError
 from gazegraph.inputs import Fixation, Samples
 from gazegraph.io import eyes, source
 from gazegraph.io.options import ReadOptions
-from gazegraph.io.rows import Labels, fixation_trial, fixations_of, sample_trials, spans
 from gazegraph.io.table import Table
+from gazegraph.io.tabular.rows import Labels, fixation_trial, fixations_of, sample_trials, spans
 from gazegraph.io.timeline import one_after_another
 from gazegraph.recording import Recording
 

@@ -10,42 +10,69 @@ from gazegraph.arrays import Bools, Floats, Ints
 from gazegraph.coordinates import axes, coordinates_name
 from gazegraph.errors import GazegraphError
 from gazegraph.inputs import Samples
-from gazegraph.io.header import key
 from gazegraph.io.options import ReadOptions
-from gazegraph.io.rows import (
+from gazegraph.io.table import PER_SECOND, Table
+from gazegraph.io.tabular.header import key
+from gazegraph.io.tabular.rows import (
     Labels,
     fixation_trial,
     fixations_of,
     running_sums,
     sample_trials,
     spans,
+    unshuffled,
 )
-from gazegraph.io.table import PER_SECOND, Table
 from gazegraph.io.timeline import ImageRecording, Trial, interval_s, one_after_another
 from gazegraph.recording import Recording
 
 _TIMES = ("time", "onset", "duration")
 _NAMES = ("x", "y", "pupil", "image", "observer", "trial", "index")
-_OVERLAP_S = 0.002
+_SLOWEST_S = 0.08
+"""Samples usually follow each other sooner than this, and fixations later."""
+OVERLAP_S = 0.002
 """Rounded onsets and durations may overlap by this much."""
 
 
 def read(table: Table, options: ReadOptions) -> Recording:
     table = renamed(table, options.columns)
+    table = _without_words(table, options.columns)
     time, duration = table.timed("time", "timestamp"), table.timed("duration")
     if not ("x" in table and "y" in table and (time or duration)):
         raise GazegraphError(_lacking(table))
-    table = _one_eye(table, options.eye)
-    labels = Labels(table, "observer", "image", "trial")
-    x, y = _positions(table, options)
-    if time and not (duration and _are_fixations(table, time, duration)):
-        trials = sample_trials(labels, Samples(table.seconds(time), x, y, _pupil(table)), time)
-        _check_rate(table, time, trials)
+    labels = _labels(_one_eye(table, options.eye))
+    if time and not _are_fixations(labels, time, duration):
+        trials = _sample_trials(labels, time, options)
     else:
-        trials, _ = fixation_trials(labels, x, y)
+        trials, _ = fixation_trials(labels, *_positions(labels.table, options))
     # All other coordinates are measured against the screen.
     in_pixels = coordinates_name(options.coordinates or "pixels") == "pixels"
     return (ImageRecording if in_pixels else Recording)(str(table.path), one_after_another(trials))
+
+
+def _labels(table: Table) -> Labels:
+    return Labels(table, "observer", "image", "trial")
+
+
+def _without_words(table: Table, columns: Mapping[str, str]) -> Table:
+    """Pass over further columns that have one of our names, but no number in them."""
+    spare = [table.first("pupil"), table.timed("onset")]
+    time, duration = table.timed("time", "timestamp"), table.timed("duration")
+    if time and duration:
+        spare.append(time if "index" in table and table.has_numbers(duration) else duration)
+    named = set(map(key, columns))
+    words = {k for k in spare if k and k not in named and not table.has_numbers(k)}
+    return replace(table, keys=["" if k in words else k for k in table.keys])
+
+
+def _sample_trials(labels: Labels, time: str, options: ReadOptions) -> list[Trial]:
+    table, time_s = labels.table, labels.table.seconds(time)
+    if (order := unshuffled(labels, time_s)) is not None:
+        table, time_s = table.take(order), time_s[order]
+        labels = _labels(table)
+    samples = Samples(time_s, *_positions(table, options), _pupil(table))
+    trials = sample_trials(labels, samples, time)
+    _check_rate(table, time, trials)
+    return trials
 
 
 def _one_eye(table: Table, eye: str) -> Table:
@@ -58,7 +85,7 @@ def _one_eye(table: Table, eye: str) -> Table:
             raise GazegraphError(f'"{table.path}" has no rows of the eye "{eye}". Check --eye.')
         return table.where(chosen)
     switches = (left[1:] & right[:-1]) | (right[1:] & left[:-1])
-    if (switches & ~Labels(table, "observer", "image", "trial").changes()[1:]).any():
+    if (switches & ~_labels(table).changes()[1:]).any():
         raise GazegraphError(f'"{table.path}" has rows for each eye. Give --eye left or right.')
     return table
 
@@ -90,14 +117,18 @@ def renamed(table: Table, columns: Mapping[str, str]) -> Table:
     return replace(table, keys=keys)
 
 
+def _unitless(table: Table, bare: str) -> str:
+    ours = "duration" if bare == "duration" else "time"
+    return (
+        f'"{table.path}" does not say in which unit "{table.name(bare)}" is. Give --columns '
+        f'"{ours}_ms={table.name(bare)}", or the same with {ours}_s, {ours}_us or {ours}_ns.'
+    )
+
+
 def _lacking(table: Table) -> str:
     bare = table.first("time", "timestamp", "t", "duration")
     if bare and "x" in table and "y" in table:
-        ours = "duration" if bare == "duration" else "time"
-        return (
-            f'"{table.path}" does not say in which unit "{table.name(bare)}" is. Give --columns '
-            f'"{ours}_ms={table.name(bare)}", or the same with {ours}_s, {ours}_us or {ours}_ns.'
-        )
+        return _unitless(table, bare)
     return (
         f'"{table.path}" has the columns {table.listing()}, but samples need time_s, x and y, and '
         "fixations need x, y and duration_ms. Name yours, as in --columns time_ms=Time,x=GX,y=GY."
@@ -106,25 +137,35 @@ def _lacking(table: Table) -> str:
 
 def _positions(table: Table, options: ReadOptions) -> tuple[Floats, Floats]:
     x, y = table.numbers("x"), table.numbers("y")
-    if options.coordinates:
-        return axes(options.coordinates, options.screen).to_pixels(x, y)
     reach = np.maximum(np.abs(x), np.abs(y))
     reach = reach[reach > 0]
-    if len(reach) and np.median(reach) <= 1.5:
+    usual = float(np.median(reach)) if len(reach) else math.nan
+    if not options.coordinates:
+        if usual <= 1.5:
+            raise GazegraphError(
+                f'x and y in "{table.path}" are too small to be pixels. Say what they are, as in '
+                "--coordinates normalized --screen-px WxH."
+            )
+        return x, y
+    if usual > 10 and coordinates_name(options.coordinates).startswith(("normalized", "height")):
         raise GazegraphError(
-            f'x and y in "{table.path}" are too small to be pixels. Say what they are, as in '
-            "--coordinates normalized --screen-px WxH."
+            f'x and y in "{table.path}" reach about {usual:.0f}, which is too far for '
+            f"--coordinates {options.coordinates}. If they are pixels, read this file without it."
         )
-    return x, y
+    return axes(options.coordinates, options.screen).to_pixels(x, y)
 
 
-def _are_fixations(table: Table, time: str, duration: str) -> bool:
+def _are_fixations(labels: Labels, time: str, duration: str) -> bool:
     """Tell fixations with their onsets from samples that repeat the length of their event."""
-    duration_s = table.numbers(duration) / PER_SECOND[duration.rpartition("_")[2]]
-    if np.isnan(duration_s).any():
+    table = labels.table
+    if not (duration or "duration" in table):
         return False
-    step_s = interval_s(np.sort(table.seconds(time)) if "index" in table else table.seconds(time))
-    return "index" in table or not step_s or step_s > max(0.05, np.median(duration_s) / 2)
+    order = np.argsort(labels.viewings(), kind="stable")
+    steps_s = np.abs(np.diff(table.seconds(time)[order], prepend=0))[~labels.changes(order)]
+    apart = not steps_s.any() or np.median(steps_s[steps_s > 0]) > _SLOWEST_S
+    if apart and not duration:
+        raise GazegraphError(_unitless(table, "duration"))
+    return bool(apart)
 
 
 def _check_rate(table: Table, time: str, trials: list[Trial]) -> None:
@@ -149,7 +190,7 @@ def fixation_trials(labels: Labels, x: Floats, y: Floats) -> tuple[list[Trial], 
             f'"{table.name(duration)}" in "{table.path}" makes fixations last {usual_s:g} s. '
             f'Give its true unit, as in --columns "duration_s={table.name(duration)}" (or _ms).'
         )
-    if onset and np.isnan(table.numbers(onset)).all():
+    if onset and not _are_onsets(labels, onset):
         onset = ""
     order, firsts = _viewing_order(labels, onset, duration_s)
     if onset:
@@ -157,7 +198,7 @@ def fixation_trials(labels: Labels, x: Floats, y: Floats) -> tuple[list[Trial], 
         offset_s = onset_s + duration_s[order]
         next_s = np.append(np.where(firsts, math.inf, onset_s)[1:], math.inf)
         overlaps = np.zeros(len(order), bool)
-        overlaps[order] = offset_s > next_s + _OVERLAP_S
+        overlaps[order] = offset_s > next_s + OVERLAP_S
         reason = "so it ends after the next fixation begins. Check the units, and keep one eye."
         table.refuse_any(overlaps, duration, reason)
         offset_s = np.minimum(offset_s, next_s)
@@ -173,6 +214,13 @@ def fixation_trials(labels: Labels, x: Floats, y: Floats) -> tuple[list[Trial], 
     return trials, [order[a:b] for a, b in runs]
 
 
+def _are_onsets(labels: Labels, column: str) -> bool:
+    """Tell onsets from an empty column, and from a time that is the whole trial's."""
+    values, within = labels.table.numbers(column), ~labels.changes()
+    shared = within.any() and not np.diff(values, prepend=0)[within].any()
+    return not (np.isnan(values).all() or (shared and not column.startswith("onset")))
+
+
 def _viewing_order(labels: Labels, onset: str, duration_s: Floats) -> tuple[Ints, Bools]:
     """Return the rows in the order of viewing, and which of them then begin a trial."""
     table = labels.table
@@ -180,13 +228,8 @@ def _viewing_order(labels: Labels, onset: str, duration_s: Floats) -> tuple[Ints
     if not (column := onset or table.first("index")):
         return as_written, labels.changes()
     rank = table.seconds(column) if onset else table.numbers(column, required=True)
-    extent = np.maximum(duration_s - _OVERLAP_S, 0) if onset else np.zeros(len(table))
-    viewing = np.zeros(len(table), np.int64)
-    for codes in labels.codes:
-        _, first, inverse = np.unique(
-            viewing * len(table) + codes, return_index=True, return_inverse=True
-        )
-        viewing = first[inverse]
+    extent = np.maximum(duration_s - OVERLAP_S, 0) if onset else np.zeros(len(table))
+    viewing = labels.viewings()
     # The rank may run through an observer's whole session, or start again with each viewing.
     for group in (labels.observers, viewing):
         order = np.lexsort((rank, group))

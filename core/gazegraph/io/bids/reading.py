@@ -14,12 +14,12 @@ from gazegraph.errors import GazegraphError
 from gazegraph.geometry import Screen
 from gazegraph.inputs import Fixation, Input, Samples, Timed
 from gazegraph.io import eyes
-from gazegraph.io.bids_events import our_events, their_trials
-from gazegraph.io.bids_sidecars import applying, metadata
+from gazegraph.io.bids.events import our_events, their_trials
+from gazegraph.io.bids.sidecars import applying, metadata
 from gazegraph.io.messages import within
 from gazegraph.io.options import ReadOptions
-from gazegraph.io.rows import fixations_of
 from gazegraph.io.table import PER_SECOND, Table
+from gazegraph.io.tabular.rows import fixations_of
 from gazegraph.io.timeline import (
     JITTER_S,
     ImageRecording,

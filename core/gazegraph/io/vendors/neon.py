@@ -2,15 +2,17 @@
 
 from dataclasses import replace
 
+import numpy as np
+
 from gazegraph.arrays import Floats
 from gazegraph.coordinates import axes
 from gazegraph.errors import GazegraphError
 from gazegraph.geometry import Stimulus
-from gazegraph.inputs import Samples
+from gazegraph.inputs import Fault, Samples
 from gazegraph.io import formats
 from gazegraph.io.options import ReadOptions
-from gazegraph.io.rows import Labels, fixation_trial, fixations_of, sample_trials, spans
 from gazegraph.io.table import Table
+from gazegraph.io.tabular.rows import Labels, fixation_trial, fixations_of, sample_trials, spans
 from gazegraph.io.timeline import Trial, one_after_another
 from gazegraph.recording import Recording
 
@@ -53,11 +55,21 @@ def _fixation_trials(table: Table, options: ReadOptions) -> list[Trial]:
     onset_s, offset_s = table.seconds("start_timestamp_ns"), table.seconds("end_timestamp_ns")
     reason = "which is not after its start. Export it again, since spreadsheets round such times."
     table.refuse_any(offset_s <= onset_s, "end_timestamp_ns", reason)
-    fixations = fixations_of(onset_s, offset_s, *_positions(table, "fixation", options))
-    return [
-        fixation_trial(labels.start(start, min(onset_s[start:stop])), sorted(fixations[start:stop]))
-        for start, stop in spans(labels.changes())
-    ]
+    x, y = _positions(table, "fixation", options)
+    # A fixation's position is a mean, which a few badly mapped samples can drag off the surface.
+    width, height = options.screen.require_size_px()
+    beside = (x < 0) | (x > width) | (y < 0) | (y > height)
+    moved = beside & table.among(_ON_SURFACE, "true")
+    x[moved], y[moved] = np.clip(x[moved], 0, width), np.clip(y[moved], 0, height)
+    fixations = fixations_of(onset_s, offset_s, x, y)
+    trials = []
+    for start, stop in spans(labels.changes()):
+        own = sorted(fixations[start:stop])
+        trial = fixation_trial(labels.start(start, own[0].onset_s), own)
+        moved_s = onset_s[start:stop][moved[start:stop]].tolist()
+        faults = [Fault(time_s, "moved_onto_surface") for time_s in moved_s]
+        trials.append(trial._replace(markers=[*trial.markers, *faults]))
+    return trials
 
 
 def _with_fixations(table: Table, trials: list[Trial], options: ReadOptions) -> list[Trial]:
@@ -69,7 +81,13 @@ def _with_fixations(table: Table, trials: list[Trial], options: ReadOptions) -> 
         )
     beside = Table.open(path, lambda keys: _ON_SURFACE in keys)
     own = {
-        (trial.start.observer, trial.start.trial): trial.fixations
+        (trial.start.observer, trial.start.trial): trial
         for trial in (_fixation_trials(beside, options) if len(beside) else ())
     }
-    return [t._replace(fixations=own.get((t.start.observer, t.start.trial), ())) for t in trials]
+    completed = []
+    for trial in trials:
+        if fixated := own.get((trial.start.observer, trial.start.trial)):
+            markers = [*trial.markers, *fixated.markers]
+            trial = trial._replace(fixations=fixated.fixations, markers=markers)
+        completed.append(trial)
+    return completed

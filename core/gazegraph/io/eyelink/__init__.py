@@ -1,0 +1,1 @@
+"""SR Research's files: ASC from edf2asc, and Data Viewer's fixation reports."""

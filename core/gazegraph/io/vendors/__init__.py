@@ -1,0 +1,1 @@
+"""The formats that one module each can read."""

@@ -10,6 +10,7 @@ from dataclasses import asdict, fields, replace
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from gazegraph.doubts import copy_doubts, image_doubts
 from gazegraph.errors import GazegraphError
 from gazegraph.geometry import Screen, Size
 from gazegraph.images import ImageFolder
@@ -154,12 +155,8 @@ def load_study(
     options = {f.name: getattr(read, f.name) for f in fields(read)}
     options |= {"screen": asdict(read.screen), "images": read.images and read.images.root}
     described = {path: result.described for path, result in good.items()}
-    study = Study(viewings, scenes, described, options, failures)
-    if read.images and (absent := [n for n, s in scenes.items() if n and s.picture is None]):
-        study.notes.append(
-            f'{len(absent)} images, such as "{absent[0]}", are not in "{read.images.root}".'
-        )
-    return study
+    notes = [*image_doubts(scenes, read.images), *copy_doubts(viewings)]
+    return Study(viewings, scenes, described, options, failures, notes)
 
 
 def _name_by_folder(results: dict[str, _Result]) -> None:

@@ -109,22 +109,29 @@ class Study:
         if path.exists() and any(map(path.samefile, inputs)):
             raise GazegraphError(f'"{path}" is an input, and is never overwritten. Change --out.')
 
+    def check_folder(self, folder: Path) -> None:
+        """Raise unless all that `save` would replace is its own earlier output."""
+        settings = folder / "settings.json"
+        ours = settings.is_file() and b'"gazegraph":' in settings.read_bytes()
+        for path in settings, *(folder / f"{name}.csv" for name in TABLES):
+            self.refuse_to_overwrite(path)
+            if path.exists() and not ours:
+                raise GazegraphError(
+                    f'"{path}" is not an earlier result, and is never overwritten. Change --out.'
+                )
+
     def save(self, folder: Path | str) -> None:
         """Write every table as CSV, with the settings and the version in `settings.json`."""
-        tables = {Path(folder) / f"{name}.csv": getattr(self, name) for name in TABLES}
-        for path in tables:
-            self.refuse_to_overwrite(path)
+        folder = Path(folder)
+        self.check_folder(folder)
+        tables = {folder / f"{name}.csv": getattr(self, name) for name in TABLES}
+        described = {"gazegraph": __version__, "settings": asdict(self.viewings[0].settings)}
+        for name in "options", "recordings", "failures", "notes":
+            described[name] = getattr(self, name)
+        with replacing(folder / "settings.json") as scratch:
+            scratch.write_text(json.dumps(described, indent=2, default=str), encoding="utf-8")
         for path, table in tables.items():
             write_csv(table, path)
-        described = {
-            "gazegraph": __version__,
-            "settings": asdict(self.viewings[0].settings),
-            **{
-                name: getattr(self, name) for name in ("options", "recordings", "failures", "notes")
-            },
-        }
-        with replacing(Path(folder) / "settings.json") as scratch:
-            scratch.write_text(json.dumps(described, indent=2, default=str), encoding="utf-8")
 
     @cached_property
     def _fixations(self) -> pd.DataFrame:

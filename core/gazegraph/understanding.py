@@ -2,7 +2,6 @@
 
 import os
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import replace
 
 from gazegraph.errors import GazegraphError
 from gazegraph.progress import Progress, no_progress
@@ -23,7 +22,8 @@ def understand(scene: Scene) -> str | None:
     try:
         found, problem = describe(scene), None
     except GazegraphError as error:
-        found, problem = describe(replace(scene, picture=None)), str(error)
+        scene.picture = None
+        found, problem = describe(scene), str(error)
     scene.verdict, scene.detections, scene.labels = found.verdict, found.detections, found.labels
     for viewing, verdict in zip(scene.viewings, found.verdicts, strict=True):
         viewing.verdict = verdict

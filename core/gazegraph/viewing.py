@@ -13,6 +13,8 @@ from gazegraph.rois.graph import RoiGraph
 from gazegraph.rois.regions import Region, regions_at
 from gazegraph.settings import Settings
 
+EDGE_S = 0.04
+"""A gap that reaches no further into a trial than this is the pause between two trials."""
 _NO_MERGES: Sequence[Merge] = ()
 
 
@@ -170,7 +172,7 @@ class Viewing:
             fixation.regions = tuple(sorted(names, key=lambda name: self.all_regions[name].area))
 
     def add_gap(self, gap: Gap) -> None:
-        if gap.offset_s > self.start_s:
+        if gap.offset_s > self.start_s + EDGE_S:
             self.gaps.append(gap._replace(onset_s=max(gap.onset_s, self.start_s)))
 
     def close(self, end_s: float, known_s: float) -> None:
@@ -183,7 +185,7 @@ class Viewing:
         self.gaps = [
             gap._replace(offset_s=min(gap.offset_s, end_s))
             for gap in self.gaps
-            if gap.onset_s < end_s
+            if gap.onset_s < end_s - EDGE_S
         ]
         self.marks = [mark for mark in self.marks if mark.time_s <= end_s]
         self.end_s = end_s

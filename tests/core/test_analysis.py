@@ -4,6 +4,7 @@ import math
 
 import pandas as pd
 import pytest
+from PIL import Image
 
 import gazegraph
 from gaze import SCREEN, A, B, C, looks, samples
@@ -137,6 +138,28 @@ def test_an_input_is_never_overwritten(tmp_path):
     with pytest.raises(GazegraphError, match="never overwritten"):
         gazegraph.analyze(given, px_per_degree=30).save(tmp_path)
     assert (given.read_text(), list(tmp_path.iterdir())) == (before, [given])
+
+
+def test_results_replace_only_earlier_results(tmp_path):
+    study, out = gazegraph.analyze(write(tmp_path, "s1", A), px_per_degree=30), tmp_path / "out"
+    study.save(out)
+    study.save(out)
+    (out / "settings.json").unlink()
+    with pytest.raises(GazegraphError, match="not an earlier result"):
+        study.save(out)
+
+
+def test_doubtful_input_is_named(tmp_path):
+    files = write(tmp_path, "s1", A, B, C), write(tmp_path, "s1", A, B, C)
+    Image.new("RGB", (100, 75)).save(tmp_path / "a.png")
+    study = gazegraph.analyze(files, tmp_path, px_per_degree=30, scenes=False)
+    assert "(100x75)" in study.notes[0]
+    assert '"0.csv" and "1.csv" hold the same gaze' in study.notes[1]
+    assert study.trials["poor"].all()
+    (tmp_path / "a.png").write_bytes(b"")
+    study = gazegraph.analyze(files[0], tmp_path, px_per_degree=30)
+    assert "a.png" in study.notes[0]
+    assert study.fixations["roi"].tolist() == [1, 2, 3]
 
 
 def test_conditions_are_joined(tmp_path):

@@ -92,6 +92,12 @@ def test_a_hole_across_the_edge_of_two_trials_is_shared_between_them():
     assert (first.longest_gap_s, second.longest_gap_s) == pytest.approx((0.2, 0.4), abs=0.01)
 
 
+def test_a_pause_between_trials_is_no_fault_of_either():
+    markers = TrialStart(0), TrialEnd(0.501), TrialStart(0.6999), TrialEnd(1.2)
+    pipeline, _ = run(*markers, samples((A, 0.5), ("hole", 0.2), (B, 0.6)))
+    assert [(v.faults, v.quality.lost_fraction) for v in pipeline.viewings] == [([], 0), ([], 0)]
+
+
 def test_trials_before_and_after_all_gaze_are_wholly_lost():
     markers = [m for t in (0, 1, 2) for m in (TrialStart(t), TrialEnd(t + 0.9))]
     pipeline, _ = run(*markers, samples((A, 0.45), start_s=1.45))

@@ -14,8 +14,8 @@ VERDICT = ["p_action", "verdict", "model"]
 def viewing_summary(viewing: Viewing, verdict: Verdict | None) -> dict[str, Any]:
     """Return a closed trial's own columns of `trials.csv`."""
     quality, fixations = viewing.quality, viewing.fixations
-    reasons = concerns(quality, len(fixations), viewing.accuracy_deg)
     rois = [fixation.roi for fixation in fixations]
+    reasons = concerns(quality, len(rois), len(rois) - rois.count(None), viewing.accuracy_deg)
     steps = ((a.roi, b.roi) for a, b in pairwise(fixations) if b.linked and a.roi != b.roi)
     defined = (f.regions[0] for f in fixations if f.regions) if viewing.all_regions else ()
     return {

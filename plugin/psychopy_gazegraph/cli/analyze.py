@@ -38,6 +38,7 @@ def command(
     with opened_study(inputs, read, changes, jobs) as study:
         if conditions is not None:
             study.join_conditions(conditions)
+        study.check_folder(out)
         if scenes is None:
             scenes = report or detections_as_rois or len(study.scenes) <= FEW_IMAGES
             study.notes += [] if scenes else ["for verdicts and detections, add --scenes."]

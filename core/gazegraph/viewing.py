@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from gazegraph.events import RoiId
 from gazegraph.inputs import Detection, Finding, Fixation, Mark, RegionChange, TrialStart, Verdict
 from gazegraph.narrator import Narrator
-from gazegraph.quality import Gap, Quality
+from gazegraph.quality import Gap, Quality, concerns
 from gazegraph.rois.binning import Merge
 from gazegraph.rois.graph import RoiGraph
 from gazegraph.rois.regions import Region, regions_at
@@ -101,6 +101,12 @@ class Viewing:
     @property
     def current_roi(self) -> int | None:
         return None if self.narrator is None else self.narrator.current_roi
+
+    @property
+    def concerns(self) -> list[str]:
+        """The reasons to call the closed trial poor."""
+        on_image = sum(fixation.roi is not None for fixation in self.fixations)
+        return concerns(self.quality, len(self.fixations), on_image, self.accuracy_deg)
 
     def on_image(self, x: float, y: float) -> bool:
         extent = self.stimulus.extent

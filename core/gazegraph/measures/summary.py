@@ -5,7 +5,6 @@ from itertools import groupby, pairwise
 from typing import Any
 
 from gazegraph.inputs import Verdict
-from gazegraph.quality import concerns
 from gazegraph.viewing import Viewing
 
 VERDICT = ["p_action", "verdict", "model"]
@@ -15,7 +14,7 @@ def viewing_summary(viewing: Viewing, verdict: Verdict | None) -> dict[str, Any]
     """Return a closed trial's own columns of `trials.csv`."""
     quality, fixations = viewing.quality, viewing.fixations
     rois = [fixation.roi for fixation in fixations]
-    reasons = concerns(quality, len(rois), len(rois) - rois.count(None), viewing.accuracy_deg)
+    reasons = viewing.concerns
     steps = ((a.roi, b.roi) for a, b in pairwise(fixations) if b.linked and a.roi != b.roi)
     defined = (f.regions[0] for f in fixations if f.regions) if viewing.all_regions else ()
     return {

@@ -4,7 +4,7 @@ import math
 from pathlib import Path
 from typing import Any
 
-from gazegraph.quality import POOR_LOST_FRACTION, POOR_PRECISION_DEG, concerns
+from gazegraph.quality import POOR_LOST_FRACTION, POOR_PRECISION_DEG
 from gazegraph.viewing import Viewing
 
 Figure = dict[str, Any]
@@ -58,7 +58,7 @@ def of_tracker(health: dict[str, Any]) -> list[Figure]:
 
 def of_trial(viewing: Viewing) -> list[Figure]:
     quality = viewing.quality
-    reasons = concerns(quality, len(viewing.fixations), viewing.accuracy_deg) + viewing.faults
+    reasons = viewing.concerns + viewing.faults
     measured = _quality(quality.rate_hz, quality.lost_fraction, quality.precision_rms_deg)
     return [
         *(measured if quality.samples else []),

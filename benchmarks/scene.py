@@ -91,10 +91,8 @@ def main():
     paths = [
         Path(shutil.copy(p, folder)) for p in sorted((osie / "images").iterdir())[1 : IMAGES + 1]
     ]
-    study = gazegraph.analyze(osie / "fixations.csv", px_per_degree=24, scenes=False)
+    study = gazegraph.analyze(osie / "fixations.csv", folder, px_per_degree=24, scenes=False)
     scenes = [study.scenes[path.name] for path in paths]
-    for scene, path in zip(scenes, paths, strict=True):
-        scene.picture = Picture(path)
     each_s = median_s(lambda: [describe(scene) for scene in scenes], 3) / IMAGES
     report("an image's detections and 16 verdicts, no cue maps: ms", each_s * 1e3)
     worker_delays(scenes)

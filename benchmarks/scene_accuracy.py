@@ -30,8 +30,12 @@ import osie
 from cues import fit_attributes
 
 TARGETS = {"semantic": (0.92, 0.90, 0.87), "detectors": (0.70, None, None)}
-COPY = {"1374.jpg": "1279.jpg"}
-"""The same photograph, which must not be on both sides of a split."""
+COPY = {"1374.jpg"}
+"""The same photograph as 1279, which must not be on both sides of a split."""
+
+
+def labelled(part):
+    return [name for name in training.labelled(part) if name not in COPY]
 
 
 def show(what, right, labels, at_least=None):
@@ -60,9 +64,14 @@ def gaze_on(name, model):
     return [average_gaze(), other, *training.graphs(name), *singles]
 
 
-def tested(model, observe, train, test):
+def describer(model, attributes, detectors):
+    observe = training.observer(model, attributes, detectors)
+    return cache(lambda name: np.array(observe(name, gaze_on(name, model))))
+
+
+def tested(model, describe, train, test):
     """Return P(action) for the test images: two controls, pooled, five observers, then singles."""
-    taught, asked = (np.array([observe(n, gaze_on(n, model)) for n in ns]) for ns in (train, test))
+    taught, asked = (np.array([describe(name) for name in names]) for names in (train, test))
     looks = [slice(0, 1), slice(1, 2), slice(2, 4 + training.SINGLE_OBSERVERS)]
     # Each control has a classifier of its own, which makes the most of what is left to it.
     fits = [fit(training.examples(model, train, taught[:, each])) for each in looks]
@@ -94,29 +103,38 @@ def summarise(title, model, names, p_action):
             )
 
 
+def cross_validate(title, model, names, describer_without):
+    """Test each fifth of `names`, after training on all the other labelled images."""
+    p_action = {}
+    for fold in folds_of(training.classes_of(names), np.arange(len(names)), 5):
+        test = np.array(names)[fold].tolist()
+        train = [name for name in labelled("all") if name not in test]
+        found = tested(model, describer_without(test), train, test)
+        p_action |= dict(zip(test, found, strict=True))
+    summarise(title, model, names, np.array([p_action[name] for name in names]))
+
+
 def by_halves(model, attributes, detectors):
-    train, test = training.labelled("odd"), [n for n in training.labelled("even") if n not in COPY]
-    observe = training.observer(model, attributes, detectors)
-    summarise(f"{model}, even images", model, test, tested(model, observe, train, test))
+    describe, test = describer(model, attributes, detectors), labelled("even")
+    summarise(f"{model}, even images", model, test, tested(model, describe, labelled("odd"), test))
+    if model == "detectors":  # they have seen the odd images, so only even ones can be tested
+        cross_validate("detectors, 5-fold on even", model, test, lambda _: describe)
 
 
 def by_folds():
     """Cross-validate the semantic classifier, with the attributes' read-outs fitted anew too."""
-    names = np.array([name for name in training.labelled("all") if name not in COPY])
-    p_action = {}
-    for fold in folds_of(training.classes_of(names), np.arange(len(names)), 5):
-        unseen = {*names[fold], *COPY}
-        attributes = fit_attributes([name for name in osie.names() if name not in unseen])
-        observe = training.observer("semantic", attributes, None)
-        found = tested("semantic", observe, names[~fold].tolist(), names[fold].tolist())
-        p_action |= dict(zip(names[fold], found, strict=True))
-    summarise("semantic, 5-fold", "semantic", names, np.array([p_action[name] for name in names]))
+
+    def describer_without(test):
+        attributes = fit_attributes([name for name in osie.names() if name not in {*test, *COPY}])
+        return describer("semantic", attributes, None)
+
+    cross_validate("semantic, 5-fold", "semantic", labelled("all"), describer_without)
 
 
 def pairs(attributes, detectors):
     """How often one ROI of the pair is within a degree of a face, and one of what is gazed at."""
     hits = {}
-    for name in training.labelled("even"):
+    for name in labelled("even"):
         if training.labels().label[name] != "action":
             continue
         pool, masks = osie.scenes()[name].pool, osie.masks(name)[4::8, 4::8]

@@ -36,16 +36,22 @@ class Look:
         shares: Floats = dwell_s / dwell_s.sum()
         return shares
 
+    @cached_property
+    def _spreads(self) -> dict[tuple[int, int], tuple[Floats32, Floats32]]:
+        return {}
+
     def spread(self, rows: int, columns: int) -> tuple[Floats32, Floats32]:
         """Return each fixation's weights on the rows and on the columns of a map of the image."""
+        if (rows, columns) not in self._spreads:
+            self._spreads[rows, columns] = self._along(1, rows), self._along(0, columns)
+        return self._spreads[rows, columns]
+
+    def _along(self, axis: int, cells: int) -> Floats32:
         assert self.size is not None
-        along = []
-        for axis, cells in ((1, rows), (0, columns)):
-            place = np.clip(self.points[:, axis] / self.size[axis], 0, 1) * cells - 0.5
-            # The cap keeps the far tails from denormal numbers, which are very slow.
-            weights = np.exp(-0.5 * np.minimum((np.arange(cells) - place[:, None]) ** 2, 36))
-            along.append((weights / weights.sum(axis=1, keepdims=True)).astype(np.float32))
-        return along[0], along[1]
+        place = (self.points[:, axis, None] / self.size[axis]).clip(0, 1) * cells - 0.5
+        # The cap keeps the far tails from denormal numbers, which are very slow.
+        weights = np.exp(-0.5 * np.minimum((np.arange(cells) - place) ** 2, 36))
+        return np.asarray(weights / weights.sum(axis=1, keepdims=True), dtype=np.float32)
 
     def dwell_map(self, rows: int, columns: int) -> Floats32:
         on_rows, on_columns = self.spread(rows, columns)
@@ -53,8 +59,10 @@ class Look:
 
     def roi_means(self, values: Floats) -> Floats:
         """Return the mean by dwell in each ROI, given a value for each fixation."""
-        places = np.searchsorted([roi.id for roi in self.rois], self.points[:, 3])
-        return np.bincount(places, values * self.dwell) / np.bincount(places, self.dwell)
+        places = self.points[:, 3].astype(np.intp)
+        ids = [roi.id for roi in self.rois]
+        sums, totals = np.bincount(places, values * self.dwell), np.bincount(places, self.dwell)
+        return np.asarray(sums[ids] / totals[ids], dtype=np.float64)
 
     def at_fixations(self, values: Floats32) -> Floats:
         """Return what a map of the image holds about each fixation."""

@@ -44,17 +44,24 @@ def values(choice: Choice, weights: Floats) -> Floats:
 
 
 def iterate(
-    starts: Sequence[State], stages: int, discount: float, best: int, explored: int
+    starts: Sequence[State],
+    stages: int,
+    discount: float,
+    best: int,
+    explored: int,
+    caution: float = 0.0,
 ) -> Iterator[Iteration]:
     """Yield ever better policies.
 
     Each pass follows the policy through every problem. In each state it tries the `best` actions
     of highest value and `explored` random ones, and adds them to A and b (equations 5 and 6).
+    `caution` shrinks the weights as would so many problems in which no feature earns anything.
     """
     random = np.random.default_rng(0)
     count = len(starts[0].features)
     a, b = np.zeros((stages, count, stages, count)), np.zeros((stages, count))
     weights: Floats = np.zeros((stages, count))
+    ridge = _RIDGE
     while True:
         earned = np.zeros((len(starts), stages))
         for problem, state in enumerate(starts):
@@ -76,6 +83,7 @@ def iterate(
                     ]
                     a[stage, :, stage + 1] -= discount * share @ ahead
                 state = following[0]
-        system = a.reshape(b.size, b.size) + _RIDGE * np.eye(b.size)
+        ridge += caution / len(starts)
+        system = a.reshape(b.size, b.size) + ridge * np.eye(b.size)
         weights = np.linalg.solve(system, b.ravel()).astype(float).reshape(b.shape)
         yield Iteration(weights, earned)

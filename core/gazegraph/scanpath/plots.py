@@ -73,7 +73,7 @@ def rewards(history: Sequence[Iteration]) -> Figure:
     ends = [history[0].rewards.ravel(), history[-1].rewards.ravel()]
     spread.hist(ends, 15, log=True, label=["random", "learned"], color=[_colour(6), _colour(5)])
     spread.set(xlabel="Reward", ylabel="Actions")
-    course.legend(ncols=2)
+    figure.legend(*course.get_legend_handles_labels(), loc="outside upper center", ncols=STAGES)
     spread.legend()
     return figure
 
@@ -81,15 +81,17 @@ def rewards(history: Sequence[Iteration]) -> Figure:
 def weights(model: Model) -> Figure:
     """Figures 3 and 4: the weight of each cue, and of each group, at each stage."""
     names: Sequence[str] = model.policy_names
-    learned: Floats = model.policy[:, :-1]
+    # Later fixations earn less, so all their weights are smaller. Only ratios steer the policy.
+    learned: Floats = model.policy[:, :-1] / np.abs(model.policy[:, :-1]).max(axis=1)[:, None].clip(
+        1e-12
+    )
     figure = Figure((11, max(4, 1 + 0.22 * len(names))), layout="constrained")
     each, grouped = figure.subplots(1, 2)
-    reach = float(np.abs(learned).max()) or 1.0
-    shown = each.imshow(learned.T, cmap="RdBu_r", vmin=-reach, vmax=reach, aspect="auto")
+    shown = each.imshow(learned.T, cmap="RdBu_r", vmin=-1, vmax=1, aspect="auto")
     each.set_yticks(range(len(names)), [n.replace("/", ": ") for n in names], parse_math=False)
     each.set_xticks(range(STAGES), _STAGES)
     each.set_xlabel("Fixation")
-    figure.colorbar(shown, label="Weight")
+    figure.colorbar(shown, label="Weight, over the largest of its stage")
     for place, (group, columns) in enumerate(_groups(model).items()):
         grouped.plot(_STAGES, learned[:, columns].sum(axis=1), "o-", c=_colour(place), label=group)
     grouped.set(xlabel="Fixation", ylabel="Sum of weights")

@@ -24,6 +24,7 @@ from gazegraph.scanpath.walks import Walk, start_walk
 
 PAPER_DISCOUNT = 0.6
 ITERATIONS = 8
+_CAUTION = 0.2
 
 
 @dataclass(frozen=True, eq=False)
@@ -71,8 +72,9 @@ def learn_policy(
         raise GazegraphError(f"the discount is {discount}. Give a number from 0 to 1.")
     pairs = progress(zip(fields, recorded, strict=True), "Clustering fixations", len(fields))
     starts = [Judged.start(*pair) for pair in pairs]
-    best, explored = (4, 2) if superpixels else (16, 16)
-    passes = islice(iterate(starts, STAGES, discount, best, explored), ITERATIONS)
+    # Some of the paper's cues are rare, and a small study would give those wild weights.
+    best, explored, caution = (4, 2, _CAUTION) if superpixels else (16, 16, 0)
+    passes = islice(iterate(starts, STAGES, discount, best, explored, caution), ITERATIONS)
     return list(progress(passes, "Iterating the policy", ITERATIONS))
 
 

@@ -70,6 +70,7 @@ def test_train_writes_a_model_that_predict_and_score_use(run, tmp_path):
 
 
 def test_compare_runs_every_baseline_and_ablation(run, tmp_path):
+    write_study(tmp_path, images=12)
     run(f"compare {STUDY} --masks masks --out result")
     scores = pd.read_csv("result/comparison.csv", index_col="source")["sequence_2"]
     assert len(scores) == 10

@@ -35,6 +35,11 @@ def of_file(path: Path) -> str:
     return BY_SUFFIX.get(source.suffix(path), "")
 
 
+def of_head(head: bytes) -> str:
+    """Return the reader for a file that was renamed, as ASC is to `.txt`, or the empty string."""
+    return BY_SUFFIX[".asc"] if head.startswith(b"** CONVERTED FROM") else ""
+
+
 def of_table(keys: Sequence[str], columns: Mapping[str, str]) -> str:
     """Return the reader for a table with this header, or the empty string."""
     own = {key(ours): key(theirs) for ours, theirs in columns.items()}

@@ -32,11 +32,11 @@ def read(path: Path | str, options: ReadOptions | None = None) -> Recording:
 
 
 def _read(path: Path, options: ReadOptions) -> Recording:
-    if not source.head(path):
+    if not (head := source.head(path)):
         raise GazegraphError(f'"{path}" is empty. Copy or export it again.')
     if source.suffix(path) == ".edf":
         raise GazegraphError(f'"{path}" is binary. Convert it to ASC with SR Research\'s edf2asc.')
-    if name := formats.of_file(path):
+    if name := formats.of_file(path) or formats.of_head(head):
         recording: Recording = import_module(f"gazegraph.io.{name}").read(path, options)
     else:
         recording = _read_table(path, options)

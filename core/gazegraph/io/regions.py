@@ -4,8 +4,7 @@ import math
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from pathlib import Path, PureWindowsPath
-from unicodedata import normalize
+from pathlib import Path
 
 import numpy as np
 from PIL import Image
@@ -13,7 +12,8 @@ from PIL import Image
 from gazegraph.arrays import Bools
 from gazegraph.errors import GazegraphError
 from gazegraph.geometry import Rect, Size, Stimulus
-from gazegraph.images import SUFFIXES, ImageFolder, Picture
+from gazegraph.images import ImageFolder, Picture
+from gazegraph.io.image_names import image_stem, name_parts, same_image
 from gazegraph.io.table import Table
 from gazegraph.rois import regions
 from gazegraph.rois.regions import Region
@@ -51,21 +51,6 @@ class _Row:
         return regions.grid(self.name, 0, 0, *stimulus.extent, *self.whole_grid)
 
 
-def _parts(image: str) -> tuple[tuple[str, ...], str]:
-    """Return the folders and stem of an image's name, and its suffix if it has one."""
-    path = PureWindowsPath(normalize("NFC", image).casefold())
-    if path.suffix in SUFFIXES:
-        return path.with_suffix("").parts, path.suffix
-    return path.parts or ("",), ""
-
-
-def _same_image(one: str, other: str) -> bool:
-    """Compare names as far as both go, since either may lack its folders or its suffix."""
-    (parts, suffix), (other_parts, other_suffix) = _parts(one), _parts(other)
-    same = all(a == b for a, b in zip(parts[::-1], other_parts[::-1], strict=False))
-    return same and (suffix == other_suffix or not (suffix and other_suffix))
-
-
 class DefinedRegions:
     """The ROIs of a file, by image."""
 
@@ -73,12 +58,12 @@ class DefinedRegions:
         self.path = path
         self._by_stem: dict[str, list[_Row]] = {}
         for row in rows:
-            self._by_stem.setdefault(_parts(row.image)[0][-1], []).append(row)
+            self._by_stem.setdefault(image_stem(row.image), []).append(row)
 
     def on(self, stimulus: Stimulus) -> tuple[Region, ...]:
         """Return the ROIs of all images and this image's own, which win where names are equal."""
-        candidates = self._by_stem.get(_parts(stimulus.image)[0][-1], [])
-        own = [row for row in candidates if _same_image(row.image, stimulus.image)]
+        candidates = self._by_stem.get(image_stem(stimulus.image), [])
+        own = [row for row in candidates if same_image(row.image, stimulus.image)]
         if len({row.name for row in own}) < len(own):
             names = [row.name for row in own]
             raise GazegraphError(
@@ -109,7 +94,7 @@ def read_regions(path: Path | str, images: ImageFolder | None = None) -> Defined
                 row = replace(row, image=images.name(images.require(row.image)))
         except GazegraphError as error:
             raise GazegraphError(f'row {table.rows[at]} of "{path}": {error}') from None
-        if rows.setdefault((_parts(row.image), row.name), row) is not row:
+        if rows.setdefault((name_parts(row.image), row.name), row) is not row:
             table.refuse(at, name, "which this image has already. Give each ROI its own name.")
     return DefinedRegions(table.path, list(rows.values()))
 

@@ -2,22 +2,20 @@
 
 import re
 from collections import defaultdict
-from functools import partial
-from pathlib import Path, PureWindowsPath
+from pathlib import Path
 from unicodedata import normalize
 
 import pandas as pd
 
 from gazegraph.errors import GazegraphError
-from gazegraph.images import SUFFIXES
+from gazegraph.io.image_names import image_stem, name_parts, same_image
 
 KEYS = ("observer", "trial", "image")
 
 
 def image_key(name: str, with_folder: bool) -> str:
-    path = PureWindowsPath(name.casefold())
-    stem = path.stem if path.suffix in SUFFIXES else path.name
-    return f"{path.parent.name}/{stem}" if with_folder else stem
+    *folders, stem = name_parts(name)[0]
+    return f"{''.join(folders[-1:])}/{stem}" if with_folder else stem
 
 
 def _folded(name: str) -> str:
@@ -26,22 +24,15 @@ def _folded(name: str) -> str:
     return number[1] if number else name.casefold()
 
 
-def _agree(ours: str, theirs: str) -> bool:
-    """Say whether two images of one stem differ in no folder or suffix that both names give."""
-    a, b = (PureWindowsPath(name.casefold()) for name in (ours, theirs))
-    folders, suffixes = {a.parent.name, b.parent.name} - {""}, {a.suffix, b.suffix} & SUFFIXES
-    return len(folders) < 2 and len(suffixes) < 2
-
-
 def _spellings(ours: set[str], theirs: set[str], are_images: bool) -> dict[str, str]:
     """Return the table's spelling of each of our names that it has in just one other."""
-    loose = partial(image_key, with_folder=False) if are_images else _folded
+    loose = image_stem if are_images else _folded
     spare = defaultdict(list)
     for name in theirs - ours:
         spare[loose(name)].append(name)
     found = {}
     for name in ours - theirs:
-        alike = [other for other in spare[loose(name)] if not are_images or _agree(name, other)]
+        alike = [other for other in spare[loose(name)] if not are_images or same_image(name, other)]
         if len(alike) == 1:
             found[name] = alike[0]
     return found
@@ -70,7 +61,7 @@ def conditions_of(trials: pd.DataFrame, path: Path) -> tuple[pd.DataFrame, int]:
         names[key] = [spelled.get(name, name) for name in names[key]]
     theirs, ours = pd.MultiIndex.from_frame(table[keys]), pd.MultiIndex.from_frame(names)
     if theirs.has_duplicates:
-        twice = ", ".join(theirs[theirs.duplicated()][0])
+        twice = ", ".join(table[keys][theirs.duplicated()].iloc[0])
         raise GazegraphError(
             f'"{path}" has two rows for {twice}. Keep one, or add a column that tells them apart '
             "(observer, trial or image)."

@@ -44,6 +44,11 @@ def test_samples_of_one_eye_of_two_are_not_averaged_with_their_velocities(asc):
     assert samples(asc(header + lines + "END\t1009\n"))[0, 1:].tolist() == [500, 400]
 
 
+def test_a_file_renamed_to_txt_is_still_read(data, tmp_path):
+    (tmp_path / "s01.txt").write_bytes((data / "lab_files/eyelink/mono250.asc").read_bytes())
+    assert len(samples(read(tmp_path / "s01.txt"))) == 914
+
+
 def trials(recording):
     return [
         (start.trial, start.stimulus.image, round(start.time_s, 4), round(end_s, 4))

@@ -70,6 +70,17 @@ def test_neon_fixations_are_on_the_surface_where_the_export_says_so(lab, name):
     assert sorted(study.trials.faults) == ["", "", "moved_onto_surface"]
 
 
+@pytest.mark.parametrize("name", ["fixations.csv", "gaze.csv"])
+def test_neon_rows_may_be_in_any_order(lab, tmp_path, name):
+    header, *rows = (lab / "neon" / name).read_text().splitlines()
+    (tmp_path / name).write_text("\n".join([header, *sorted(rows, key=lambda row: row[::-1])]))
+    mixed, clean = (
+        gazegraph.analyze(folder / name, screen=SCREEN, scenes=False).fixations
+        for folder in (tmp_path, lab / "neon")
+    )
+    assert mixed.equals(clean)
+
+
 def test_positions_in_a_scene_camera_are_refused(lab):
     with pytest.raises(GazegraphError, match="scene camera, not on the screen"):
         read(lab / "neon/pupil_core_scene_camera_fixations.csv", DETECT)

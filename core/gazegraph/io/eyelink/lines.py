@@ -75,7 +75,8 @@ def read_lines(path: Path) -> Lines:
         rest = data[end:]
         if len(rest) > MAX_LINE_BYTES or b"\0" in data:
             raise GazegraphError(
-                f'"{path}" is damaged, or is not the text that edf2asc writes. Convert it again.'
+                f'"{path}" is damaged, or is not the text that edf2asc writes, as after saving it '
+                "in UTF-16. Convert it again."
             )
         whole = np.frombuffer(data, np.uint8, end)
         room = np.count_nonzero(whole == _LF) + np.count_nonzero(whole == _CR)

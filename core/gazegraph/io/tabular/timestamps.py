@@ -35,7 +35,7 @@ def doubled(samples: Samples, firsts: Bools) -> Bools:
     ties = (np.diff(samples.time_s, prepend=math.nan) == 0) & ~firsts
     rows = np.flatnonzero(ties)
     same = all(np.array_equal(v[rows], v[rows - 1], equal_nan=True) for v in (samples.x, samples.y))
-    return ties & same
+    return np.asarray(ties & same)
 
 
 def rounded(time_s: Floats) -> bool:

@@ -23,6 +23,7 @@ def read(table: Table, options: ReadOptions) -> Recording:
     if _ON_SURFACE in table:
         trials = _fixation_trials(table, options)
     else:
+        table = _in_order(table, "timestamp_ns")
         x, y = _positions(table, "gaze_position_on_surface", options)
         samples = Samples(table.seconds("timestamp_ns"), x, y)
         trials = sample_trials(_labels(table), samples, "timestamp_ns")
@@ -39,6 +40,11 @@ def _labels(table: Table) -> Labels:
     return Labels(table, "recording_id", "", "section_id")
 
 
+def _in_order(table: Table, time: str) -> Table:
+    """Undo any sorting. The clock never restarts, so only one order fits."""
+    return table.take(np.lexsort((table.seconds(time), _labels(table).viewings())))
+
+
 def _positions(table: Table, prefix: str, options: ReadOptions) -> tuple[Floats, Floats]:
     from_cloud = "recording_id" in table
     if not (from_cloud or options.coordinates):
@@ -51,6 +57,7 @@ def _positions(table: Table, prefix: str, options: ReadOptions) -> tuple[Floats,
 
 
 def _fixation_trials(table: Table, options: ReadOptions) -> list[Trial]:
+    table = _in_order(table, "start_timestamp_ns")
     labels = _labels(table)
     onset_s, offset_s = table.seconds("start_timestamp_ns"), table.seconds("end_timestamp_ns")
     reason = "which is not after its start. Export it again, since spreadsheets round such times."
@@ -64,7 +71,7 @@ def _fixation_trials(table: Table, options: ReadOptions) -> list[Trial]:
     fixations = fixations_of(onset_s, offset_s, x, y)
     trials = []
     for start, stop in spans(labels.changes()):
-        own = sorted(fixations[start:stop])
+        own = fixations[start:stop]
         trial = fixation_trial(labels.start(start, own[0].onset_s), own)
         moved_s = onset_s[start:stop][moved[start:stop]].tolist()
         faults = [Fault(time_s, "moved_onto_surface") for time_s in moved_s]

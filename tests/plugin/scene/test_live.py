@@ -10,13 +10,13 @@ from skimage import data
 
 import gazegraph
 from gazegraph.cues import backbone
-from gazegraph.cues.cache import prepare
+from gazegraph.cues.cache import find_cues, prepare
 from gazegraph.geometry import Stimulus
 from gazegraph.images import Picture
 from gazegraph.inputs import Detection, TrialEnd, TrialStart
 from gazegraph.io import read
 from gazegraph.pipeline import Pipeline
-from looks import use_colours_as_features
+from looks import astronaut, use_colours_as_features
 from psychopy_gazegraph.lsl.consumer import Consumer
 from psychopy_gazegraph.scene import LiveScene, live
 from psychopy_gazegraph.scene.regions import DetectedRegions
@@ -130,3 +130,12 @@ def test_a_detected_roi_keeps_its_name_and_takes_none_of_the_users():
     assert [region.name for region in regions.add([right], {"head_1"})] == ["head_2"]
     again = [Detection("head", 0, 0, 50, 50, 0.9), Detection("head", 105, 5, 160, 55, 0.9)]
     assert [(r.name, r.box[0]) for r in regions.add(again, {"head_1"})] == [("head_3", 0)]
+
+
+@pytest.mark.semantic
+@pytest.mark.slow
+def test_the_worker_computes_missing_maps_before_the_trials(running, tmp_path):
+    pytest.importorskip("transformers")
+    picture = Picture(astronaut(tmp_path / "new.png"), upright=False)
+    running[2].prepare([picture])
+    assert find_cues(picture).maps["face"].max() > 0.8

@@ -100,20 +100,21 @@ def peers(names, images, exhaustive_s):
 
 def live_delays(names, images, zoom):
     """Feed one observer's fixations, and time all three detectors after each new ROI."""
-    delays_s = []
+    delays_s, costs_s = [], []
     for name, image in zip(names, images, strict=True):
         image = cv2.resize(image, None, fx=zoom, fy=zoom)
         searches = [Search(image, get_detector(label)) for label in LABELS]
         graph = RoiGraph((osie.PX_PER_DEGREE * zoom,) * 2, Settings(), image.shape[1::-1])
         for x, y, duration_s, _ in boxes.gaze(name, observers=1).points.tolist():
             created = graph.add(x * zoom, y * zoom, duration_s)[2]
-            start = time.perf_counter()
+            start, start_cpu = time.perf_counter(), time.process_time()
             for search in searches:
                 search.update(graph)
             if created:
                 delays_s.append(time.perf_counter() - start)
+                costs_s.append(time.process_time() - start_cpu)
     what = f"new ROI to all three results at {image.shape[1]}x{image.shape[0]}, 99th percentile, ms"
-    note = f"median {1e3 * np.median(delays_s):.1f}"
+    note = f"median {1e3 * np.median(delays_s):.1f}, most CPU {1e3 * max(costs_s):.1f}"
     report(what, 1e3 * np.percentile(delays_s, 99), at_most=100, note=note)
 
 
@@ -126,13 +127,15 @@ def main():
     cv2.setNumThreads(1)
     with threadpool_limits(1):
         if arguments.accuracy:
-            return detect_accuracy.box_f1(arguments.weights)
+            for label in ("head", "person"):
+                detect_accuracy.box_f1(label, arguments.weights)
+            return
         names = osie.names("even")[::4]
         images = [osie.picture(name).load() for name in names]
         peers(names, images, search_times(names, images))
         live_delays(names[:20], images[:20], zoom=1)
         live_delays(names[:8], images[:8], zoom=4.8)
-        return detect_accuracy.rois_as_detections()
+        detect_accuracy.rois_as_detections()
 
 
 if __name__ == "__main__":

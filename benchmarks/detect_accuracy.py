@@ -83,25 +83,19 @@ def _pyramids(part):
     return {name: Pyramid(osie.picture(name).load()) for name in osie.names(part)}
 
 
-def box_f1(folder=None):
-    pyramids = _pyramids("even")
-    drawn = _resamples(len(pyramids))
-    for label in ("head", "person"):
-        detector = (
-            weights.load(label, folder) if folder else detectors.train(label, _pyramids("odd"))
-        )
-        f1 = {
-            mode: np.divide(*(drawn @ rows).T) for mode, rows in _modes(detector, pyramids).items()
-        }
-        for mode, values in f1.items():
-            floor = 0.2 if (label, mode) == ("person", "exhaustive") else None
-            _show(f"{label} F1: {mode}", values, at_least=floor)
-        for mode, baseline, target in (
-            ("15 observers", "exhaustive", 1.4),
-            ("one observer, 1 degree off", "exhaustive", 1.2),
-            ("15 observers", "no gaze, skipping scales", 1),
-        ):
-            _show(f"{label} F1: {mode} / {baseline}", f1[mode] / f1[baseline], at_least=target)
+def box_f1(label, folder=None):
+    detector = weights.load(label, folder) if folder else detectors.train(label, _pyramids("odd"))
+    drawn, modes = _resamples(len(osie.names("even"))), _modes(detector, _pyramids("even"))
+    f1 = {mode: np.divide(*(drawn @ rows).T) for mode, rows in modes.items()}
+    for mode, values in f1.items():
+        floor = 0.2 if (label, mode) == ("person", "exhaustive") else None
+        _show(f"{label} F1: {mode}", values, at_least=floor)
+    for mode, baseline, target in (
+        ("15 observers", "exhaustive", 1.4),
+        ("one observer, 1 degree off", "exhaustive", 1.2),
+        ("15 observers", "no gaze, skipping scales", 1),
+    ):
+        _show(f"{label} F1: {mode} / {baseline}", f1[mode] / f1[baseline], at_least=target)
 
 
 def _area_f(found, true):

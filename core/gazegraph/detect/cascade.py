@@ -8,10 +8,10 @@ from xml.etree import ElementTree
 
 import cv2
 import numpy as np
-from numba import njit
 from skimage import data
 
 from gazegraph.arrays import Floats, Ints
+from gazegraph.compiled import njit
 from gazegraph.detect.pyramid import Pyramid, Tile
 from gazegraph.detect.scanner import FIELDS, LEVEL, SCORE
 

@@ -71,7 +71,7 @@ class Detr:
         if not is_installed():
             raise GazegraphError(
                 "the detector detr needs the semantic extra. Install it with "
-                'pip install "psychopy-gazegraph[semantic]".'
+                "pip install torch transformers."
             )
         try:
             self._model = _load(folder)

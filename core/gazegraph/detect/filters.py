@@ -3,9 +3,9 @@
 from dataclasses import dataclass
 
 import numpy as np
-from numba import njit
 
 from gazegraph.arrays import Floats, Floats32
+from gazegraph.compiled import njit
 from gazegraph.detect.hog import CHANNELS, hog
 from gazegraph.detect.pyramid import Pyramid, Tile
 from gazegraph.detect.scanner import FIELDS, LEVEL, SCORE

@@ -1,16 +1,20 @@
 """Which windows of the pyramid are searched (Katti et al. 2010, section 4.2)."""
 
 import math
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
-from gazegraph.arrays import Floats
+from gazegraph.arrays import Floats, Ints
+from gazegraph.compiled import njit
 from gazegraph.detect.gaze import Gaze
-from gazegraph.detect.pyramid import LEVELS, Pyramid, Tile
+from gazegraph.detect.pyramid import LEVELS, LEVELS_PER_OCTAVE, Pyramid, Tile
 from gazegraph.detect.scanner import COLUMN, LEVEL, ROW, Scanner
 from gazegraph.rois.graph import Roi
+
+Neighbourhood = tuple[int, float, float, float, float]
+"""A level, a window's row and column, and how many rows and columns to either side."""
 
 EXHAUSTIVE_STRIDE = 2
 _FIRST_STRIDE = 4
@@ -36,45 +40,45 @@ class Prior:
     """How common each level is among the objects looked at, with 1 for the commonest."""
 
 
-def _within_image(tiles: Iterable[Tile], pyramid: Pyramid, scanner: Scanner) -> Iterator[Tile]:
-    (width, height), over = scanner.size, scanner.overhang
-    for level, top, left, bottom, right in tiles:
-        if pyramid.first_level <= level < LEVELS:
-            cell_px = pyramid.cell_px(level)
-            top, left = max(top, -over), max(left, width // 2 - over)
-            bottom = min(bottom, round(pyramid.height / cell_px) - height + over + 1)
-            right = min(right, round(pyramid.width / cell_px) - width // 2 + over + 1)
-            if top < bottom and left < right:
-                yield Tile(level, top, left, bottom, right)
-
-
-def _planned(tiles: Iterable[Tile], pyramid: Pyramid, scanner: Scanner) -> list[Tile]:
-    """Join tiles wherever that leaves fewer cells to compute."""
-    width, height = (side + 2 for side in scanner.size)
-
-    def cells(tile: Tile) -> int:
-        return (tile.bottom - tile.top + height) * (tile.right - tile.left + width)
-
-    levels: dict[int, list[Tile]] = {}
-    for tile in _within_image(tiles, pyramid, scanner):
-        others = levels.setdefault(tile.level, [])
-        for i, other in enumerate(others):
-            # Each window costs too, so a bare saving in cells is not enough.
-            if cells(both := other.joined(tile)) < 0.8 * (cells(other) + cells(tile)):
-                others[i] = both
+@njit(nogil=True, cache=True)
+def _join(tiles: Ints, width: int, height: int) -> Ints:
+    """Join tiles wherever that leaves clearly fewer cells to compute, as each window costs too."""
+    count = 0
+    for n in range(len(tiles)):
+        level, top, left, bottom, right = tiles[n]
+        alone = (bottom - top + height) * (right - left + width)
+        for other in tiles[:count]:
+            if other[0] != level:
+                continue
+            y0, x0 = min(top, other[1]), min(left, other[2])
+            y1, x1 = max(bottom, other[3]), max(right, other[4])
+            apart = alone + (other[3] - other[1] + height) * (other[4] - other[2] + width)
+            if (y1 - y0 + height) * (x1 - x0 + width) < 0.8 * apart:
+                other[1], other[2], other[3], other[4] = y0, x0, y1, x1
                 break
         else:
-            others.append(tile)
-    return [tile for level in levels.values() for tile in level]
+            for k in range(5):
+                tiles[count, k] = tiles[n, k]
+            count += 1
+    return tiles[:count]
 
 
-def _about(level: int, row: float, column: float, rows: float, columns: float) -> Tile:
-    top, left = round(row - rows), round(column - columns)
-    return Tile(level, top, left, round(row + rows) + 1, round(column + columns) + 1)
+def _planned(wanted: Sequence[Neighbourhood], pyramid: Pyramid, scanner: Scanner) -> list[Tile]:
+    """Return tiles that hold those of the wanted windows that lie on the image."""
+    (width, height), over = scanner.size, scanner.overhang
+    level, row, column, rows, columns = np.array(wanted, np.float64).reshape(-1, 5).T
+    cell_px = pyramid.cell_px(0) * 2 ** (level / LEVELS_PER_OCTAVE)
+    top, left = np.maximum(row - rows, -over), np.maximum(column - columns, width // 2 - over)
+    bottom = np.minimum(row + rows, np.rint(pyramid.height / cell_px) - height + over)
+    right = np.minimum(column + columns, np.rint(pyramid.width / cell_px) - width // 2 + over)
+    tiles = np.rint(np.column_stack([level, top, left, bottom, right])).astype(np.int64)
+    tiles[:, 3:] += 1
+    real = (pyramid.first_level <= level) & (level < LEVELS) & (tiles[:, 1:3] < tiles[:, 3:]).all(1)
+    return [Tile(*tile) for tile in _join(tiles[real], width + 2, height + 2).tolist()]
 
 
 def everywhere(pyramid: Pyramid, scanner: Scanner, stride: int = EXHAUSTIVE_STRIDE) -> list[Tile]:
-    levels = (_about(level, 0, 0, 1e9, 1e9) for level in range(0, LEVELS, stride))
+    levels = [(level, 0, 0, math.inf, math.inf) for level in range(0, LEVELS, stride)]
     return _planned(levels, pyramid, scanner)
 
 
@@ -88,7 +92,7 @@ def about_gaze(pyramid: Pyramid, scanner: Scanner, prior: Prior, gaze: Gaze) -> 
         columns, rows = np.hypot(prior.reach_cells, error_px / cell_px).tolist()
         promising = gaze.spots[shares * prior.level_weights[level] >= _LEAST_PROMISE]
         for x, y in (promising / cell_px).tolist():
-            tiles.append(_about(level, y - prior.depth_cells, x, rows, columns))
+            tiles.append((level, y - prior.depth_cells, x, rows, columns))
     return _planned(tiles, pyramid, scanner)
 
 
@@ -100,7 +104,7 @@ def about_candidates(pyramid: Pyramid, scanner: Scanner, candidates: Floats) -> 
         for step in _FINE_LEVELS:
             ratio = pyramid.cell_px(level) / pyramid.cell_px(level + step)
             top = (row + half_height) * ratio - half_height
-            tiles.append(_about(level + step, top, column * ratio, 1, 1))
+            tiles.append((level + step, top, column * ratio, 1, 1))
     return _planned(tiles, pyramid, scanner)
 
 
@@ -118,5 +122,5 @@ def of_roi_size(
             cell_px = pyramid.cell_px(level)
             row = (roi.y0 + half_h) / cell_px - prior.box_cells[1] - height / 2
             column = (roi.x0 + half_w) / cell_px
-            tiles.append(_about(level, row, column, half_h / cell_px, half_w / cell_px))
+            tiles.append((level, row, column, half_h / cell_px, half_w / cell_px))
     return _planned(tiles, pyramid, scanner)

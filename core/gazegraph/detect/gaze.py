@@ -4,9 +4,9 @@ import math
 
 import cv2
 import numpy as np
-from numba import njit
 
 from gazegraph.arrays import Floats
+from gazegraph.compiled import njit
 from gazegraph.geometry import Size
 from gazegraph.rois.graph import RoiGraph
 

@@ -3,9 +3,9 @@
 import math
 
 import numpy as np
-from numba import njit
 
 from gazegraph.arrays import Floats32
+from gazegraph.compiled import njit
 from gazegraph.detect.pyramid import Pyramid, Tile
 
 CHANNELS = 32

@@ -5,9 +5,9 @@ from typing import NamedTuple
 
 import cv2
 import numpy as np
-from numba import njit
 
 from gazegraph.arrays import Floats32, Pixels
+from gazegraph.compiled import njit
 
 LEVELS_PER_OCTAVE = 12
 LEVELS = 5 * LEVELS_PER_OCTAVE
@@ -30,12 +30,6 @@ class Tile(NamedTuple):
         level, top, left, bottom, right = self
         half = size[0] // 2
         return Tile(level, top, left - half, bottom + size[1] - 1, right + half - 1)
-
-    def joined(self, other: "Tile") -> "Tile":
-        top, left = min(self.top, other.top), min(self.left, other.left)
-        return Tile(
-            self.level, top, left, max(self.bottom, other.bottom), max(self.right, other.right)
-        )
 
 
 @njit(nogil=True, cache=True, fastmath=True)

@@ -1,9 +1,9 @@
 """From a scanner's candidates to probabilities, and from overlapping boxes to one."""
 
 import numpy as np
-from numba import njit
 
 from gazegraph.arrays import Floats, Ints
+from gazegraph.compiled import njit
 from gazegraph.detect.gaze import Gaze
 from gazegraph.detect.pyramid import LEVELS
 from gazegraph.detect.scanner import CELL_PX, COLUMN, LEVEL, ROW, SCORE

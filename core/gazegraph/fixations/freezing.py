@@ -1,6 +1,6 @@
 """Tells a frozen tracker from gaze that is merely free of noise, or coarsely rounded."""
 
-from gazegraph.fixations.compiled import inner
+from gazegraph.compiled import inner
 from gazegraph.fixations.outbox import slot
 from gazegraph.fixations.state import MOVING, State
 

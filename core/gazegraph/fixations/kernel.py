@@ -6,10 +6,10 @@ Numba's cache watches this file alone, so touch it after changing a function tha
 import math
 from typing import Any
 
-from numba import from_dtype, njit, types
+from numba import from_dtype, types
 
 from gazegraph.arrays import Floats
-from gazegraph.fixations.compiled import inner
+from gazegraph.compiled import inner, njit
 from gazegraph.fixations.freezing import is_frozen, is_noisy, note_step
 from gazegraph.fixations.noise import review
 from gazegraph.fixations.offset import break_off, follow

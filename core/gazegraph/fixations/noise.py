@@ -3,7 +3,7 @@
 import math
 
 from gazegraph.arrays import Floats
-from gazegraph.fixations.compiled import inner
+from gazegraph.compiled import inner
 from gazegraph.fixations.outbox import slot
 from gazegraph.fixations.state import COARSE, FINE, MAX_WINDOW, SCALES, State, X, Y
 from gazegraph.fixations.timing import SHORTEST_S

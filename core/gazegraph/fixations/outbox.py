@@ -3,7 +3,7 @@
 import math
 
 from gazegraph.arrays import Floats
-from gazegraph.fixations.compiled import inner
+from gazegraph.compiled import inner
 from gazegraph.fixations.state import (
     CANCEL,
     END,

@@ -68,6 +68,17 @@ def test_boxes_follow_the_size_of_the_image(label, zoom):
     assert overlap(detect(image, get_detector(label), graph(ON_FACE, zoom))[0], label, zoom) > 0.5
 
 
+@pytest.mark.parametrize("label", ["face", "head"])
+@pytest.mark.parametrize("observers", [1, 15])
+def test_a_face_that_fills_the_image_is_found_whole(label, observers):
+    image = np.array(Image.fromarray(IMAGE[20:200, 150:300]).resize((450, 540)))
+    features = [(204, 101), (246, 103), (224, 120), (224, 144)] * 2 * observers
+    gaze = graph([(x - 150, y - 20) for x, y in features], 3, 8, size=(150, 180))
+    (box,) = detect(image, get_detector(label), gaze)
+    uncropped = replace(box, x0=box.x0 + 450, x1=box.x1 + 450, y0=box.y0 + 60, y1=box.y1 + 60)
+    assert overlap(uncropped, label, 3) > 0.5
+
+
 @pytest.mark.parametrize("px_per_degree", [12.0, 60.0])
 def test_the_head_is_found_at_other_viewing_distances(px_per_degree):
     found = detect(IMAGE, get_detector("head"), graph(ON_FACE, px_per_degree=px_per_degree))

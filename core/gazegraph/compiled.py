@@ -1,0 +1,34 @@
+"""Numba's compiler, with its cache in a place that can be written."""
+
+import os
+import sys
+from collections.abc import Callable
+from typing import Any, TypeVar, cast
+
+import platformdirs
+from numba import njit
+from numba.core.config import reload_config
+
+__all__ = ["inner", "njit"]
+
+if sys.platform == "win32":
+    # Numba moves on from a read-only install folder by itself, but on Windows its test of the
+    # folder never returns (numba#8755).
+    os.environ.setdefault(
+        "NUMBA_CACHE_DIR", str(platformdirs.user_cache_path("gazegraph") / "numba")
+    )
+    reload_config()
+
+Function = TypeVar("Function", bound=Callable[..., object])
+_OPTIONS: dict[str, Any] = {
+    "no_cpython_wrapper": True,
+    "no_cfunc_wrapper": True,
+    "error_model": "numpy",
+    "forceinline": True,
+    "_nrt": False,
+}
+
+
+def inner(function: Function) -> Function:
+    """Compile for calls from a kernel alone, without wrappers or reference counts."""
+    return cast(Function, njit(**_OPTIONS)(function))

@@ -76,6 +76,8 @@ class GazeClock:
         """How long after its time the newest sample came."""
         self.hurried = False
         """Whether the sender plays faster than real time."""
+        self.shared = False
+        """Whether the markers go by this clock too. Then a lag sets nothing apart from them."""
         self.epochs: deque[Epoch] = deque(maxlen=256)
         self.faults: list[Fault] = []
         """Found since the owner last emptied the list."""
@@ -237,8 +239,9 @@ class GazeClock:
         self.hurried = change_s < -_STEADY_S and lag_s < -self._step_s
         if abs(change_s) < _STEADY_S and not self._sparse:
             if lag_s > (self._step_s if self._foreign else LATE_S):
-                self._foreign = True
-                self._begin_epoch(self._least_s, self._last_s)
+                if not self.shared:  # catching up tears a hole into the trial under way
+                    self._foreign = True
+                    self._begin_epoch(self._least_s, self._last_s)
             elif self._foreign or lag_s < -self._step_s:
                 if not self._foreign:
                     self.faults.append(Fault(self.newest_s, "foreign_clock"))

@@ -2,7 +2,7 @@
 
 import math
 
-from gazegraph.clock import FAR_S, LATE_S, GazeClock
+from gazegraph.clock import FAR_S, LATE_S, PROBATION_S, GazeClock
 
 WAIT_S = 1.0
 """How long a marker that fits no known clock waits for gaze to explain it."""
@@ -41,6 +41,12 @@ class MarkerClock:
             low_s = high_s
         misses_s = self._misses_s(stamp_s, low_s, high_s, gaze)
         shift_s = min(misses_s, key=misses_s.__getitem__)
+        if gaze.shared:  # another clock may fit by chance, just as this one jumps
+            shared_s = gaze.epochs[-1].shift_s
+            if misses_s[shared_s] <= _EARLY_S or now_s - arrival_s < 2 * PROBATION_S:
+                shift_s = shift_s if abs(shift_s - shared_s) < _EARLY_S else shared_s
+        if misses_s[shift_s] > _EARLY_S and now_s - arrival_s < 2 * PROBATION_S:
+            return None  # the gaze may be about to show the same jump
         if misses_s[shift_s] > LATE_S:
             if now_s - arrival_s < WAIT_S:
                 return None
@@ -57,6 +63,10 @@ class MarkerClock:
         if self._by_arrival:  # the marker that came quickest tells most about the clock
             shift_s = min(shift_s + _DRIFT * (arrival_s - self._arrival_s), high_s - stamp_s)
         self._shift_s, self._placed_s, self._arrival_s = shift_s, stamp_s + shift_s, arrival_s
+        if gaze.epochs and abs(shift_s - gaze.epochs[-1].shift_s) < _EARLY_S:
+            gaze.shared = max(abs(shift_s), abs(arrival_s - stamp_s)) > _EARLY_S
+        else:
+            gaze.shared = False
         return self._placed_s
 
     def _misses_s(

@@ -169,6 +169,25 @@ def test_markers_line_up_whichever_clocks_are_in_use(gaze_s, marker_s):
     assert not any(faults)
 
 
+@pytest.mark.parametrize("first_s", [1001, 985, 1.8e9])
+@pytest.mark.parametrize("unsent_s, unstamped_s", [(0.5, 0), (0, 1), (0, 3)])
+def test_trials_stay_whole_when_a_clock_that_markers_share_skips_or_stands_between_them(
+    first_s, unsent_s, unstamped_s
+):
+    gaze, markers, runs, waiting, starts_s = GazeClock(0.0), MarkerClock(), [], [], []
+    trial, within_s = np.repeat([0, 1, 2], 500), np.tile(np.arange(500) / 100, 3)
+    stamps_s = first_s + trial * (5 + unsent_s) + within_s
+    arrivals_s = 1000 + trial * (5 + unstamped_s) + within_s
+    for stamp_s, arrival_s, at_s in zip(stamps_s, arrivals_s, within_s, strict=True):
+        waiting += [(stamp_s, arrival_s)] * int(at_s == 0)
+        if waiting and (time_s := markers.place(*waiting[0], gaze, arrival_s)) is not None:
+            starts_s.append(time_s)
+            waiting.clear()
+        runs += gaze.push([stamp_s], [arrival_s])
+    times_s = stamps_s + np.repeat([run.offset_s for run in runs], [run.rows for run in runs])
+    assert times_s - np.repeat(starts_s, 500) == pytest.approx(within_s, abs=1e-3)
+
+
 def test_a_late_marker_keeps_its_stamp_and_a_wild_one_goes_by_its_arrival():
     assert placed(0, [1020, 1021, 5e8, 1030], [1020, 1026, 1028, 1030.1]) == [
         (1020, None),

@@ -3,6 +3,7 @@
 import json
 import math
 import re
+from collections.abc import Iterable
 from dataclasses import replace
 from typing import Any
 
@@ -44,6 +45,26 @@ def marker_text(message: TrialStart | TrialEnd | Mark) -> str:
     if isinstance(message, TrialStart) and not message.stimulus.upright:
         fields["upright"] = False
     return json.dumps(fields, default=float)
+
+
+def row_text(row: Iterable[bytes | float]) -> str:
+    """Return one sample of a marker stream as text, the same live and from a file.
+
+    >>> row_text([b"show", b"a.jpg"]), row_text([11.0])
+    ('show a.jpg', '11')
+    """
+    return " ".join(
+        c.decode(errors="replace") if isinstance(c, bytes) else f"{c:.15g}" for c in row
+    )
+
+
+def no_match(options: StreamOptions, texts: Iterable[str]) -> str:
+    """Say that --trial-start cuts no trial from a file with these markers."""
+    examples = ", ".join(f'"{text[:60]}"' for text in list(dict.fromkeys(texts))[:8]) or "none"
+    return (
+        f'no marker matches --trial-start "{options.trial_start}". Write it to match one of the '
+        f"file's markers, which begin: {examples}."
+    )
 
 
 def _numbers(fields: dict[str, Any], name: str, count: int) -> Any:

@@ -113,6 +113,21 @@ def joined(items: Iterable[Input]) -> Samples | None:
     return Samples(time_s, x, y, np.concatenate(pupils) if len(pupils) == len(parts) else None)
 
 
+def wrong_units(items: Iterable[Input], coordinates: str | None) -> str | None:
+    """Say what is wrong, if --coordinates leaves next to no gaze on the screen."""
+    if not coordinates:
+        return None
+    positions = (item for item in items if isinstance(item, Samples | Fixation))
+    reach_px = np.hstack([[], *(np.fmax(abs(item.x), abs(item.y)) for item in positions)])
+    reach_px = reach_px[np.isfinite(reach_px)]
+    if np.count_nonzero((reach_px > 2) & (reach_px < 30_000)) >= 0.05 * len(reach_px):
+        return None
+    return (
+        f"is not in --coordinates {coordinates}: read so, its gaze lies about "
+        f"{np.median(reach_px):.1f} pixels from the corner. Give other coordinates."
+    )
+
+
 def decoder_for(stream: StreamDescription, options: StreamOptions, screen: Screen) -> Decoder:
     """Return a fresh decoder, or raise a `GazegraphError` that says why the stream is refused."""
     return Decoder(profile_for(stream, options), screen.filled_from(stream.screen), options.eye)

@@ -4,10 +4,10 @@ import math
 from collections.abc import Sequence
 from typing import cast
 
-import numba
 import numpy as np
 
 from gazegraph.arrays import Floats, Ints
+from gazegraph.compiled import njit
 from gazegraph.coordinates import Axes, is_centred
 from gazegraph.trackers.profile import EYES, EyeColumns, Profile
 
@@ -17,7 +17,7 @@ _LOST_IN_A_CORNER = (0.0, -1.0)
 _NOWHERE = (math.nan, math.nan)
 
 
-@numba.njit(nogil=True, cache=True)
+@njit(nogil=True, cache=True)
 def _combine(
     time_s: Floats, values: Floats, columns: Ints, rules: Floats, state: Floats, out: Floats
 ) -> None:

@@ -43,7 +43,9 @@ def command(
     from gazegraph.images import ImageFolder
     from psychopy_gazegraph.lsl.console import ending, watch
     from psychopy_gazegraph.lsl.consumer import Consumer
+    from psychopy_gazegraph.lsl.exits import heed_interrupts
 
+    heed_interrupts()
     if duration is not None and not duration > 0:
         raise GazegraphError(f"--duration is {duration:g}. Give a number of seconds above 0.")
     if out.is_dir():

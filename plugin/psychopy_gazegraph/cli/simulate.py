@@ -41,8 +41,10 @@ def command(
         raise GazegraphError(
             "--mouse sends only the pointer. Leave out INPUT, --follow and --speed."
         )
+    from psychopy_gazegraph.lsl.exits import heed_interrupts
     from psychopy_gazegraph.lsl.simulator import Simulation
 
+    heed_interrupts()
     simulation = Simulation(read, rate, speed, functools.partial(print, flush=True))
     with suppress(KeyboardInterrupt):
         if mouse:

@@ -40,5 +40,6 @@ class Alerts:
             logging.getLogger("psychopy_gazegraph").warning("%s", text, exc_info=error)
 
     def fault(self, kind: str | None) -> None:
-        if kind in _FAULTS:
+        # Some trackers always have their own clock, which is no news in each trial.
+        if kind in _FAULTS and not (kind == "foreign_clock" and _FAULTS[kind] in self._said_s):
             self.warn(_FAULTS[kind])

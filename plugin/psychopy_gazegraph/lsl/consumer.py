@@ -11,6 +11,7 @@ from pathlib import Path
 from queue import Empty, SimpleQueue
 from typing import Any
 
+from gazegraph.clock import LATE_S
 from gazegraph.fixations import warm
 from gazegraph.geometry import Screen
 from gazegraph.images import ImageFolder
@@ -25,6 +26,7 @@ from gazegraph.rois.graph import Snapshot
 from gazegraph.settings import Settings
 from gazegraph.trackers import Decoder, StreamDescription, decoder_for, portable
 from gazegraph.trackers.choice import MARKER_STREAM
+from gazegraph.trackers.decoder import wrong_units
 from gazegraph.trackers.matching import EVENT_STREAM, Refusal, check_options
 from psychopy_gazegraph.lsl.alerts import Alerts
 from psychopy_gazegraph.lsl.engine import AnyMessage, Engine, Listener
@@ -40,6 +42,7 @@ from psychopy_gazegraph.lsl.succession import Succession
 TURN_S = 0.012
 """Gaze is shown at every sample, but binned in batches, which costs far less."""
 _LAST_GAZE_S = 0.3
+_UNITS_AFTER_ROWS = 100
 
 
 class Consumer:
@@ -85,6 +88,7 @@ class Consumer:
         if "samples" in self._gives:
             warm()
         self._alerts, self._frozen, self._seen_s = Alerts(), False, -math.inf
+        self._units_checked = False
         warn = self._alerts.warn
         setup = Setup(
             self.screen, self.pipeline.settings, self._options, observer, pools or {}, notes or {}
@@ -203,6 +207,14 @@ class Consumer:
             self._alerts.warn(f"the live input failed ({error!r}). The run goes on.", error)
         self._frozen = self.pipeline.gap == "frozen"
         self.status = self._status(now())
+        if self.gaze and not self._units_checked:
+            self._check_units(self._engine.gaze)
+
+    def _check_units(self, gaze: GazeFeed) -> None:
+        self._units_checked = gaze.samples >= _UNITS_AFTER_ROWS and bool(gaze.clock.epochs)
+        if self._units_checked and (doubt := wrong_units(gaze.recent, self._options.coordinates)):
+            name = gaze.connection.description.name
+            self._alerts.warn(f'stream "{name}" {doubt} They can be given to analyze too.')
 
     def _status(self, now_s: float) -> Status:
         gaze = self._engine.gaze
@@ -221,8 +233,10 @@ class Consumer:
     def _await_last_gaze(self) -> None:
         """Let the samples that are on their way complete the last trial."""
         gaze, end_s = self._engine.gaze, now()
-        while gaze.clock.newest_s < end_s and now() < end_s + _LAST_GAZE_S:
-            if gaze.sparse or gaze.is_stale(now()):
+        while (clock := gaze.clock).newest_s < end_s or clock.hurried:
+            # Gaze that runs late, or a backlog, needs as much longer to reach this moment.
+            behind_s = LATE_S if clock.hurried else min(max(clock.lag_s, 0.0), LATE_S)
+            if gaze.sparse or gaze.is_stale(now()) or now() > end_s + behind_s + _LAST_GAZE_S:
                 break
             time.sleep(TURN_S / 2)
             self._turn()

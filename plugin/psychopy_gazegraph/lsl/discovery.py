@@ -62,9 +62,9 @@ def describe(info: pylsl.StreamInfo, timeout_s: float = _ANSWER_S) -> Stream | N
         return None
 
 
-def survey(wait_s: float = LOOK_S) -> Survey:
+def survey(wait_s: float = 0.0) -> Survey:
     """Return every stream that is visible, with its full metadata."""
-    infos = pylsl.resolve_streams(wait_s)
+    infos = pylsl.resolve_streams(max(wait_s, LOOK_S))
     with ThreadPoolExecutor(16) as pool:  # so that mute streams cost one timeout, not one each
         streams = list(pool.map(describe, infos))
     mute = [
@@ -99,22 +99,25 @@ def _gaze_in(seen: Survey, options: StreamOptions) -> Stream:
     return stream
 
 
+def await_gaze(
+    options: StreamOptions, timeout_s: float, seen: Survey | None = None
+) -> tuple[Stream, Survey]:
+    """Wait for the one gaze stream, and return it with all that was visible then.
+
+    Two candidates raise at once, and none raises `NoStream`. `seen` stands in for the first look.
+    """
+    check_options(options)
+    return _wait_for(lambda each: (_gaze_in(each, options), each), timeout_s, seen)
+
+
 def find_gaze(
     options: StreamOptions, screen: Screen, timeout_s: float = 5.0, seen: Survey | None = None
 ) -> tuple[Stream, Decoder]:
-    """Wait for the one gaze stream. Two candidates raise at once, and none raises `NoStream`.
-
-    `seen` saves the first look, where one was just taken.
-    """
-    check_options(options)
-    stream = _wait_for(lambda each: _gaze_in(each, options), timeout_s, seen)
+    """Wait for the one gaze stream, and check that it can be read on this screen."""
+    stream = await_gaze(options, timeout_s, seen)[0]
     return stream, decoder_for(stream.description, options, screen)
 
 
-def find_markers(
-    options: StreamOptions, timeout_s: float = 5.0, seen: Survey | None = None
-) -> Stream | None:
-    """Return the one marker stream. It is waited for only if the options ask for markers."""
-    return _wait_for(
-        lambda each: each.pick(lambda streams: choose_markers(streams, options)), timeout_s, seen
-    )
+def find_markers(options: StreamOptions) -> Stream | None:
+    """Return the one marker stream. With none it raises only if the options ask for markers."""
+    return survey().pick(lambda streams: choose_markers(streams, options))

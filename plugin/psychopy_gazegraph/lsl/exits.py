@@ -18,3 +18,8 @@ def exit_on_signals() -> None:
         for number in _SIGNALS:
             if signal.getsignal(number) is signal.SIG_DFL:
                 signal.signal(number, _leave)
+
+
+def heed_interrupts() -> None:
+    """Let SIGINT end a command that a script started with `&`, for which shells turn it off."""
+    signal.signal(signal.SIGINT, signal.default_int_handler)

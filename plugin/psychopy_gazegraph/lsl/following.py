@@ -9,7 +9,7 @@ import pylsl
 
 from gazegraph.errors import GazegraphError
 from gazegraph.geometry import Screen
-from gazegraph.io.markers import MarkerReader
+from gazegraph.io.markers import MarkerReader, row_text
 from gazegraph.io.options import ReadOptions
 from gazegraph.simulation.encoding import Encoder
 from gazegraph.simulation.viewer import Viewer
@@ -74,7 +74,7 @@ class Follower:
 
     def _find(self) -> Stream | None:
         if self._options.markers or self._options.trial_start:
-            return find_markers(self._options, 0)
+            return find_markers(self._options)
         # A session is ready a moment after its markers appear, and one resolver asks too seldom to
         # be there for its first trial, so several take turns.
         resolvers: deque[pylsl.ContinuousResolver] = deque(maxlen=6)
@@ -90,13 +90,13 @@ class Follower:
             try:
                 if (stream := self._find()) is None:
                     continue
-                inlet = pylsl.StreamInlet(stream.info, recover=False)
+                inlet = pylsl.StreamInlet(stream.info, recover=False, as_numpy=True)
                 inlet.open_stream(5.0)
                 self._heard.put(stream.description)
                 while not self.stop.is_set():
-                    if row := inlet.pull_sample(_STEP_S)[0]:
-                        self._heard.put(row[0] if isinstance(row[0], str) else f"{row[0]:.15g}")
-            except (RuntimeError, UnicodeError, NoStream):
+                    if (row := inlet.pull_sample(_STEP_S)[0]) is not None:
+                        self._heard.put(row_text(row))
+            except (RuntimeError, NoStream):
                 continue  # the experiment has ended or is not there yet, and another may come
             except GazegraphError as error:
                 self._heard.put(error)

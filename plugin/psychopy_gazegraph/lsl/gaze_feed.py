@@ -46,7 +46,7 @@ class GazeFeed:
         self._writer.add_offset(self.stream, connection.arrival_s, connection.correction_s)
         self._stamps_s: list[float] = []
         self._values: list[Any] = []
-        self._fed, self._flushed = 0, True
+        self._fed, self._flushed, self._foreign = 0, True, False
 
     def is_stale(self, now_s: float) -> bool:
         old = now_s - self._heard_s > (FIXATION_WAIT_S if self.sparse else STALE_S)
@@ -60,7 +60,9 @@ class GazeFeed:
         return max(self.clock.newest_s, now_s - min(self.clock.lag_s, 0.0))
 
     def lasting_faults(self) -> list[str]:
-        return ["disconnected"] * (not self.connected) + ["late"] * self._overdue
+        if not self.connected:
+            return ["disconnected"]
+        return ["late"] * self._overdue + ["foreign_clock"] * self._foreign
 
     def note(self, item: Input) -> None:
         """Learn of a message, for which the pipeline will wait until gaze reaches its time."""
@@ -116,6 +118,7 @@ class GazeFeed:
         if ended or not stamps_s:
             runs += clock.wait(math.inf if ended else now_s)
         batch.add(*clock.faults)
+        self._foreign |= any(fault.kind == "foreign_clock" for fault in clock.faults)
         clock.faults.clear()
         self._decode(batch, runs)
         if connection.overflowed:

@@ -7,7 +7,7 @@ from gazegraph.io.options import StreamOptions
 from gazegraph.trackers.choice import MARKER_STREAM, NoStream, choose_gaze, is_markers
 from gazegraph.trackers.description import StreamDescription
 from gazegraph.trackers.matching import Refusal, check_options, profile_for
-from psychopy_gazegraph.lsl.discovery import ADVICE, LOOK_S, survey
+from psychopy_gazegraph.lsl.discovery import ADVICE, survey
 
 
 def reading(stream: StreamDescription, options: StreamOptions, screen: Screen) -> str:
@@ -42,7 +42,7 @@ def _facts(stream: StreamDescription) -> str:
 
 def report(options: StreamOptions, screen: Screen, wait_s: float) -> str:
     check_options(options)
-    seen = survey(max(wait_s, LOOK_S))
+    seen = survey(wait_s)
     streams = sorted((stream.description for stream in seen.streams), key=lambda s: s.title)
     if not streams and not seen.mute:
         return f"No streams were found. {ADVICE}"

@@ -2,12 +2,11 @@
 
 import math
 from collections import deque
-from collections.abc import Sequence
 from typing import NamedTuple
 
 from gazegraph.clock import GazeClock
 from gazegraph.inputs import Fault, TrialEnd, TrialStart
-from gazegraph.io.markers import MarkerReader
+from gazegraph.io.markers import MarkerReader, row_text
 from gazegraph.io.xdf.layout import Marker
 from gazegraph.io.xdf.writer import Writer
 from gazegraph.marker_clock import MarkerClock
@@ -21,11 +20,6 @@ class _Waiting(NamedTuple):
     arrival_s: float
     text: str
     clock: MarkerClock
-
-
-def _text(row: Sequence[bytes | float]) -> str:
-    value = row[0]
-    return value.decode(errors="replace") if isinstance(value, bytes) else f"{value:.15g}"
 
 
 class MarkerFeed:
@@ -80,7 +74,7 @@ class MarkerFeed:
             for stamp_s, arrival_s, row in zip(stamps_s, arrivals_s, rows, strict=True):
                 corrected_s = stamp_s + connection.correction_s
                 self._waiting.append(
-                    _Waiting(corrected_s, arrival_s, _text(row), connection.reader)
+                    _Waiting(corrected_s, arrival_s, row_text(row), connection.reader)
                 )
             if not ended:
                 return

@@ -1,6 +1,5 @@
 """What a live run reads from, settled before anything is opened."""
 
-import time
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from typing import NamedTuple
@@ -9,8 +8,8 @@ from gazegraph.geometry import Screen
 from gazegraph.io.options import StreamOptions
 from gazegraph.marker_clock import MarkerClock
 from gazegraph.trackers import StreamDescription
-from gazegraph.trackers.choice import NoStream, choose_gaze, choose_markers, is_markers
-from psychopy_gazegraph.lsl.discovery import Stream, Survey, find_gaze, survey
+from gazegraph.trackers.choice import NoStream, choose_markers, is_markers
+from psychopy_gazegraph.lsl.discovery import Stream, await_gaze
 from psychopy_gazegraph.lsl.link import Link
 from psychopy_gazegraph.lsl.succession import Succession
 
@@ -31,26 +30,14 @@ def _markers_among(
     return None
 
 
-def _survey_with_gaze(options: StreamOptions, timeout_s: float) -> Survey:
-    deadline_s = time.monotonic() + timeout_s
-    while True:
-        seen = survey()
-        with suppress(NoStream):
-            seen.pick(lambda streams: choose_gaze(streams, options))
-            return seen
-        if time.monotonic() >= deadline_s:
-            return seen
-
-
 def find_sources(
     screen: Screen, options: StreamOptions, timeout_s: float, *, with_markers: bool
 ) -> Sources:
     """Wait for the tracker. Markers may come later, so they are taken only if they are there."""
-    seen = _survey_with_gaze(options, timeout_s)
+    gaze, seen = await_gaze(options, timeout_s)
     markers = seen.pick(lambda found: _markers_among(found, options)) if with_markers else None
     if markers is not None:
         screen = screen.filled_from(markers.description.screen)
-    gaze, _ = find_gaze(options, screen, 0.0, seen)
     visible = [stream.description for stream in seen.streams]
     return Sources(gaze, markers, screen.filled_from(gaze.description.screen), visible)
 

@@ -110,7 +110,9 @@ def test_real_files_give_what_pyxdf_gives(data, name):
     expected, _ = pyxdf.load_xdf(path, synchronize_clocks=False, dejitter_timestamps=False)
     for ours, theirs in zip(streams_of(path.read_bytes()), expected, strict=True):
         assert_allclose(ours.rows().stamp_s, theirs["time_stamps"], rtol=0, atol=1e-6)
-        assert np.ravel(theirs["time_series"]).tolist() == ours.rows().values.ravel().tolist()
+        cells = ours.rows().values.ravel().tolist()
+        cells = [cell.decode() for cell in cells] if ours.description.is_text else cells
+        assert np.ravel(theirs["time_series"]).tolist() == cells
 
 
 def test_a_real_tobii_file_needs_its_coordinates_and_keeps_its_gaps(data):

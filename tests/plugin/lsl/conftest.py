@@ -8,8 +8,17 @@ from gazegraph.analysis import viewings_of
 from gazegraph.inputs import TrialEnd, TrialStart
 from gazegraph.io import read
 from gazegraph.pipeline import Pipeline
+from psychopy_gazegraph.lsl import discovery
 from psychopy_gazegraph.lsl.consumer import Consumer
 from senders import SCREEN, wait_for
+
+
+@pytest.fixture(scope="module", autouse=True)
+def short_looks():
+    """On loopback a stream answers at once, and a look that misses it is taken again."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(discovery, "LOOK_S", 0.1)
+        yield
 
 
 class Run:
@@ -32,6 +41,9 @@ class Run:
 
     def wait_status(self, status):
         wait_for(lambda: self.consumer.status == status)
+
+    def wait_markers(self):
+        wait_for(lambda: self.consumer.health().markers)
 
     def catch_up(self, time_s):
         """Wait until the present is past the stamps that a sender has rushed out."""

@@ -1,6 +1,7 @@
 import json
 import subprocess
 import sys
+from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pylsl
@@ -12,8 +13,12 @@ from gazegraph.errors import GazegraphError
 from gazegraph.geometry import Screen, Stimulus
 from gazegraph.inputs import GazeCheck, Mark, TrialEnd, TrialStart
 from gazegraph.io import read
+from gazegraph.io.options import ReadOptions, StreamOptions
 from gazegraph.io.xdf import read_progress
 from gazegraph.pipeline import Pipeline
+from gazegraph.trackers.decoder import joined
+from psychopy_gazegraph.lsl import consumer as consuming
+from psychopy_gazegraph.lsl import gaze_feed
 from psychopy_gazegraph.lsl.consumer import Consumer
 from senders import SCREEN, Tracker, places, wait_for
 
@@ -124,6 +129,38 @@ def test_a_failing_listener_is_reported_and_stops_nothing(run, sender, caplog):
     (trial,) = live.finish()
     assert places(trial) == [0, 1, 2]
     assert "ZeroDivisionError" in caplog.text
+
+
+def test_closing_waits_for_a_backlog_that_is_on_its_way(run, sender, monkeypatch):
+    monkeypatch.setattr(gaze_feed, "STALE_S", 60)
+    monkeypatch.setattr(consuming, "LATE_S", 60)
+    tracker, live = sender(Tracker), run()
+    tracker.rush(30)
+    live.wait_samples(6000)
+    with ThreadPoolExecutor() as pool:
+        closed = pool.submit(live.finish)
+        live.catch_up(live.consumer.now() + 0.4)
+        tracker.rush(1)
+        wait_for(lambda: live.consumer.health().samples == 6200 or closed.done())
+        monkeypatch.undo()
+    assert closed.result()[0].quality.samples == 6200
+
+
+def test_wrong_coordinates_are_told_at_once_and_can_be_mended_afterwards(run):
+    outlet = pylsl.StreamOutlet(pylsl.StreamInfo("bare", "Gaze", 2, 100, "float32", "bare"))
+    live = run(options=StreamOptions(coordinates="pixels"))
+
+    def told():
+        outlet.push_sample(np.random.default_rng().normal(0.25, 0.001, 2))
+        return "not in --coordinates pixels" in (live.consumer.health().problem or "")
+
+    wait_for(told)
+    outlet = None
+    live.consumer.close()
+    with pytest.raises(GazegraphError, match="pixels from the corner"):
+        read(live.path)
+    samples = joined(read(live.path, ReadOptions(coordinates="normalized")).inputs)
+    assert (samples.x.mean(), samples.y.mean()) == pytest.approx((250, 200), abs=1)
 
 
 def test_a_start_that_fails_says_why_and_leaves_nothing(tmp_path, sender):

@@ -7,6 +7,7 @@ import numpy as np
 import pytest
 import pyxdf
 
+from gazegraph.inputs import TrialStart
 from gazegraph.io.xdf import disk
 from psychopy_gazegraph.lsl import link
 from senders import FixationTracker, Tracker, places, wait_for
@@ -137,6 +138,18 @@ def test_a_clock_that_jumps_or_is_not_lsls_is_brought_to_ours(run, sender, befor
         live.path, [{"type": "Gaze"}], synchronize_clocks=False, dejitter_timestamps=False
     )[0]
     assert stream["time_stamps"][-1] == pytest.approx(tracker.time_s(199) + after_s, abs=1e-5)
+
+
+def test_a_clock_that_is_not_lsls_is_in_every_trials_row_and_once_in_the_log(run, sender, caplog):
+    tracker, live = sender(Tracker), run()
+    tracker.play(0.5, 1.8e9)
+    wait_for(lambda: "foreign_clock" in live.texts("fault"))
+    for _ in range(2):
+        start_s = live.consumer.feed_now(TrialStart).time_s
+        live.end(start_s + 0.01)
+        live.catch_up(start_s + 0.02)
+    assert ["foreign_clock" in trial.faults for trial in live.finish()] == [True, True]
+    assert caplog.text.count("clock is not LSL's") == 1
 
 
 def test_a_hole_in_a_stream_of_fixations_is_in_the_trials_row(run, sender):

@@ -58,7 +58,8 @@ def gaze_in_pyxdf(path):
 @pytest.mark.parametrize("ending", ["SIGINT", "SIGKILL"])
 def test_listen_waits_for_the_tracker_and_its_file_survives(tmp_path, sender, ending):
     path, number = tmp_path / "s01.xdf", getattr(signal, ending)
-    with child(*LISTEN, "--out", path, preexec_fn=lambda: signal.signal(2, signal.SIG_DFL)) as run:
+    # With SIGINT ignored, as a shell script starts it in the background.
+    with child(*LISTEN, "--out", path, preexec_fn=lambda: signal.signal(2, signal.SIG_IGN)) as run:
         assert "Looking" in run.stdout.readline()
         sender(Tracker).rush(0.75)
         assert "Ctrl-C" in run.stdout.readline()

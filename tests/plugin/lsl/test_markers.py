@@ -10,6 +10,7 @@ from senders import Markers, Tracker, places, wait_for
 def test_a_recording_pushed_at_once_on_any_axis_gives_its_trials(run, sender):
     tracker, markers = sender(Tracker), sender(Markers)
     live = run(sends_markers=False)
+    live.wait_markers()
     tracker.time_s()
     tracker.start_s += 5e6
     for number in range(3):
@@ -29,6 +30,7 @@ def test_a_recording_pushed_at_once_on_any_axis_gives_its_trials(run, sender):
 def test_gaze_and_markers_700000_s_apart_line_up(run, sender):
     tracker, markers = sender(Tracker), sender(Markers)
     live = run(sends_markers=False)
+    live.wait_markers()
     markers.start("a.jpg")
     tracker.play(0.75, 700_000)
     live.wait_samples(150)
@@ -41,6 +43,7 @@ def test_gaze_and_markers_700000_s_apart_line_up(run, sender):
 def test_late_missing_doubled_and_malformed_markers_are_mended_and_named(run, sender):
     tracker, markers = sender(Tracker), sender(Markers)
     live = run(sends_markers=False)
+    live.wait_markers()
     at = [tracker.time_s(count) - 2e-6 for count in range(0, 601, 100)]
     tracker.rush(3.25)
     live.wait_samples(650)  # so every marker is late
@@ -84,6 +87,7 @@ def test_an_experiment_may_start_after_the_listener_and_start_again(run, sender)
 def test_trigger_codes_are_kept_so_that_trials_can_be_cut_afterwards(run, sender):
     tracker, markers = sender(Tracker), sender(Markers, "triggers", "int32")
     live = run(sends_markers=False, options=StreamOptions(markers="triggers"))
+    live.wait_markers()
     markers.send(11, tracker.time_s(50) - 2e-6)
     markers.send(2, tracker.time_s(150) - 2e-6)
     tracker.rush(1)
@@ -93,5 +97,5 @@ def test_trigger_codes_are_kept_so_that_trials_can_be_cut_afterwards(run, sender
     assert places(whole) == [0, 1, 2, 0]
     (cut,) = gazegraph.analyze(live.path, trial_start="11", trial_end="2").viewings
     assert places(cut) == [1, 2]
-    with pytest.raises(gazegraph.GazegraphError, match=r"no marker.*\['11', '2'\]"):
+    with pytest.raises(gazegraph.GazegraphError, match=r'no marker.*"11", "2"'):
         gazegraph.analyze(live.path, trial_start="12")

@@ -22,8 +22,6 @@ from psychopy_gazegraph.lsl.listing import report
 from psychopy_gazegraph.lsl.sender import stream_info
 from senders import wait_for
 
-pytestmark = pytest.mark.slow
-
 
 def outlet(description):
     source_id = uuid.uuid4().hex
@@ -46,7 +44,7 @@ def record(name, folder):
 @pytest.fixture(scope="module")
 def recorded(tmp_path_factory):
     folder = tmp_path_factory.mktemp("profiles")
-    with ThreadPoolExecutor(4) as pool:  # LSL has 32 ports for all the tests that run
+    with ThreadPoolExecutor(4) as pool:
         return {name: pool.submit(record, name, folder) for name in (*GAZE, *FIXATIONS)}
 
 
@@ -68,12 +66,15 @@ def test_streams_are_listed_with_how_they_would_be_read_and_rivals_are_not_picke
     scene = stream("norm_pos_x", "norm_pos_y", name="pupil_capture")
     made = [outlet(each) for each in (layout("tobii_pro"), layout("tobii_pro"), scene)]
     ids = [source_id for source_id, _ in made]
-    wait_for(lambda: set(ids) <= {found.description.source_id for found in survey().streams})
-    text = report(StreamOptions(), Screen(), 1)
+
+    def once_all_show(look):
+        return wait_for(lambda: all(map(str(found := look()).__contains__, ids)) and found)
+
+    text = once_all_show(lambda: report(StreamOptions(), Screen(), 0))
     assert text.count("by the profile tobii_pro: gaze samples of both eyes, in 0 to 1") == 2
     assert "--screen-px" in text and "Not read: it gives gaze in its scene camera" in text
     assert "No tracker would be chosen" in text
-    seen = survey()
+    seen = once_all_show(survey)
     with pytest.raises(GazegraphError, match=r"--stream") as raised:
         find_gaze(StreamOptions(), SCREEN, 3600, seen)
     assert ids[0] in str(raised.value) and ids[1] in str(raised.value)

@@ -7,10 +7,10 @@ from pathlib import Path
 import numpy as np
 
 from gazegraph.errors import GazegraphError
-from gazegraph.inputs import Fault, Fixation, Samples, Timed, TrialStart
+from gazegraph.inputs import Fault, Fixation, Timed, TrialStart
 from gazegraph.io.labrecorder.streams import Rows, Stream, streams_of
 from gazegraph.io.labrecorder.timing import Epoch, credible, marker_times, repaired
-from gazegraph.io.markers import MarkerReader
+from gazegraph.io.markers import MarkerReader, no_match, row_text
 from gazegraph.io.options import ReadOptions
 from gazegraph.io.source import damage_reported
 from gazegraph.io.timeline import in_order
@@ -18,7 +18,7 @@ from gazegraph.io.xdf.chunks import MAGIC
 from gazegraph.recording import Recording
 from gazegraph.trackers import decoder_for
 from gazegraph.trackers.choice import choose_gaze, choose_markers, is_markers
-from gazegraph.trackers.decoder import joined
+from gazegraph.trackers.decoder import joined, wrong_units
 from gazegraph.trackers.matching import EVENT_STREAM
 
 
@@ -38,7 +38,7 @@ def read(path: Path, options: ReadOptions) -> Recording:
 
 
 def _texts(rows: Rows) -> list[str]:
-    return [" ".join(c if isinstance(c, str) else f"{c:.15g}" for c in row) for row in rows.values]
+    return [row_text(row) for row in rows.values]
 
 
 def _messages(texts: Sequence[str], times_s: Sequence[float], options: ReadOptions) -> list[Timed]:
@@ -73,8 +73,8 @@ def _marker_stream(streams: list[Stream], options: ReadOptions) -> Stream | None
     ]
     cutting = [stream for stream in offered if _has_trials(stream, options)]
     if options.trial_start and offered and not cutting and not options.markers:
-        seen = list(dict.fromkeys(text for stream in offered for text in _texts(stream.rows())))
-        raise _no_match(options, seen)
+        seen = (text for stream in offered for text in _texts(stream.rows()))
+        raise GazegraphError(no_match(options, seen))
     if not options.markers:
         marking = cutting or [stream for stream in offered if is_markers(stream.description)]
         if len(marking) == 1:
@@ -82,25 +82,6 @@ def _marker_stream(streams: list[Stream], options: ReadOptions) -> Stream | None
         streams = cutting or streams
     chosen = choose_markers([stream.description for stream in streams], options)
     return next((stream for stream in streams if stream.description is chosen), None)
-
-
-def _no_match(options: ReadOptions, texts: Sequence[str]) -> GazegraphError:
-    examples = ", ".join(f'"{text[:60]}"' for text in list(dict.fromkeys(texts))[:8]) or "none"
-    return GazegraphError(
-        f'no marker matches --trial-start "{options.trial_start}". Write it to match one of the '
-        f"file's markers, which begin: {examples}."
-    )
-
-
-def _check_units(samples: Samples, name: str, options: ReadOptions) -> None:
-    """Refuse the two mistakes in --coordinates that leave no gaze on the screen."""
-    reach_px = np.fmax(abs(samples.x), abs(samples.y))
-    reach_px = reach_px[np.isfinite(reach_px)]
-    if options.coordinates and len(reach_px) and not 2 < np.median(reach_px) < 30_000:
-        raise GazegraphError(
-            f'stream "{name}" is not in --coordinates {options.coordinates}: read so, its gaze '
-            f"lies about {np.median(reach_px):.1f} pixels from the corner. Give other coordinates."
-        )
 
 
 def _faults(epochs: Sequence[Epoch], markers: Sequence[Timed]) -> list[Fault]:
@@ -134,7 +115,7 @@ def _recording(source: str, streams: list[Stream], options: ReadOptions) -> Reco
         markers = _messages(texts, marker_times(sent, marking, epochs, near_s).tolist(), options)
         starts_s = [marker.time_s for marker in markers if isinstance(marker, TrialStart)]
         if options.trial_start and not starts_s:
-            raise _no_match(options, texts)
+            raise GazegraphError(no_match(options, texts))
         if starts_s and (starts_s[0] > time_s.max() or markers[-1].time_s < time_s[0] - 60):
             raise GazegraphError(
                 f"the trial markers lie {abs(starts_s[0] - time_s[0]):,.0f} s from the gaze of "
@@ -149,6 +130,6 @@ def _recording(source: str, streams: list[Stream], options: ReadOptions) -> Reco
     decoded = [*decoder.decode(time_s, rows.values), *decoder.flush()]
     whole = [f for f in decoded if isinstance(f, Fixation) and f.offset_s >= f.onset_s]
     samples = joined(decoded)
-    if samples is not None:
-        _check_units(samples, name, options)
+    if doubt := wrong_units(decoded, options.coordinates):
+        raise GazegraphError(f'stream "{name}" {doubt}')
     return Recording(source, in_order(markers, samples, whole), screen)

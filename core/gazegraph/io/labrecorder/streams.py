@@ -4,7 +4,7 @@ pyxdf doesn't tell the order of chunks, which is the only witness of a clock tha
 """
 
 import struct
-from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass, field
 from mmap import mmap
 from typing import Any, NamedTuple
@@ -17,7 +17,6 @@ from gazegraph.io.xdf import chunks
 from gazegraph.trackers import StreamDescription
 
 Data = bytes | mmap
-_STAMP = struct.Struct("<d")
 
 
 class Rows(NamedTuple):
@@ -25,13 +24,6 @@ class Rows(NamedTuple):
     values: NDArray[Any]
     place: Ints
     """Where in the file each row's chunk begins."""
-
-
-def _length(data: Data, at: int) -> tuple[int, int]:
-    """Return a number of variable width, and where it ends."""
-    if (width := data[at]) not in (1, 4, 8):
-        raise ValueError("a length has an unknown width")
-    return int.from_bytes(data[at + 1 : at + 1 + width], "little"), at + 1 + width
 
 
 @dataclass
@@ -60,62 +52,26 @@ class Stream:
         return Rows(stamp_s, np.concatenate(values), np.concatenate(places))
 
     def _chunk(self, content: bytes) -> tuple[Floats, NDArray[Any]]:
-        stream, stamps, cells = self.description, [], []
-        layout = None
-        if not stream.is_text:
-            layout = chunks.row_type(stream.channel_format, stream.channel_count)
-        try:
-            count, at = _length(content, 0)
-            if layout and len(content) - at == count * layout.itemsize:
-                rows = np.frombuffer(content, layout, offset=at)
-                return rows["stamp_s"], rows["values"]
-            for stamp_s, row in self._walk(content, at, layout and layout["values"].itemsize):
-                stamps.append(stamp_s)
-                cells += row
-        except (IndexError, ValueError, struct.error):
-            pass  # the rows before the damage are good
-        if layout:
-            values = np.frombuffer(b"".join(cells), layout["values"].base)
+        stream = self.description
+        if stream.is_text:
+            found = list(chunks.samples(content, stream.channel_count))
+            values = np.array([cell for _, row in found for cell in row], object)
         else:
-            values = np.array([cell.decode(errors="replace") for cell in cells], object)
-        return np.array(stamps, float), values.reshape(-1, stream.channel_count)
-
-    def _walk(
-        self, content: bytes, at: int, size: int | None
-    ) -> Iterator[tuple[float, list[bytes]]]:
-        while at < len(content) and content[at] in (0, 8):
-            stamp_s = _STAMP.unpack_from(content, at + 1)[0] if content[at] else np.nan
-            at, row = at + 1 + content[at], []
-            for _ in range(1 if size else self.description.channel_count):
-                length, at = (size, at) if size else _length(content, at)
-                row.append(content[at : at + length])
-                at += length
-            if at <= len(content):
-                yield stamp_s, row
-
-
-def _chunks(data: Data) -> Iterator[tuple[int, int, int, int]]:
-    """Give each chunk's tag and stream, and the start and stop of the rest of it."""
-    at = len(chunks.MAGIC)
-    while at + 8 <= len(data):
-        try:
-            length, start = _length(data, at)
-            tag, stream = struct.unpack_from("<HI", data, start)
-        except (ValueError, struct.error):
-            length, start, tag = 0, at, 0
-        if length < 2 or not tag or start + length > len(data):
-            if (found := data.find(chunks.SIGNATURE, at)) >= 0:
-                at = found + len(chunks.SIGNATURE)
-                continue
-            if tag != chunks.SAMPLES:
-                return
-        at = start + length
-        yield tag, stream, start + 6, min(at, len(data))
+            layout = chunks.row_type(stream.channel_format, stream.channel_count)
+            with suppress(ValueError):
+                count, at = chunks.length_at(content, 0)
+                if len(content) - at == count * layout.itemsize:  # each has its timestamp
+                    rows = np.frombuffer(content, layout, offset=at)
+                    return rows["stamp_s"], rows["values"]
+            found = list(chunks.samples(content, 1, layout["values"].itemsize))
+            values = np.frombuffer(b"".join(row[0] for _, row in found), layout["values"].base)
+        stamps_s = np.array([stamp_s for stamp_s, _ in found], float)
+        return stamps_s, values.reshape(-1, stream.channel_count)
 
 
 def streams_of(data: Data) -> list[Stream]:
     streams: dict[int, Stream] = {}
-    for tag, number, start, stop in _chunks(data):
+    for tag, number, start, stop in chunks.walk(data):
         if tag == chunks.STREAM_HEADER:
             xml = data[start:stop].decode(errors="replace")
             streams[number] = Stream(StreamDescription.from_xml(xml), data)

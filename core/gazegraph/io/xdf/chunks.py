@@ -1,7 +1,9 @@
 """The bytes of the Extensible Data Format, https://github.com/sccn/xdf/wiki/Specifications."""
 
+import math
 import struct
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from mmap import mmap
 from typing import Any
 
@@ -23,7 +25,10 @@ NUMBER_TYPES = {
 _HEAD = struct.Struct("<BIH")
 """Lengths and counts are always written in four bytes, which the format allows."""
 _STREAM = struct.Struct("<I")
+_TAG_AND_STREAM = struct.Struct("<HI")
 _COUNT = struct.Struct("<BI")
+COUNT_BYTES = _COUNT.size
+"""What comes before the samples in a chunk that was written here."""
 _STAMP = struct.Struct("<Bd")
 
 
@@ -58,40 +63,52 @@ def clock_offset(stream: int, time_s: float, offset_s: float) -> bytes:
     return chunk(CLOCK_OFFSET, struct.pack("<dd", time_s, offset_s), stream)
 
 
-def walk(data: bytes | mmap) -> Iterator[tuple[int, int, int, int]]:
-    """Give the tag, stream, and start and stop of the content of each chunk that `chunk` wrote.
+def length_at(data: bytes | mmap, at: int) -> tuple[int, int]:
+    """Return a number of variable width, and where it ends."""
+    if at >= len(data) or (width := data[at]) not in (1, 4, 8):
+        raise ValueError("a length has an unknown width")
+    return int.from_bytes(data[at + 1 : at + 1 + width], "little"), at + 1 + width
 
-    Samples start after their count. The last chunk of a file that was cut stops at the cut.
+
+def walk(data: bytes | mmap) -> Iterator[tuple[int, int, int, int]]:
+    """Give the tag, stream, and start and stop of the content of each chunk.
+
+    After damage it goes on at the next boundary. The last chunk of a cut file stops at the cut.
     """
     at, size = len(MAGIC), len(data)
-    while at + _HEAD.size + _STREAM.size <= size:
-        width, length, tag = _HEAD.unpack_from(data, at)
-        start, stop = at + _HEAD.size, at + _COUNT.size + length
-        sound = width == 4 and FILE_HEADER <= tag <= STREAM_FOOTER and length >= 6
-        if not sound or stop > size:
-            if (found := data.find(SIGNATURE, start + 1)) >= 0:
-                at = max(found - _HEAD.size, at + 1)
+    while at + 8 <= size:
+        try:
+            length, start = length_at(data, at)
+            tag, stream = _TAG_AND_STREAM.unpack_from(data, start)
+        except (ValueError, struct.error):
+            length, start, tag, stream = 0, at, 0, 0
+        if length < 2 or not tag or start + length > size:
+            if (found := data.find(SIGNATURE, at)) >= 0:
+                at = found + len(SIGNATURE)
+                yield BOUNDARY, 0, found, at
                 continue
-            if not sound or tag != SAMPLES:
+            if tag != SAMPLES:
                 return
+        at = start + length
         if tag in (FILE_HEADER, BOUNDARY):
-            yield tag, 0, start, stop
+            yield tag, 0, start + 2, at
         else:
-            skipped = _STREAM.size + (_COUNT.size if tag == SAMPLES else 0)
-            yield tag, _STREAM.unpack_from(data, start)[0], start + skipped, min(stop, size)
-        at = stop
+            yield tag, stream, start + _TAG_AND_STREAM.size, min(at, size)
 
 
-def text_rows(content: bytes, channels: int) -> Iterator[tuple[float, list[bytes]]]:
-    """Give the stamp and values of each whole sample in a chunk of text."""
-    at, size = 0, len(content)
-    while at + _STAMP.size <= size:
-        stamp_s = _STAMP.unpack_from(content, at)[1]
-        row: list[bytes] = []
-        at += _STAMP.size
-        while len(row) < channels and at + _COUNT.size <= size:
-            start = at + _COUNT.size
-            at = start + _COUNT.unpack_from(content, at)[1]
-            row.append(content[start:at])
-        if len(row) == channels and at <= size:
-            yield stamp_s, row
+def samples(content: bytes, cells: int, cell_bytes: int = 0) -> Iterator[tuple[float, list[bytes]]]:
+    """Give the stamp, or NaN, and the cells of each sample in a chunk, up to any damage.
+
+    Without `cell_bytes` the cells are text, and each says how long it is.
+    """
+    with suppress(ValueError, struct.error):
+        at = length_at(content, 0)[1]
+        while at < len(content) and content[at] in (0, 8):
+            stamp_s = _STAMP.unpack_from(content, at)[1] if content[at] else math.nan
+            at, row = at + 1 + content[at], []
+            for _ in range(cells):
+                length, at = (cell_bytes, at) if cell_bytes else length_at(content, at)
+                row.append(content[at : at + length])
+                at += length
+            if at <= len(content):
+                yield stamp_s, row

@@ -78,9 +78,10 @@ def load(path: Path, *, samples: bool = True) -> Contents:
         at_checkpoint = False
         for tag, number, start, stop in walk:
             if tag == chunks.SAMPLES and (stream := contents.streams.get(number)):
+                start += chunks.COUNT_BYTES
                 stream.data += data[start : stop - (stop - start) % stream.row_type.itemsize]
             elif tag == chunks.SAMPLES and number == JOURNAL:
-                found = [row[0] for _, row in chunks.text_rows(data[start:stop], 1)]
+                found = [row[0] for _, row in chunks.samples(data[start:stop], 1)]
                 lines += found
                 if at_checkpoint:
                     _realign(contents, _parsed(found))

@@ -4,7 +4,6 @@ import logging
 import math
 from collections.abc import Iterator
 from dataclasses import replace
-from importlib import import_module
 from itertools import islice
 from pathlib import Path
 
@@ -14,12 +13,13 @@ from gazegraph.clock import LATE_S
 from gazegraph.errors import GazegraphError
 from gazegraph.geometry import Screen
 from gazegraph.inputs import Fault, Finding, Input, Samples, TrialEnd, TrialStart
-from gazegraph.io.markers import MarkerReader
+from gazegraph.io.markers import MarkerReader, no_match
 from gazegraph.io.options import ReadOptions, StreamOptions
 from gazegraph.io.xdf.contents import Contents, is_recording, load
 from gazegraph.io.xdf.layout import WHOLE_RUN, Checkpoint, Entry, Flush, Marker, Rows
 from gazegraph.recording import Recording
 from gazegraph.trackers import Decoder, decoder_for
+from gazegraph.trackers.decoder import wrong_units
 
 _PIECE_ROWS = 1 << 16
 """Decoding copies its rows, and a piece this long stays in the processor's cache."""
@@ -43,8 +43,9 @@ def read(path: Path, options: ReadOptions | None = None) -> Recording:
     """Read an XDF file. Options that say how to read gaze or markers go before the live run's."""
     path, options = Path(path), options or ReadOptions()
     if not is_recording(path):
-        foreign: Recording = import_module("gazegraph.io.labrecorder").read(path, options)
-        return foreign
+        from gazegraph.io import labrecorder  # which is built on this package
+
+        return labrecorder.read(path, options)
     contents = load(path)
     setup = contents.setup
     screen = options.screen.filled_from(setup.screen)
@@ -52,12 +53,12 @@ def read(path: Path, options: ReadOptions | None = None) -> Recording:
     if options.trial_start:
         journal = list(_cut_anew(journal, MarkerReader(options, screen, options.images)))
         if not any(isinstance(e, TrialStart) and e.slot != WHOLE_RUN for e in journal):
-            texts = list(dict.fromkeys(e.text for e in contents.journal if isinstance(e, Marker)))
-            raise GazegraphError(
-                f'no marker in "{path}" matches --trial-start "{options.trial_start}". '
-                f"Its markers begin: {texts[:5]}. Mend the pattern, or leave it out."
-            )
-    inputs = list(_inputs(journal, contents, _decoding(setup.options, options), screen))
+            texts = (e.text for e in contents.journal if isinstance(e, Marker))
+            raise GazegraphError(f'in "{path}", {no_match(options, texts)}')
+    decoding = _decoding(setup.options, options)
+    inputs = list(_inputs(journal, contents, decoding, screen))
+    if doubt := wrong_units(inputs, decoding.coordinates):
+        raise GazegraphError(f'in "{path}", the stream {doubt}')
     if not contents.closed:
         last_s = next(filter(math.isfinite, map(_last_time_s, reversed(inputs))), 0.0)
         inputs.append(Fault(last_s, "recording_cut"))

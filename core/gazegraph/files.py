@@ -1,7 +1,9 @@
 """Naming files, and writing them so that a reader sees all of one or none of it."""
 
+import os
+import re
 import uuid
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
@@ -13,8 +15,18 @@ def file_stem(observer: str) -> str:
 
     >>> file_stem("Zoë 1/2")
     'Zoë 1%2F2'
+    >>> file_stem("con")  # which names a device on Windows
+    'con%'
     """
-    return "".join(c if c.isalnum() or c in " -_" else f"%{ord(c):02X}" for c in observer)
+    stem = "".join(c if c.isalnum() or c in " -_" else f"%{ord(c):02X}" for c in observer)
+    return f"{stem}%" if re.fullmatch(r"(?i)(con|prn|aux|nul|com\d|lpt\d) *", stem) else stem
+
+
+def refuse_to_overwrite(out: Path, inputs: Iterable[str | os.PathLike[str] | None]) -> None:
+    """Raise if a result would take the place of one of its own inputs."""
+    given = (Path(name) for name in inputs if name)
+    if out.exists() and any(path.exists() and out.samefile(path) for path in given):
+        raise GazegraphError(f'"{out}" is an input, and is never overwritten. Change --out.')
 
 
 @contextmanager

@@ -1,11 +1,13 @@
 """An image with all its viewings, and the ROIs pooled over them."""
 
 from collections import defaultdict
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from pathlib import Path, PureWindowsPath
 
 from gazegraph.images import ImageFolder, Picture
 from gazegraph.inputs import Detection, Verdict
+from gazegraph.io.image_names import name_parts
 from gazegraph.rois.graph import RoiGraph
 from gazegraph.viewing import Viewing
 
@@ -32,6 +34,7 @@ class Scene:
 
 def pool_scenes(viewings: list[Viewing], images: ImageFolder | None) -> dict[str, Scene]:
     """Bin each image's fixations afresh, in the order of `viewings`."""
+    _spell_alike(viewings)
     _tell_namesakes_apart(viewings)
     return {
         image: Scene(image, _picture(group, images), _pool(group), group)
@@ -44,6 +47,15 @@ def _by_image(viewings: list[Viewing]) -> dict[str, list[Viewing]]:
     for viewing in viewings:
         groups[viewing.stimulus.image].append(viewing)
     return groups
+
+
+def _spell_alike(viewings: list[Viewing]) -> None:
+    """Give one name to a file that Windows or macOS opened as Cat.JPG and as cat.jpg."""
+    names: dict[object, str] = {}
+    for viewing in viewings:
+        if (stimulus := viewing.stimulus).path:
+            key = name_parts(stimulus.image), stimulus.file_bytes
+            viewing.stimulus = replace(stimulus, image=names.setdefault(key, stimulus.image))
 
 
 def _tell_namesakes_apart(viewings: list[Viewing]) -> None:
@@ -68,8 +80,9 @@ def _picture(group: list[Viewing], images: ImageFolder | None) -> Picture | None
         return Picture(found, stimulus.upright)
     for shown in {viewing.stimulus: None for viewing in group if viewing.stimulus.path}:
         path = Path(shown.path)
-        if path.is_file() and path.stat().st_size == shown.file_bytes:
-            return Picture(path, shown.upright)
+        with suppress(OSError):  # it may be gone, or in another user's folder
+            if path.stat().st_size == shown.file_bytes:
+                return Picture(path, shown.upright)
     return None
 
 

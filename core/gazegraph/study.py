@@ -10,7 +10,7 @@ import pandas as pd
 
 from gazegraph import __version__
 from gazegraph.errors import GazegraphError
-from gazegraph.files import replacing
+from gazegraph.files import refuse_to_overwrite, replacing
 from gazegraph.io.output import write_csv
 from gazegraph.measures.conditions import conditions_of
 from gazegraph.measures.fixations import fixation_rows, gap_rows, mark_rows, saccade_rows
@@ -102,19 +102,17 @@ class Study:
     def detections(self) -> pd.DataFrame:
         return detection_rows(self.scenes)
 
-    def refuse_to_overwrite(self, path: Path) -> None:
-        """Raise if a result would take the place of one of the study's own inputs."""
-        given = [*self.recordings, *self.failures, *map(self.options.get, ("rois", "conditions"))]
-        inputs = (Path(name) for name in given if name and Path(name).exists())
-        if path.exists() and any(map(path.samefile, inputs)):
-            raise GazegraphError(f'"{path}" is an input, and is never overwritten. Change --out.')
+    @property
+    def inputs(self) -> list[str | Path | None]:
+        """The files that were read, or tried."""
+        return [*self.recordings, *self.failures, *map(self.options.get, ("rois", "conditions"))]
 
     def check_folder(self, folder: Path) -> None:
         """Raise unless all that `save` would replace is its own earlier output."""
         settings = folder / "settings.json"
         ours = settings.is_file() and b'"gazegraph":' in settings.read_bytes()
         for path in settings, *(folder / f"{name}.csv" for name in TABLES):
-            self.refuse_to_overwrite(path)
+            refuse_to_overwrite(path, self.inputs)
             if path.exists() and not ours:
                 raise GazegraphError(
                     f'"{path}" is not an earlier result, and is never overwritten. Change --out.'

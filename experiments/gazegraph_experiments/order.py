@@ -38,6 +38,10 @@ def order_for(plan: Plan, images: ImageFolder) -> Order:
     if plan.resume and not earlier:
         raise GazegraphError(f'there is no "{record}" to resume. Check --observer and --out.')
     progress = [read_progress(path) for path in earlier]
+    if progress and progress[0].observer != plan.observer:  # file names may ignore letter case
+        raise GazegraphError(
+            f'"{earlier[0]}" is of the observer "{progress[0].observer}". To go on, give that id.'
+        )
     notes = progress[0].notes if progress else _shuffled(plan, images)
     if "order" not in notes:
         raise GazegraphError(f'"{earlier[0]}" was not made by `gazegraph run`, so cannot go on.')

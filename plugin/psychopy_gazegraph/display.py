@@ -52,8 +52,9 @@ class Display:
         left, top = 0.0, 0.0
         if not win.winHandle.fullscreen:
             left, top = win.winHandle.get_location()
-            left -= system.x
-            top -= 0 if sys.platform == "darwin" else system.y  # there it is on its own screen
+            left, top = left - system.x, top - system.y
+            if sys.platform == "darwin":  # pyglet flips y by this screen's height, not the first's
+                top += system.display.get_screens()[0].height - system.height
         self._corner = left, top
         scale_x, scale_y = (1, 1) if win.viewScale is None else win.viewScale
         shift_x, shift_y = (0, 0) if win.viewPos is None else win._viewPosNorm

@@ -14,6 +14,7 @@ from typing import Any, Literal
 from gazegraph.errors import GazegraphError
 from gazegraph.events import Event
 from gazegraph.files import file_stem
+from gazegraph.fixations import warm
 from gazegraph.geometry import Size, Stimulus
 from gazegraph.images import ImageFolder, Picture
 from gazegraph.inputs import GazeCheck, Input, Mark, TrialStart
@@ -28,9 +29,12 @@ from psychopy_gazegraph.monitor.options import Serving
 from psychopy_gazegraph.overlay import Overlay
 from psychopy_gazegraph.pointer import mouse_as_tracker
 from psychopy_gazegraph.scene import LiveScene
+from psychopy_gazegraph.scene.worker import Worker
 from psychopy_gazegraph.trial import Rois, Trial
 
 File = str | os.PathLike[str]
+_WORKER_START_S = 120.0
+"""It takes a second or two, but on a new installation it compiles the detectors first."""
 log = logging.getLogger("psychopy_gazegraph")
 
 
@@ -81,9 +85,13 @@ class GazeSession:
         self._running: dict[str, Trial] = {}
         self._files: dict[str, str] = {}
         self._overlay = Overlay(win)
-        pools = {} if pool_from is None else _earlier_pools(Path(pool_from), settings)
         with ExitStack() as undo, ExitStack() as stack:
             after_consumer = stack.enter_context(ExitStack())
+            worker = Worker()
+            undo.callback(worker.close)
+            warm()
+            pools = {} if pool_from is None else _earlier_pools(Path(pool_from), settings)
+            worker.ready.wait(_WORKER_START_S)
             if mouse:
                 reading = {"stream": stack.enter_context(mouse_as_tracker(self.display))}
             self.consumer = Consumer(
@@ -100,7 +108,7 @@ class GazeSession:
             undo.callback(self.consumer.abandon)
             stack.callback(self.consumer.close)
             self.consumer.listen(self._deliver)
-            self.scene = LiveScene(self.consumer, regions=detections_as_rois)
+            self.scene = LiveScene(self.consumer, regions=detections_as_rois, worker=worker)
             stack.callback(self.scene.close)
             self.monitor: LiveMonitor | None = None
             if monitor:
@@ -224,8 +232,12 @@ class GazeSession:
     def _named(self, stimulus: Stimulus, name: str | None) -> Stimulus:
         """Add the folder to the name of a file that would otherwise pass for another."""
         path = Path(stimulus.path)
-        if name or self._files.setdefault(stimulus.image, stimulus.path) == stimulus.path:
+        first = stimulus.path if name else self._files.setdefault(stimulus.image, stimulus.path)
+        if first == stimulus.path:
             return stimulus
+        with suppress(OSError):
+            if path.samefile(first):
+                return stimulus
         return replace(stimulus, image=f"{path.parent.name}/{path.name}")
 
     def _deliver(self, fed: list[Input], events: list[Event]) -> None:
@@ -246,7 +258,7 @@ def _earlier_pools(folder: Path, changes: dict[str, Any]) -> dict[str, Any]:
     from gazegraph.analysis import load_study
     from gazegraph.io.options import ReadOptions
 
-    if not (paths := [folder] if folder.is_file() else sorted(folder.glob("*.xdf"))):
+    if not (paths := [folder] if folder.is_file() else sorted(folder.glob("[!.]*.xdf"))):
         return {}
     study = load_study(paths, ReadOptions(), asdict(Settings(**changes)))
     for reason in study.failures.values():

@@ -118,6 +118,12 @@ def test_two_files_of_one_name_are_not_pooled():
     assert study.rois["image"].tolist() == ["happy/1.png", "sad/1.png"]
 
 
+def test_one_file_under_two_spellings_is_pooled():
+    one, other = (Stimulus(n, path=f"x/{n}", file_bytes=9) for n in ("Café.JPG", "cafe\u0301.jpg"))
+    study = study_of(TrialStart(0, one), *looks(A), Restart(), TrialStart(0, other), *looks(A))
+    assert rows(study.rois, "image", "fixations") == [("Café.JPG", 2)]
+
+
 def write(folder, observer, *points):
     lines = [f"a.png,{observer},{i},{x},{y},200" for i, (x, y) in enumerate(points)]
     path = folder / f"{len(list(folder.iterdir()))}.csv"

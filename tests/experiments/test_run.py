@@ -48,6 +48,20 @@ def test_escape_in_mid_trial_and_resume_show_each_image_once(room, tmp_path, cli
         rest = "--resume", "--duration", "0.6", "--start-after", "1", "--overlay"
         resumed = cli("run", "images", *OPTIONS, *rest, env=room, cwd=tmp_path)
     assert "--resume" in again.stderr
+    shutil.copy(first, tmp_path / "S%2F1.xdf")  # as a disk that ignores letter case would find it
+    other = cli(
+        "run",
+        "images",
+        *OPTIONS,
+        "--observer",
+        "S/1",
+        "--out",
+        ".",
+        "--resume",
+        env=room,
+        cwd=tmp_path,
+    )
+    assert 'is of the observer "s/1"' in other.stderr
     assert resumed.returncode == 0, resumed.stderr
     trials, notes = gazegraph.analyze(tmp_path / "data").trials, read_progress(first).notes
     assert notes["seed"] == 3

@@ -22,7 +22,7 @@ _MEAN = np.array([0.485, 0.456, 0.406], np.float32)
 _DEVIATION = np.array([0.229, 0.224, 0.225], np.float32)
 NEEDS_EXTRA = (
     "computing cue maps needs the semantic extra. Install it with pip install "
-    '"psychopy-gazegraph[semantic]", or run gazegraph prepare on a computer that has it and copy '
+    "torch transformers, or run gazegraph prepare on a computer that has it and copy "
     "the image folder here."
 )
 _SUPPLY = (

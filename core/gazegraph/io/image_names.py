@@ -23,3 +23,8 @@ def same_image(one: str, other: str) -> bool:
 
 def image_stem(image: str) -> str:
     return name_parts(image)[0][-1]
+
+
+def image_key(name: str, with_folder: bool) -> str:
+    *folders, stem = name_parts(name)[0]
+    return f"{''.join(folders[-1:])}/{stem}" if with_folder else stem

@@ -8,14 +8,9 @@ from unicodedata import normalize
 import pandas as pd
 
 from gazegraph.errors import GazegraphError
-from gazegraph.io.image_names import image_stem, name_parts, same_image
+from gazegraph.io.image_names import image_stem, same_image
 
 KEYS = ("observer", "trial", "image")
-
-
-def image_key(name: str, with_folder: bool) -> str:
-    *folders, stem = name_parts(name)[0]
-    return f"{''.join(folders[-1:])}/{stem}" if with_folder else stem
 
 
 def _folded(name: str) -> str:

@@ -1,7 +1,8 @@
 """Scanpath prediction by least-squares policy iteration (Jiang et al. 2016)."""
 
-from importlib import import_module
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
+
+import lazy_loader
 
 if TYPE_CHECKING:
     from gazegraph.scanpath.model import Model
@@ -9,8 +10,8 @@ if TYPE_CHECKING:
 
 __all__ = ["Model", "PredictedFixation", "Predictor", "predict"]
 
-
-def __getattr__(name: str) -> Any:
-    if name not in __all__:
-        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-    return getattr(import_module(f"{__name__}.{'model' if name == 'Model' else 'predictor'}"), name)
+# The command line imports this package for its names, and has to start at once.
+__getattr__, __dir__, _ = lazy_loader.attach(
+    __name__,
+    submod_attrs={"model": ["Model"], "predictor": ["PredictedFixation", "Predictor", "predict"]},
+)

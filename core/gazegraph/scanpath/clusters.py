@@ -1,9 +1,9 @@
 """The alphabet in which an image's scanpaths are spelled (Jiang et al. 2016, section V-B)."""
 
 import numpy as np
-from numba import njit
 
 from gazegraph.arrays import Floats, Ints
+from gazegraph.compiled import njit
 
 BANDWIDTHS_DEG = np.linspace(1, 6, 11)
 

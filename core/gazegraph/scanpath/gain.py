@@ -8,10 +8,10 @@ j says that the common subsequence grows on reaching fixation j, so every step i
 from dataclasses import dataclass
 
 import numpy as np
-from numba import njit
 from numpy.typing import NDArray
 
 from gazegraph.arrays import Bools, Floats32
+from gazegraph.compiled import njit
 from gazegraph.scanpath.field import STAGES
 
 _CODES = 1 << STAGES

@@ -1,9 +1,9 @@
 """How the path so far bears on the next fixation: lengths, directions and returns."""
 
 import numpy as np
-from numba import njit
 
 from gazegraph.arrays import Floats32
+from gazegraph.compiled import njit
 
 MEMORY = 8
 """How many fixations back a return is noticed."""

@@ -3,9 +3,9 @@
 from collections.abc import Sequence
 
 import numpy as np
-from numba import njit
 
 from gazegraph.arrays import Floats, Ints
+from gazegraph.compiled import njit
 from gazegraph.scanpath.clusters import spell
 from gazegraph.scanpath.field import STAGES, cell_of
 from gazegraph.scanpath.recorded import Recorded

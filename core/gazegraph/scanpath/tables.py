@@ -10,8 +10,8 @@ import pandas as pd
 from gazegraph.arrays import Floats
 from gazegraph.errors import GazegraphError
 from gazegraph.images import ImageFolder, Picture
+from gazegraph.io.image_names import image_key
 from gazegraph.io.table import read_table
-from gazegraph.measures.conditions import image_key
 from gazegraph.progress import Progress, no_progress
 from gazegraph.scanpath.model import Model
 from gazegraph.scanpath.predictor import Predictor

@@ -13,8 +13,8 @@ from gazegraph.arrays import Floats, Ints
 from gazegraph.cues import backbone
 from gazegraph.cues.cache import find_cues
 from gazegraph.errors import GazegraphError
+from gazegraph.io.image_names import image_key
 from gazegraph.io.table import read_table
-from gazegraph.measures.conditions import image_key
 from gazegraph.scene.classifier import UNDECIDED
 from gazegraph.scene.features import feature_set
 from gazegraph.scene.fitting import Examples

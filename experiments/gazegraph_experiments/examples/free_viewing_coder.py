@@ -14,7 +14,7 @@ LAB = monitors.Monitor("lab", width=53, distance=60)  # in cm: measure your own
 
 win = visual.Window(monitor=LAB, fullscr=True, units="pix", checkTiming=False)
 cross = visual.ShapeStim(win, vertices="cross", size=24, fillColor="white")
-paths = sorted((HERE / "images").glob("*.png"))
+paths = sorted((HERE / "images").glob("[!.]*.png"))
 random.Random(OBSERVER).shuffle(paths)
 
 with GazeSession(win, OBSERVER, HERE / "data" / f"{OBSERVER}_free_viewing.xdf") as gaze:

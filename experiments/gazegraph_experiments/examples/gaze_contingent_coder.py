@@ -19,7 +19,7 @@ win = visual.Window(monitor=LAB, fullscr=True, units="pix", checkTiming=False)
 record = HERE / "data" / f"{OBSERVER}_gaze_contingent.xdf"
 
 with GazeSession(win, OBSERVER, record, pool_from=record.parent) as gaze:
-    for path in sorted((HERE / "images").glob("*.png")):
+    for path in sorted((HERE / "images").glob("[!.]*.png")):
         picture = visual.ImageStim(win, path)
         # A grating can show any part of its texture, so nothing has to load during the trial.
         soft = Image.open(path).convert("RGB").resize((512, 512)).filter(ImageFilter.BoxBlur(12))

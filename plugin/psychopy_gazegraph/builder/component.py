@@ -67,9 +67,11 @@ class GazeGraphComponent(BaseComponent):  # type: ignore[misc]
             return image, shapes, f'{where} has no ROI "{roi}". Add it to "Components as ROIs".'
         return image, shapes, None
 
+    @property
+    def problem(self) -> str | None:
+        return self._named()[2]
+
     def writeInitCode(self, buff: Any) -> None:
-        if problem := self._named()[2]:
-            fields.write_refusal(buff, problem)
         fields.write_session(self.exp, buff)
         buff.writeIndentedLines(
             f"{self.name} = gazegraph_runtime.Watcher(\n"

@@ -67,11 +67,17 @@ def elements(exp: Any) -> Iterator[Any]:
 
 def write_refusal(buff: Any, message: str) -> None:
     buff.writeOnceIndentedLines(IMPORT)
-    buff.writeIndentedLines(f"gazegraph_runtime.stop(win, {message!r})\n")
+    buff.writeOnceIndentedLines(f"gazegraph_runtime.stop(win, {message!r})\n")
 
 
 def write_session(exp: Any, buff: Any) -> None:
-    """Write the one call that opens the session, from what any component has set."""
+    """Write the one call that opens the session, from what any component has set.
+
+    Every component's mistakes come before it, so that they leave no empty recording.
+    """
+    for part in elements(exp):
+        if problem := getattr(part, "problem", None):
+            write_refusal(buff, problem)
     lines = []
     for name, field in session_fields().items():
         default = str(field)

@@ -3,7 +3,6 @@
 import io
 import sys
 from importlib import import_module
-from importlib.util import find_spec
 
 import typer
 
@@ -32,8 +31,6 @@ def build_app(names: tuple[str, ...] = COMMANDS) -> typer.Typer:
     app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
     app.callback()(_root)
     for name in names:
-        if not find_spec(f"{__name__}.{name}"):
-            continue
         command = import_module(f"{__name__}.{name}").command
         if isinstance(command, typer.Typer):
             app.add_typer(command, name=name)
@@ -48,6 +45,7 @@ def main() -> None:
             stream.reconfigure(errors="backslashreplace")
     asked = tuple(name for name in sys.argv[1:2] if name in COMMANDS)
     try:
-        build_app(asked or COMMANDS)(prog_name="gazegraph")
+        # Left to find the arguments itself, Typer on Windows expands quoted patterns too.
+        build_app(asked or COMMANDS)(sys.argv[1:], prog_name="gazegraph")
     except GazegraphError as error:
         sys.exit(f"error: {error}")

@@ -11,7 +11,7 @@ from typer import Option, Typer
 from gazegraph.errors import GazegraphError
 from gazegraph.io.options import ReadOptions
 from psychopy_gazegraph.cli.options import Inputs, Jobs, read_options, setting_changes, with_options
-from psychopy_gazegraph.cli.studies import opened_study, progress
+from psychopy_gazegraph.cli.studies import fail_for, opened_study, progress
 
 if TYPE_CHECKING:
     from gazegraph.arrays import Floats
@@ -22,18 +22,10 @@ command = Typer(help="Tell action from non-action, or classes of your own.", no_
 Features = Literal["semantic", "detectors", "interaction", "eyes-mouth", "face-body"]
 _MODEL = "A file from classify train, or semantic, detectors or interaction (the paper's rule)."
 _BEST = "the best at hand"
-_LISTED = 10
-
-
-def _spare(out: Path, *inputs: Path) -> None:
-    if out.exists() and any(path.exists() and out.samefile(path) for path in inputs):
-        raise GazegraphError(f'--out is "{out}", which is also an input. Choose another name.')
 
 
 def _fail_for(results: list[Any]) -> None:
-    if failures := [str(result) for result in results if isinstance(result, GazegraphError)]:
-        reasons = "\n".join(failures[:_LISTED])
-        raise GazegraphError(f"{len(failures)} of {len(results)} images failed:\n{reasons}")
+    fail_for([str(r) for r in results if isinstance(r, GazegraphError)], len(results), "images")
 
 
 @command.command()
@@ -52,9 +44,8 @@ def predict(
     from gazegraph.io.output import write_csv
     from gazegraph.scene.studies import get_model, over_scenes, prediction
 
-    _spare(out, *inputs, *([Path(model)] if model else []))
     work = partial(prediction, model=get_model(model) if model else None)
-    with opened_study(inputs, read, changes, jobs) as study:
+    with opened_study(inputs, read, changes, jobs, out, [model]) as study:
         scenes = [scene for scene in study.scenes.values() if scene.image]
         scenes = scenes or list(study.scenes.values())
         results = list(progress(over_scenes(work, scenes, jobs), "Classifying", len(scenes)))
@@ -104,8 +95,7 @@ def train(
     from gazegraph.scene import fitting, teaching
     from gazegraph.scene.studies import over_scenes
 
-    _spare(out, *inputs, labels)
-    with opened_study(inputs, read, changes, jobs) as study:
+    with opened_study(inputs, read, changes, jobs, out, [labels]) as study:
         given = teaching.read_labels(labels, list(study.scenes))
         scenes = [study.scenes[image] for image in given]
         chosen = features or teaching.best_features(scenes)

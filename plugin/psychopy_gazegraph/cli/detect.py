@@ -8,10 +8,9 @@ from typer import Option
 from gazegraph.errors import GazegraphError
 from gazegraph.io.options import ReadOptions
 from psychopy_gazegraph.cli.options import Inputs, Jobs, read_options, setting_changes, with_options
-from psychopy_gazegraph.cli.studies import opened_study, progress
+from psychopy_gazegraph.cli.studies import fail_for, opened_study, progress
 
 _NAMES = "face, head, person, detr, detr:FOLDER, or your own as module:name. May be repeated."
-_LISTED = 10
 
 
 @with_options(read=read_options, changes=setting_changes)
@@ -35,7 +34,7 @@ def command(
     from gazegraph.io.output import write_csv
 
     detectors = [get_detector(name, scale_rule=scale_rule) for name in dict.fromkeys(detector)]
-    with opened_study(inputs, read, changes, jobs) as study:
+    with opened_study(inputs, read, changes, jobs, out) as study:
         scenes = [scene for scene in study.scenes.values() if scene.image]
         if not scenes:
             raise GazegraphError("the input names no image. Give it markers or an image column.")
@@ -44,6 +43,4 @@ def command(
         if done := len(scenes) - len(failures):
             write_csv(study.detections, out)
             print(f'{len(study.detections)} boxes in {done} images are in "{out}".')
-    if failures:
-        reasons = "\n".join(failures[:_LISTED])
-        raise GazegraphError(f"{len(failures)} of {len(scenes)} images were left out:\n{reasons}")
+    fail_for(failures, len(scenes), "images")

@@ -5,10 +5,9 @@ from typing import Annotated
 
 from typer import Option, echo
 
-from gazegraph.errors import GazegraphError
 from gazegraph.io.options import ReadOptions
 from psychopy_gazegraph.cli.options import Inputs, parse_size, read_options, with_options
-from psychopy_gazegraph.cli.studies import progress
+from psychopy_gazegraph.cli.studies import fail_for, progress
 
 
 def _measures(
@@ -43,6 +42,4 @@ def command(
             '"custom". To add them, give --screen-px, --screen-cm and --distance-cm.',
             err=True,
         )
-    if failures:
-        reasons = "\n".join(failures)
-        raise GazegraphError(f"{len(failures)} of {len(paths)} files were left out:\n{reasons}")
+    fail_for(failures, len(paths), "files")

@@ -6,7 +6,7 @@ from typing import Annotated
 from typer import Argument, Option
 
 from gazegraph.errors import GazegraphError
-from psychopy_gazegraph.cli.studies import progress
+from psychopy_gazegraph.cli.studies import fail_for, progress
 
 _OBJECTS = "Also find COCO's objects with DETR, so that ROIs are named dog, ball and so on."
 
@@ -38,6 +38,4 @@ def command(
                 f'The image folder cannot be written to, so their maps are in "{folder}", for this '
                 "computer only. To use them on another, prepare a copy of the folder."
             )
-    if failures:
-        reasons = "\n".join(failures)
-        raise GazegraphError(f"{len(failures)} of {len(paths)} images were left out:\n{reasons}")
+    fail_for(failures, len(paths), "images")

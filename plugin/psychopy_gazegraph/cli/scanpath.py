@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Argument, Option, Typer
 
-from gazegraph.errors import GazegraphError
+from gazegraph.files import refuse_to_overwrite
 from gazegraph.geometry import Screen
 from gazegraph.io.options import ReadOptions
 from gazegraph.scanpath.names import Preset, Semantics
@@ -18,7 +18,7 @@ from psychopy_gazegraph.cli.options import (
     setting_changes,
     with_options,
 )
-from psychopy_gazegraph.cli.studies import opened_study, progress
+from psychopy_gazegraph.cli.studies import fail_for, opened_study, progress
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -67,9 +67,9 @@ def predict(
     from gazegraph.scanpath.tables import predict_folder
 
     chosen, degree = Model.named(model) if model else None, screen.px_per_degree
-    table, failures = predict_folder(
-        ImageFolder(images), length, samples, seed, degree, chosen, masks, progress
-    )
+    folder = ImageFolder(images)
+    refuse_to_overwrite(out, [*folder.paths, model])
+    table, failures = predict_folder(folder, length, samples, seed, degree, chosen, masks, progress)
     if len(table):
         write_csv(table, out)
         for name, count in table.groupby("model")["image"].nunique().items():
@@ -80,8 +80,7 @@ def predict(
             "model's training images were.",
             file=sys.stderr,
         )
-    if failures:
-        raise GazegraphError(f"{len(failures)} images were left out:\n" + "\n".join(failures))
+    fail_for(failures, len(folder.paths), "images")
 
 
 @command.command()
@@ -108,7 +107,7 @@ def train(
     from gazegraph.scanpath.plots import save_training
     from gazegraph.scanpath.training import train_and_test
 
-    with opened_study(inputs, read, changes, jobs) as study:
+    with opened_study(inputs, read, changes, jobs, out) as study:
         examples = Examples.of(study, preset, semantics, masks, progress)
         model, history, summary = train_and_test(examples, test_images, discount, progress)
         model.save(out)
@@ -143,7 +142,7 @@ def score(
     from gazegraph.scanpath.scoring import score_study
 
     chosen = Model.named(model) if model else None
-    with opened_study(inputs, read, changes, jobs) as study:
+    with opened_study(inputs, read, changes, jobs, out, [predicted, model, groups]) as study:
         pairs = score_study(study, predicted, chosen, masks, groups, multimatch, progress)
         _show(summarise(pairs))
         if out is not None:
@@ -169,7 +168,7 @@ def compare(
     from gazegraph.scanpath.evaluation import summarise
     from gazegraph.scanpath.examples import Examples
 
-    with opened_study(inputs, read, changes, jobs) as study:
+    with opened_study(inputs, read, changes, jobs, out / "comparison.csv") as study:
         examples = Examples.of(study, preset, semantics, masks, progress)
         summary = summarise(baselines.compare(*examples.split(test_images, 2), progress))
         write_csv(summary, out / "comparison.csv")

@@ -7,12 +7,14 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar
 
 from gazegraph.errors import GazegraphError
+from gazegraph.files import refuse_to_overwrite
 from gazegraph.io.options import ReadOptions
 
 if TYPE_CHECKING:
     from gazegraph.study import Study
 
 Item = TypeVar("Item")
+_LISTED = 50
 
 
 def progress(items: Iterable[Item], description: str, total: int) -> Iterable[Item]:
@@ -25,18 +27,33 @@ def progress(items: Iterable[Item], description: str, total: int) -> Iterable[It
     return track(items, description, total, console=Console(stderr=True), transient=True)
 
 
+def fail_for(reasons: Sequence[str], total: int, what: str) -> None:
+    """End a command that has done the rest of its work, if it had to leave something out."""
+    if reasons:
+        listed = "\n".join([*reasons[:_LISTED], *["..."] * (len(reasons) > _LISTED)])
+        raise GazegraphError(f"{len(reasons)} of {total} {what} were left out:\n{listed}")
+
+
 @contextmanager
 def opened_study(
-    inputs: Sequence[Path], read: ReadOptions, changes: dict[str, Any], jobs: int = 1
+    inputs: Sequence[Path],
+    read: ReadOptions,
+    changes: dict[str, Any],
+    jobs: int = 1,
+    out: Path | None = None,
+    spared: Sequence[Path | str | None] = (),
 ) -> Iterator["Study"]:
-    """Give the study of the good files. Once the work on it is done, fail for the bad ones."""
+    """Give the study of the good files. Once the work on it is done, fail for the bad ones.
+
+    The file `out` must be none of the study's inputs or images, and none of `spared`.
+    """
     from gazegraph.analysis import load_study
 
     study = load_study(inputs, read, changes, jobs, progress)
+    if out is not None:
+        images = (scene.picture.path for scene in study.scenes.values() if scene.picture)
+        refuse_to_overwrite(out, [*study.inputs, *images, *spared])
     yield study
     for note in study.notes:
         print(f"note: {note}", file=sys.stderr)
-    if study.failures:
-        bad, good = len(study.failures), len(study.recordings)
-        reasons = "\n".join(study.failures.values())
-        raise GazegraphError(f"{bad} of {bad + good} files were left out:\n{reasons}")
+    fail_for(list(study.failures.values()), len(study.failures) + len(study.recordings), "files")

@@ -1,4 +1,4 @@
-"""The worker process: it answers a line of JSON with a line of JSON, and ends with its input."""
+"""The worker process. Once it has said that it is ready, it answers each line of JSON with one."""
 
 import json
 import os
@@ -34,12 +34,13 @@ def answer(request: dict[str, Any]) -> dict[str, Any]:
 
 
 def main() -> None:
-    if sys.platform != "win32":
-        os.nice(10)
     # Whatever a library prints must not land among the answers.
     answers = os.fdopen(os.dup(1), "w", encoding="utf-8", buffering=1)
     os.dup2(os.open(os.devnull, os.O_WRONLY), 1)
     built_in_detectors()
+    if sys.platform != "win32":
+        os.nice(10)
+    print("ready", file=answers)
     for line in sys.stdin.buffer:
         try:
             reply = answer(json.loads(line))

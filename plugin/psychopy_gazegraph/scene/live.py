@@ -1,6 +1,7 @@
 """Verdicts and detections as the ROIs form, fed back so that they are recorded and replayed."""
 
 import logging
+import os
 import threading
 import time
 from collections.abc import Callable, Iterable
@@ -67,7 +68,12 @@ class LiveScene:
     """
 
     def __init__(
-        self, consumer: "Consumer", *, regions: bool = False, images: ImageFolder | None = None
+        self,
+        consumer: "Consumer",
+        *,
+        regions: bool = False,
+        images: ImageFolder | None = None,
+        worker: Worker | None = None,
     ) -> None:
         self._consumer, self._regions, self._images = consumer, regions, images
         self._trials: dict[int, _Trial] = {}
@@ -77,7 +83,7 @@ class LiveScene:
         self._saying, self._closed = threading.Lock(), False
         for model in MODELS:
             shipped(model)
-        self.worker = Worker()
+        self.worker = worker or Worker()
         self._thread = threading.Thread(target=self._run, name="gazegraph-scene", daemon=True)
         self._thread.start()
         consumer.listen(self._heard)
@@ -170,7 +176,7 @@ class LiveScene:
     def _picture_of(self, viewing: Viewing) -> Picture | None:
         shown = viewing.stimulus
         path = self._images.find(shown.image) if self._images and shown.image else None
-        if shown.path and (path is None or Path(shown.path).is_file()):
+        if shown.path and (path is None or os.access(shown.path, os.R_OK)):
             path = Path(shown.path)
         return Picture(path, shown.upright) if path and shown.extent else None
 

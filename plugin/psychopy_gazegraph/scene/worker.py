@@ -39,6 +39,8 @@ class Worker:
         )
         self._waiting: dict[Hashable, tuple[dict[str, Any], Reply]] = {}
         self._changed, self._closing = threading.Condition(), False
+        self.ready = threading.Event()
+        """Set once the detectors are loaded and compiled, or the process has failed to."""
         self._thread = threading.Thread(target=self._run, name="gazegraph-worker", daemon=True)
         self._thread.start()
 
@@ -62,6 +64,8 @@ class Worker:
         requests, answers = self.process.stdin, self.process.stdout
         assert requests is not None and answers is not None
         with suppress(OSError), requests, answers:
+            answers.readline()
+            self.ready.set()
             while (taken := self._next()) is not None:
                 try:
                     requests.write(json.dumps(taken[0]).encode() + b"\n")

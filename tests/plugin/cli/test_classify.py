@@ -128,7 +128,7 @@ def test_labels_that_cannot_be_learned_are_refused_by_name(run, labels, names, m
         (f"classify predict {STUDY} --model semantic --out o.csv", "needs the semantic extra"),
         (f"classify predict {STUDY} --model best --out o.csv", 'no model "best"'),
         (f"classify predict {STUDY} --model labels.csv --out o.csv", "no classifier"),
-        (f"classify predict {STUDY} --out gaze.csv", "also an input"),
+        (f"classify predict {STUDY} --out gaze.csv", "is an input"),
         ("classify predict gaze.csv --px-per-degree 16 --model detectors --out o.csv", "--images"),
     ],
 )

@@ -52,3 +52,11 @@ def test_without_images_it_asks_for_them_and_writes_nothing(arguments, tmp_path)
     with pytest.raises(GazegraphError, match="--images"):
         run(*arguments, "--detector", "head")
     assert not (tmp_path / "out.csv").exists()
+
+
+@pytest.mark.parametrize("name", ["gaze.csv", "face.png"])
+def test_the_table_never_takes_the_place_of_an_input(arguments, tmp_path, name):
+    before = (tmp_path / name).read_bytes()
+    with pytest.raises(GazegraphError, match="is an input"):
+        run(*arguments, "--images", tmp_path, "--detector", "head", "--out", tmp_path / name)
+    assert (tmp_path / name).read_bytes() == before

@@ -4,10 +4,10 @@ from itertools import chain
 from pathlib import Path
 from typing import NamedTuple
 
-import numba
 import numpy as np
 
 from gazegraph.arrays import Floats, Ints, Pixels
+from gazegraph.compiled import njit
 from gazegraph.errors import GazegraphError
 from gazegraph.io import source
 
@@ -24,7 +24,7 @@ class Lines(NamedTuple):
     """Each other line's number, how many sample lines came before it, and its text."""
 
 
-@numba.njit(nogil=True, cache=True)
+@njit(nogil=True, cache=True)
 def _scan(data: Pixels, line: int, values: Floats, others: Ints) -> tuple[int, int, int]:
     """Fill the arrays from whole lines. Return the counts of both, and the last line's number."""
     at = rows = texts = 0

@@ -36,7 +36,7 @@ def image_doubts(scenes: dict[str, Scene], images: ImageFolder | None) -> Iterat
 def copy_doubts(viewings: list[Viewing]) -> Iterator[str]:
     """Name the pairs of files that hold the very same trials."""
     first_in: dict[object, str] = {}
-    pairs = {}
+    pairs: dict[tuple[str, str], None] = {}
     for viewing in viewings:
         ends = [(f.onset_s, f.x, f.y) for f in viewing.fixations[:1] + viewing.fixations[-1:]]
         other = first_in.setdefault((viewing.stimulus.image, *ends), viewing.source)

@@ -127,7 +127,9 @@ def _run(plan: Plan, order: Order, pictures: list[tuple[int, str, Picture]]) -> 
         title="gazegraph",
         autoLog=False,
     )
-    options = dict(plan.session, monitor=plan.serving is not None and Serving(**plan.serving))
+    options: dict[str, Any] = plan.session | {
+        "monitor": plan.serving is not None and Serving(**plan.serving)
+    }
     if plan.demo_caption:
         options["screen_px"] = win.winHandle.screen.width, win.winHandle.screen.height
     with (

@@ -42,9 +42,11 @@ class _Convolution:
         span = (size - 1) * self.dilation + 1
         pad = (span - step + 1) // 2
         padded = np.pad(maps, ((pad, pad), (pad, pad), (0, 0)))
-        windows = np.lib.stride_tricks.sliding_window_view(padded, (span, span), axis=(0, 1))
-        taps = windows[::step, ::step, :, :: self.dilation, :: self.dilation]
-        summed: Floats32 = np.tensordot(taps.transpose(0, 1, 3, 4, 2), self.kernel, 3) + self.bias
+        windows = np.lib.stride_tricks.sliding_window_view(padded, (span, span, maps.shape[2]))[
+            :, :, 0
+        ]
+        taps = windows[::step, ::step, :: self.dilation, :: self.dilation]
+        summed: Floats32 = np.tensordot(taps, self.kernel, 3) + self.bias
         return summed
 
 

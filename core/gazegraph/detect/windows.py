@@ -89,4 +89,4 @@ class WindowFinder:
                 self._scanned[tile] = self._detector.scanner.scan(self._pyramid, tile)
         found = np.concatenate([np.empty((0, FIELDS)), *(self._scanned[tile] for tile in tiles)])
         found[:, :4] = found[:, :4].clip(0, (self._pyramid.width, self._pyramid.height) * 2)
-        return found[(found[:, 2:4] > found[:, :2]).all(axis=1)]
+        return np.asarray(found[(found[:, 2:4] > found[:, :2]).all(axis=1)])

@@ -52,7 +52,7 @@ class Field:
 
     @cached_property
     def centre_deg(self) -> Floats32:
-        return (np.divide(self.size, self.px_per_degree) / 2).astype(np.float32)
+        return np.array(np.divide(self.size, self.px_per_degree) / 2, np.float32)
 
     def place_of(self, points_px: Floats) -> Ints:
         """Return the place under each point, or the nearest for a point off the image."""

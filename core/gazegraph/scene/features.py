@@ -49,7 +49,7 @@ def _semantic(look: Look, evidence: Evidence) -> Floats | None:
 def _detectors(look: Look, evidence: Evidence) -> Floats | None:
     if evidence.found is None:
         return None
-    return np.concatenate([evidence.found.signs, _key_interaction(look)])
+    return np.append(evidence.found.signs, _key_interaction(look))
 
 
 def _bias(

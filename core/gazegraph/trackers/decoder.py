@@ -118,7 +118,7 @@ def wrong_units(items: Iterable[Input], coordinates: str | None) -> str | None:
     if not coordinates:
         return None
     positions = (item for item in items if isinstance(item, Samples | Fixation))
-    reach_px = np.hstack([[], *(np.fmax(abs(item.x), abs(item.y)) for item in positions)])
+    reach_px = np.hstack([[], *(np.fmax(np.abs(item.x), np.abs(item.y)) for item in positions)])
     reach_px = reach_px[np.isfinite(reach_px)]
     if np.count_nonzero((reach_px > 2) & (reach_px < 30_000)) >= 0.05 * len(reach_px):
         return None

@@ -25,11 +25,11 @@ def image_doubts(scenes: dict[str, Scene], images: ImageFolder | None) -> Iterat
         if 2 * scene.pool.handles < fixations:
             askew.append(f'"{name}" ({width}x{height})')
     if images and absent:
-        yield f'{len(absent)} images, such as "{absent[0]}", are not in "{images.root}".'
+        yield f'"{images.root}" lacks {len(absent)} of the images, such as "{absent[0]}".'
     if askew:
         yield (
-            f"most fixations lie off {len(askew)} images, such as {askew[0]}. Check that these are "
-            "the files that were shown, and --placement."
+            f"most fixations lie off {len(askew)} of the images, such as {askew[0]}. Check that "
+            "these are the files that were shown, and --placement."
         )
 
 

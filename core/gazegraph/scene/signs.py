@@ -19,6 +19,7 @@ _CELLS = (64, 48)
 _FINE = 3
 """Colours are told apart at this many points along each side of a cell."""
 _LEAST_COLOUR = 0.02
+_SOMEBODY = 0.05
 
 
 class Surfaces:
@@ -70,5 +71,7 @@ def signs(look: Look, surfaces: Surfaces, candidates: Sequence[Detection]) -> tu
         gaze_y = float(look.dwell @ look.points[:, 1])
         below = (gaze_y - (heads[0].y0 + heads[0].y1) / 2) / look.size[1]
     shares = surfaces.maps @ look.dwell_map(*_CELLS[::-1]).ravel()
+    if max(scores) < _SOMEBODY:  # or a blank image, having no straight edges, would seem alive
+        shares = shares * np.nan
     in_head = max((head.score * surfaces.skin_in(head, look.size) for head in heads), default=0.0)
     return *scores, below, *np.sqrt([in_head, *shares]).tolist()

@@ -88,7 +88,7 @@ def test_newer_and_pickled_files_are_refused(tmp_path, arrays, message):
 
 def test_detr_without_the_extra_says_how_to_install_it(monkeypatch):
     monkeypatch.setattr("gazegraph.detect.detr.is_installed", lambda: False)
-    with pytest.raises(GazegraphError, match=r"psychopy-gazegraph\[semantic\]"):
+    with pytest.raises(GazegraphError, match="pip install torch transformers"):
         get_detector("detr:anywhere")
 
 

@@ -27,6 +27,11 @@ def test_no_fixations_gives_undecided_and_no_boxes(tmp_path):
     assert found == (Verdict(0.5, "undecided", "detectors"), [], (), {})
 
 
+def test_a_blank_image_shows_no_action(tmp_path):
+    Image.new("RGB", (512, 512), "grey").save(tmp_path / "a.png")
+    assert described(tmp_path / "a.png", *PATH).verdict.verdict == "non_action"
+
+
 def test_rgba_and_turned_files_give_the_same_results_as_a_plain_one(tmp_path):
     plain = described(astronaut(tmp_path / "a.png"), *PATH)
     Image.fromarray(data.astronaut()).convert("RGBA").save(tmp_path / "rgba.tif")

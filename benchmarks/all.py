@@ -1,14 +1,34 @@
-"""Runs every benchmark, or those named: python benchmarks/all.py [NAME...]"""
+"""Runs every benchmark beside its peers: python benchmarks/all.py [--accuracy]
+
+That takes about half an hour. --accuracy also trains on half of OSIE and scores the other half,
+which needs the semantic extra and takes as long again.
+"""
 
 import subprocess
 import sys
 from pathlib import Path
 
-if __name__ == "__main__":
-    scripts = {path.stem: path for path in sorted(Path(__file__).parent.glob("*.py"))}
-    runnable = [name for name in scripts if "__main__" in scripts[name].read_text(encoding="utf-8")]
-    failed = []
-    for name in sys.argv[1:] or [name for name in runnable if name != "all"]:
-        print(f"\n== {name}", flush=True)
-        failed += [name] * bool(subprocess.call([sys.executable, scripts[name]]))
-    sys.exit(f"failed: {', '.join(failed)}" if failed else 0)
+from common import scratch
+
+HERE = Path(__file__).parent
+SPEED = [
+    *(["startup"], ["frame"], ["live"], ["soak", "600"], ["trackers"], ["fixations"], ["readers"]),
+    *(["study"], ["binning"], ["monitor", "10"], ["report"], ["scene"], ["detect"], ["scanpath"]),
+]
+ACCURACY = [
+    ["fixations_tuning"],
+    ["binning", "--meanshift"],
+    ["../scripts/retrain", "--images", "odd", "--out", scratch.name],
+    ["scene_accuracy", scratch.name],
+    ["detect", "--accuracy", "--weights", scratch.name],
+    ["scanpath", "--accuracy", scratch.name],
+]
+
+if sys.argv[1:] not in ([], ["--accuracy"]):
+    sys.exit(__doc__)
+failed = []
+for name, *arguments in SPEED + ACCURACY * len(sys.argv[1:]):
+    print(f"\n== {name}", flush=True)
+    if subprocess.call([sys.executable, HERE / f"{name}.py", *arguments]):
+        failed.append(name)
+sys.exit(f"failed: {', '.join(failed)}" if failed else 0)

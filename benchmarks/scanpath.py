@@ -1,7 +1,7 @@
 """Scanpaths: speed on one core and, with --accuracy, scores on OSIE's even-numbered images.
 
---accuracy takes the folder into which scripts/training/{cues,density,scanpath}.py wrote with
---images odd, and needs the semantic extra.
+--accuracy takes the folder of `scripts/retrain.py --images odd --out DIR`, and needs the semantic
+extra.
 """
 
 import argparse
@@ -99,10 +99,10 @@ def default_accuracy(model, maps, target):
 def accuracy(folder):
     even, weights = osie.names("even"), folder / pixels.WEIGHTS.name
     seen = {name: pixels.density_maps(osie.picture(name).load(), weights) for name in even}
-    default_accuracy(Model.load(folder / "plain.npz"), seen, 0.31)
+    default_accuracy(Model.load(folder / "scanpath" / "plain.npz"), seen, 0.31)
     network = density.Network(folder / density.WEIGHTS.name)
     test = {name: network(osie.features(name)) for name in even}
-    default_accuracy(Model.load(folder / "semantic.npz"), test, 0.45)
+    default_accuracy(Model.load(folder / "scanpath" / "semantic.npz"), test, 0.45)
     train = script.held_out_maps("odd", density.WEIGHTS)
     with np.load(folder / "attributes.npz") as stored:
         read_out = dict(stored)

@@ -54,12 +54,13 @@ def examples(recipe, maps, masks=None):
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--images", choices=("all", "odd"), default="all")
-    parser.add_argument("--out", type=Path, default=SHIPPED, help="by default, into the package")
+    parser.add_argument("--out", type=Path, help="a folder; by default, into the package")
     given = parser.parse_args()
+    out = given.out / "scanpath" if given.out else SHIPPED  # the action models share these names
     for name, (semantics, network) in MODELS.items():
         model, _ = fit(examples(Recipe("default", semantics), held_out_maps(given.images, network)))
         # The networks go on to learn from every image, so none of them is a fair test.
-        replace(model, images=tuple(osie.names(given.images))).save(given.out / f"{name}.npz")
+        replace(model, images=tuple(osie.names(given.images))).save(out / f"{name}.npz")
 
 
 if __name__ == "__main__":

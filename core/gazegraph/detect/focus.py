@@ -22,7 +22,7 @@ _FIRST_STRIDE = 4
 _FINE_LEVELS = (-2, -1, 1, 2)
 _LEAST_PROMISE = 0.15
 """The least product of a spot's gaze and a level's weight, each beside the largest."""
-_GAZE_ERROR_DEG = (1.3, 0.4)
+_GAZE_ERROR_DEG = (2.0, 0.4)
 """How far a spot may lie from what was looked at, with little gaze and with much."""
 
 

@@ -11,6 +11,8 @@ from gazegraph.detect.scanner import CELL_PX, COLUMN, LEVEL, ROW, SCORE
 _ACROSS = np.array([-1.0, -0.4, -0.17, 0.17, 0.4, 1.0])
 _DOWN = np.array([-0.4, 0.1, 0.3, 0.5, 0.7, 0.9, 1.6])
 """A grid over a window and its surroundings, in its widths and heights from its top centre."""
+_BANDS = np.array([-np.inf, 0, 1, np.inf])
+"""Above a window, level with it and below: little is looked at above a head."""
 _CLOSE_UP_LEVEL = 42
 """Larger heads are rare among photographs but the rule in face research, so all count alike."""
 _PART = 0.6
@@ -34,7 +36,9 @@ def gaze_cues(candidates: Floats, gaze: Gaze, size: tuple[int, int], depth_cells
     near = np.column_stack([in_box, gaze.near(anchors, 0.75), gaze.near(anchors, 2.0)])
     scale = 4 * np.minimum(level, _CLOSE_UP_LEVEL) / LEVELS - 2
     fullest = np.full_like(scale, gaze.spot_shares.max(initial=0))
-    roots = 3 * np.sqrt(np.hstack([near, fullest, mirrored]))
+    everywhere = np.tile((0, np.inf), (len(row), 1))
+    bands = gaze.shares(everywhere, (row + size[1] * _BANDS) * cell_px)[..., 0]
+    roots = 3 * np.sqrt(np.hstack([near, fullest, mirrored, bands]))
     cues = np.hstack([image_cues(candidates), scale, scale**2, roots, roots[:, :3] * scale])
     return np.hstack([cues, cues * (gaze.agreement - 0.5)])
 

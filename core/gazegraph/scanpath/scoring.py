@@ -80,8 +80,9 @@ def _doubts(recorded: list[Recorded], model: Model | None) -> list[str]:
 
 
 def _groups(file: Path, observers: set[str]) -> dict[str, str]:
-    table = read_table(file, ["observer", "group"])[["observer", "group"]].drop_duplicates()
-    table = table[table["group"] != ""]
+    table = read_table(file, ["observer", "group"])[["observer", "group"]]
+    table["group"] = table.groupby(table["group"].str.casefold())["group"].transform("first")
+    table = table[table["group"] != ""].drop_duplicates()
     if (twice := table["observer"].duplicated()).any():
         observer = table["observer"][twice].iloc[0]
         raise GazegraphError(f'"{file}" puts "{observer}" in two groups. Keep one.')

@@ -18,7 +18,7 @@ def written(folder, text):
 
 def test_groups_are_scored_within_and_across(tmp_path, table):
     table.loc[table["observer"] >= "s2", "index"] = 3 - table["index"]
-    groups = written(tmp_path, "Observer;Group\ns0;red\ns1;red\ns2;blue\ns3;blue\n")
+    groups = written(tmp_path, "Observer;Group\ns0;red\ns1;Red\ns2;blue\ns3;blue\n")
     study = study_of(tmp_path, table.sort_values(["image", "observer", "index"]))
     found = summarise(score_study(study, groups=groups)).set_index(["source", "against"])
     assert found["sequence"].to_dict() == pytest.approx(

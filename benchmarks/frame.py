@@ -113,6 +113,7 @@ def measure():
             reading(win, gaze, picture, hub.devices.tracker)
     finally:
         hub.quit()
+        win.close()
 
 
 if __name__ == "__main__":

@@ -1,9 +1,7 @@
 """Whole studies through the `analyze` command: all of OSIE, and how time and memory grow."""
 
-import os
 import subprocess
 import sys
-import time
 from pathlib import Path
 
 import numpy as np
@@ -12,17 +10,21 @@ import pandas as pd
 from common import data_folder, report, scratch
 
 FOLDER = Path(scratch.name)
+# A child's peak memory starts from its parent's, so a small process stands between.
+MEASURE = """
+import resource, subprocess, sys, time
+start = time.perf_counter()
+subprocess.run(sys.argv[1:], check=True, capture_output=True)
+print(time.perf_counter() - start, resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss / 1024)
+"""
 
 
 def analyze(*inputs):
     """Return the command's wall time in seconds and its peak memory in MB."""
     options = "--px-per-degree", "24", "--no-report", "--out", FOLDER / "out"
-    start = time.perf_counter()
     command = [sys.executable, "-m", "psychopy_gazegraph.cli", "analyze", *inputs, *options]
-    child = subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
-    _, status, usage = os.wait4(child.pid, 0)
-    assert status == 0
-    return time.perf_counter() - start, usage.ru_maxrss / 1024
+    measured = subprocess.check_output([sys.executable, "-c", MEASURE, *command])
+    return [float(word) for word in measured.split()]
 
 
 def recording(name, seconds, rate_hz, field_px=800):

@@ -79,6 +79,8 @@ class Viewing:
         ]
         """Every change to the defined ROIs, beginning with those that the trial started with."""
         self.fixations: list[ViewedFixation] = []
+        self._members: dict[int, list[ViewedFixation]] = {}
+        """By ROI, so that a merge does not cost more as the trial grows."""
         self.fixating = False
         self._looked_at = self.stimulus
         """Where the image lay when the last fixation began. It may have moved since."""
@@ -134,8 +136,10 @@ class Viewing:
             previous = before.handle if before else None
             new.handle, new.roi, created, merges = self.graph.add(x, y, 0.0, previous)
             for gone, kept in merges:
-                for fixation in self.fixations:
-                    fixation.roi = kept if fixation.roi == gone else fixation.roi
+                for fixation in self._members.pop(gone):
+                    fixation.roi = kept
+                    self._members[kept].append(fixation)
+            self._members.setdefault(new.roi, []).append(new)
             if self.pool is not None:
                 previous = before.pool_handle if before else None
                 new.pool_handle, _, _, pool_merges = self.pool.add(x, y, 0.0, previous)

@@ -4,6 +4,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from numpy.typing import NDArray
+from pyglet import gl
 
 from gazegraph.palette import roi_colour
 from gazegraph.rois.graph import Roi, Transitions
@@ -12,49 +13,73 @@ if TYPE_CHECKING:
     from psychopy_gazegraph.trial import Trial
 
 Points = NDArray[np.complex128]
-_RING = np.exp(2j * np.pi * np.arange(25) / 24)
+_RING = np.exp(2j * np.pi * np.arange(19) / 18)
 _BARBS = np.exp([2.6j, -2.6j])
+_DOT = 7 * np.exp(2j * np.pi * np.array([0, 1, 2, 3, 0, 3, 4, 7, 4, 5, 6, 7]) / 8)
+"""An octagon, as three quadrilaterals."""
 _ARROW_COLOUR, _GAZE_COLOUR = "#FFFFFF", "#FF2D55"
 
 
-def _rgb(colour: str) -> list[float]:
-    return [value / 127.5 - 1 for value in bytes.fromhex(colour[1:])]
+def _rgba(colour: str) -> list[int]:
+    return [*bytes.fromhex(colour[1:]), 255]
 
 
 class Overlay:
-    """The whole graph is one array of strokes, so that a frame takes two drawing calls."""
+    """All is one array of quadrilaterals, the gaze last, so a frame takes one drawing call."""
 
     def __init__(self, win: Any) -> None:
         self._win = win
-        self._dot = self._array(1, "circle", sizes=14, colors=_rgb(_GAZE_COLOUR))
-        self._arrays = {2**power: self._array(2**power) for power in range(6, 11)}
-        self._graph: Any = None
         self._drawn: object = None
+        self._keep(np.empty(0, np.complex128), np.empty((0, 4)))
 
     def draw(self, trial: "Trial") -> None:
         viewing = trial.viewing
-        if viewing is not None:
-            state = viewing.number, viewing.graph.version, trial.stimulus
-            if state != self._drawn:
-                self._drawn = state
-                self.show(trial.rois, trial.transitions, trial.to_window, _degree_pix(trial))
-            if self._graph is not None:
-                self._graph.draw()
+        state = viewing and (viewing.number, viewing.graph.version, trial.stimulus)
+        if state != self._drawn:
+            self._drawn = state
+            rois = trial.rois if state else ()
+            self._show(rois, trial.transitions, trial.to_window, _degree_pix(trial) if rois else 0)
+        count = len(self._corners) - len(_DOT)
         if (gaze := trial.gaze) is not None:
-            self._dot.setFieldPos(trial.to_window(*gaze), log=False)
-            self._dot.draw()
+            self._corners[count:] = _DOT + complex(*trial.to_window(*gaze))
+            count += len(_DOT)
+        self._paint(count)
 
-    def show(
+    def _paint(self, count: int) -> None:
+        """Draw as PsychoPy's shapes do, on the OpenGL of the pyglet that it pins."""
+        win = self._win
+        win._setCurrent()
+        gl.glPushMatrix()
+        win.setScale("pix")
+        gl.glUseProgram(win._progSignedFrag)
+        gl.glPushClientAttrib(gl.GL_CLIENT_VERTEX_ARRAY_BIT)
+        gl.glEnableClientState(gl.GL_VERTEX_ARRAY)
+        gl.glEnableClientState(gl.GL_COLOR_ARRAY)
+        gl.glVertexPointer(2, gl.GL_FLOAT, 0, self._addresses[0])
+        gl.glColorPointer(4, gl.GL_UNSIGNED_BYTE, 0, self._addresses[1])
+        gl.glDrawArrays(gl.GL_QUADS, 0, count)
+        gl.glPopClientAttrib()
+        gl.glUseProgram(0)
+        gl.glPopMatrix()
+
+    def _keep(self, corners: Points, colours: Any) -> None:
+        """Store the graph's quadrilaterals, each with its colour, and leave room for the gaze."""
+        self._corners = np.append(corners, _DOT).astype(np.complex64)
+        colours = np.vstack([colours, [_rgba(_GAZE_COLOUR)] * (len(_DOT) // 4)])
+        self._colours = np.repeat(colours.astype(np.uint8), 4, axis=0)
+        self._addresses = self._corners.ctypes.data, self._colours.ctypes.data
+
+    def _show(
         self, rois: tuple[Roi, ...], transitions: Transitions, to_window: Any, degree_pix: float
     ) -> None:
         """Lay out a ring for each ROI, its area as the dwell, and an arrow for each transition."""
         if not rois:
-            self._graph = None
+            self._keep(np.empty(0, np.complex128), np.empty((0, 4)))
             return
         centres = np.array([complex(*to_window(roi.x, roi.y)) for roi in rois])
         radii = degree_pix * np.minimum(0.5 + 1.5 * np.sqrt([roi.dwell_s for roi in rois]), 4)
         rings = centres[:, None] + radii[:, None] * _RING
-        colours = np.repeat([_rgb(roi_colour(roi.id)) for roi in rois], len(_RING) - 1, axis=0)
+        colours = np.repeat([_rgba(roi_colour(roi.id)) for roi in rois], len(_RING) - 1, axis=0)
         place = {roi.id: i for i, roi in enumerate(rois)}
         rows = [(place[a], place[b], count) for (a, b), count in transitions.items()]
         source, target, counts = np.array(rows, dtype=np.int64).reshape(-1, 3).T
@@ -62,38 +87,19 @@ class Overlay:
         starts, ends = _arrows(
             centres[source], centres[target], radii[source], radii[target], widths
         )
-        self._stroke(
+        corners = _strokes(
             np.concatenate([rings[:, :-1].ravel(), starts]),
             np.concatenate([rings[:, 1:].ravel(), ends]),
             np.concatenate([np.full(len(colours), 4.0), np.tile(widths, 3)]),
-            np.vstack([colours, np.tile(_rgb(_ARROW_COLOUR), (len(starts), 1))]),
         )
+        self._keep(corners, np.vstack([colours, np.tile(_rgba(_ARROW_COLOUR), (len(starts), 1))]))
 
-    def _stroke(self, starts: Points, ends: Points, widths: Any, colours: Any) -> None:
-        capacity = max(64, 1 << (len(starts) - 1).bit_length())
-        if capacity not in self._arrays:
-            self._arrays[capacity] = self._array(capacity)
-        table = np.zeros((capacity, 8))
-        middles, steps = (starts + ends) / 2, ends - starts
-        columns = middles.real, middles.imag, abs(steps) + 1, widths, -np.angle(steps, deg=True)
-        table[: len(starts)] = np.column_stack([*columns, colours])
-        self._graph = self._arrays[capacity]
-        self._graph.xys, self._graph.sizes = table[:, :2], table[:, 2:4]
-        self._graph.oris, self._graph.colors = table[:, 4], table[:, 5:]
 
-    def _array(self, count: int, mask: str | None = None, **look: Any) -> Any:
-        from psychopy.visual import ElementArrayStim
-
-        return ElementArrayStim(
-            self._win,
-            units="pix",
-            nElements=count,
-            xys=np.zeros((count, 2)),
-            elementTex=None,
-            elementMask=mask,
-            autoLog=False,
-            **look,
-        )
+def _strokes(starts: Points, ends: Points, widths: Any) -> Points:
+    """Return the four corners of each stroke. They overlap a little, to close the joints."""
+    along = np.exp(1j * np.angle(ends - starts)) / 2
+    starts, ends, aside = starts - along, ends + along, 1j * along * widths
+    return np.column_stack([starts - aside, ends - aside, ends + aside, starts + aside]).ravel()
 
 
 def _degree_pix(trial: "Trial") -> float:

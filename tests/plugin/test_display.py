@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 from PIL import Image
 
+from gazegraph.palette import roi_colour
 from window import in_window
 
 pytestmark = pytest.mark.slow
@@ -26,6 +27,28 @@ def dots(win, display, **look):
         y, x = np.nonzero(2 * screen[..., channel] - screen.sum(axis=2) > 128)
         found.append(stimulus.to_image(x.mean() + 0.5, y.mean() + 0.5))
     return found
+"""
+OVERLAID = """
+from types import SimpleNamespace as Fake
+from PIL import ImageGrab
+from gazegraph.rois.graph import Roi
+from psychopy_gazegraph.overlay import Overlay
+
+win = window(fullscr=True, color="black")
+overlay, graph = Overlay(win), Fake(version=1, px_per_degree=(20, 20))
+trial = Fake(viewing=Fake(number=1, graph=graph), stimulus=None, gaze=(0, -100))
+trial.rois = [Roi(i, x, 0, 0, 0, 0, 0, 1, 1.0, 0.5) for i, x in ((1, -200), (2, 200))]
+trial.transitions, trial.to_window = {(1, 2): 3}, lambda x, y: (x, y)
+before = visual.TextStim(win, "before", pos=(0, 300))
+after = visual.Rect(win, size=20, pos=(0, -200), fillColor="blue")
+for _ in range(3):
+    before.draw()
+    overlay.draw(trial)
+    after.draw()
+    win.flip()
+screen = ImageGrab.grab(xdisplay="")
+places = (-200, 40), (200, -40), (-200, 0), (0, 9), (0, -9), (0, -100), (0, -200)
+answer(["#%02X%02X%02X" % screen.getpixel((640 + x, 360 - y))[:3] for x, y in places])
 """
 DOTS = [(40, 30), (250, 60), (100, 170)]
 LOOKS = [
@@ -94,3 +117,10 @@ def test_retina_pixels_and_unknown_geometry(display, tmp_path):
     assert size == [2880, 1800]
     assert (degree, x, y) == pytest.approx((75.4, 1640, 800), abs=0.01)
     assert "Monitor Center" in message
+
+
+def test_the_overlay_draws_rings_an_arrow_and_gaze_and_disturbs_no_other_stimulus(
+    display, tmp_path
+):
+    rings, rest = [roi_colour(1), roi_colour(2)], ["#000000", "#FFFFFF", "#000000", "#FF2D55"]
+    assert in_window(OVERLAID, display, tmp_path) == [*rings, *rest, "#0000FF"]

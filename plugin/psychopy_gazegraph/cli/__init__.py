@@ -28,7 +28,13 @@ def _root(
 
 
 def build_app(names: tuple[str, ...] = COMMANDS) -> typer.Typer:
-    app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
+    app = typer.Typer(
+        no_args_is_help=True,
+        add_completion=False,
+        pretty_exceptions_enable=False,
+        # The list of commands needs no panels, and Rich would double the time that it takes.
+        rich_markup_mode=None if names == COMMANDS else "rich",
+    )
     app.callback()(_root)
     for name in names:
         command = import_module(f"{__name__}.{name}").command

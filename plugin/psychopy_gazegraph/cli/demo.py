@@ -21,7 +21,7 @@ def command(
     ] = None,
     images: Annotated[Path | None, Option(help="The folder of images.", metavar="DIR")] = None,
 ) -> None:
-    """See the whole product at work, with a simulated viewer in place of a tracker."""
+    """See the whole product at work, with a simulated viewer."""
     require_psychopy()
     from gazegraph.images import ImageFolder
     from gazegraph.io.options import ReadOptions

@@ -28,7 +28,7 @@ def command(
     ] = "learned",
     jobs: Jobs = 1,
 ) -> None:
-    """Find faces, heads, persons or other objects where the observers looked."""
+    """Find faces, heads, persons or other objects where people looked."""
     from gazegraph.detect import get_detector
     from gazegraph.detect.studies import detect_scenes
     from gazegraph.io.output import write_csv

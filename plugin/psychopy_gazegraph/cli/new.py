@@ -17,7 +17,7 @@ def command(
         Literal["free_viewing", "gaze_contingent"], Option(help="Which experiment.")
     ] = "free_viewing",
 ) -> None:
-    """Copy out an example experiment, for Builder and for Coder, with sample images."""
+    """Copy out an example experiment for Builder and Coder."""
     examples = files("gazegraph_experiments") / "examples"
     # Builder compiles NAME.psyexp to NAME.py, so the Coder script has another name.
     names = f"{example}.psyexp", f"{example}_coder.py"

@@ -16,7 +16,7 @@ from gazegraph.io.options import ReadOptions, StreamOptions
 from gazegraph.settings import Binning, FixationSource
 
 Inputs = Annotated[
-    list[Path], Argument(metavar="INPUT...", help="Recordings, tables, folders or patterns.")
+    list[Path], Argument(metavar="INPUT", help="Recordings, tables, folders or patterns.")
 ]
 Jobs = Annotated[int, Option(help="How many processes to use; -1 for one on each core.")]
 

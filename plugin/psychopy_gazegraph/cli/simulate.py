@@ -32,7 +32,7 @@ def command(
         float, Option(metavar="S", help="How long INPUT waits for a consumer before it plays.")
     ] = 45.0,
 ) -> None:
-    """Play a recording, or a synthetic viewer, as a tracker would send it.
+    """Send a recording or a synthetic viewer as a tracker would.
 
     Here --profile names the tracker whose layout is sent. The synthetic viewer follows any
     experiment that sends gazegraph's markers, by the scanpath model if it has the --images.

@@ -15,7 +15,7 @@ def command(
     screen: Screen,
     wait: Annotated[float, Option(metavar="S", min=0, max=600, help="How long to look.")] = 1.0,
 ) -> None:
-    """List the LSL streams, and say for each how it would be read or why not."""
+    """List the LSL streams, and how each would be read."""
     from psychopy_gazegraph.lsl.listing import report
 
     print(report(options, screen, wait))

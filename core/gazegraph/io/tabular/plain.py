@@ -85,7 +85,7 @@ def _one_eye(table: Table, eye: str) -> Table:
             raise GazegraphError(f'"{table.path}" has no rows of the eye "{eye}". Check --eye.')
         return table.where(chosen)
     switches = (left[1:] & right[:-1]) | (right[1:] & left[:-1])
-    if (switches & ~_labels(table).changes()[1:]).any():
+    if switches.any() and (switches & ~_labels(table).changes()[1:]).any():
         raise GazegraphError(f'"{table.path}" has rows for each eye. Give --eye left or right.')
     return table
 

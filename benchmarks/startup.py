@@ -31,7 +31,5 @@ if __name__ == "__main__":
     theirs, ours = (
         statistics.median(float(run.split(b"TOOK")[1].split()[i]) for run in runs) for i in (0, 1)
     )
-    note = (
-        f"beside {1000 * theirs:.0f} ms for Builder's modules, which PsychoPy loads for any plugin"
-    )
+    note = f"beside {1000 * theirs:.0f} ms that PsychoPy takes for any Builder plugin"
     report("loading the four entry points, ms", 1000 * ours, at_most=50, note=note)

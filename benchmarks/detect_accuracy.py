@@ -12,6 +12,7 @@ from gazegraph.detect import weights
 from gazegraph.detect.pyramid import Pyramid
 from gazegraph.detect.scanner import LEVEL, SCORE
 from gazegraph.detect.windows import WindowFinder
+from gazegraph.scene.evidence import SURE
 
 ONE_OBSERVER = {"observers": 1, "error_deg": 1.0}
 DRAWS = 3
@@ -83,9 +84,25 @@ def _pyramids(part):
     return {name: Pyramid(osie.picture(name).load()) for name in osie.names(part)}
 
 
+def _naming(detector, pyramids):
+    """Report how many of the boxes that name ROIs are right, and how many objects they find."""
+    label = detector.label
+    for mode, kind in (("15 observers", {}), ("one observer, 1 degree off", ONE_OBSERVER)):
+        right = []
+        for name, pyramid in pyramids.items():
+            found = detector.best(
+                *WindowFinder(detector, pyramid).candidates(boxes.gaze(name, **kind))
+            )
+            right += boxes.hits(label, name, found[found[:, SCORE] >= SURE]).tolist()
+        recall = sum(right) / sum(len(boxes.truth(label, name)) for name in pyramids)
+        report(f"{label} as a name, precision: {mode}", np.mean(right), note=f"recall {recall:.2f}")
+
+
 def box_f1(label, folder=None):
     detector = weights.load(label, folder) if folder else detectors.train(label, _pyramids("odd"))
-    drawn, modes = _resamples(len(osie.names("even"))), _modes(detector, _pyramids("even"))
+    pyramids = _pyramids("even")
+    _naming(detector, pyramids)
+    drawn, modes = _resamples(len(pyramids)), _modes(detector, pyramids)
     f1 = {mode: np.divide(*(drawn @ rows).T) for mode, rows in modes.items()}
     for mode, values in f1.items():
         floor = 0.2 if (label, mode) == ("person", "exhaustive") else None

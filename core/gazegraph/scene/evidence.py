@@ -16,6 +16,9 @@ from gazegraph.scene.signs import DETECTORS, Surfaces, signs
 if TYPE_CHECKING:
     from gazegraph.detect import Detector
 
+SURE = 0.75
+"""The least probability of a box that names an ROI. At the best F1, about half would be wrong."""
+
 
 class Found(NamedTuple):
     """What the detectors found about the ROIs."""
@@ -47,7 +50,7 @@ class Inspection:
 
         pixels, self._picture = picture.load(), picture
         self._surfaces = Surfaces(pixels)
-        self._searches = [(d, Search(pixels, d)) for d in detectors or built_in_detectors()]
+        self._searches = [Search(pixels, d) for d in detectors or built_in_detectors()]
         self._objects = find_objects(picture)
 
     def update(self, graph: RoiGraph) -> Found:
@@ -62,8 +65,8 @@ class Inspection:
         detections = looked_at(objects, look)
         candidates: list[Detection] = []
         better_known = {box.label for box in objects}
-        for detector, search in self._searches:
-            found, threshold = search.update(graph, keep_all=True), detector.threshold(graph)
+        for search in self._searches:
+            found = search.update(graph, keep_all=True)
             candidates += found
-            detections += [d for d in found if d.score >= threshold and d.label not in better_known]
+            detections += [d for d in found if d.score >= SURE and d.label not in better_known]
         return Found(tuple(detections), signs(look, self._surfaces, candidates))

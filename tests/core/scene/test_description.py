@@ -3,6 +3,7 @@ import pytest
 from PIL import Image
 from skimage import data
 
+from gazegraph.detect import detect, get_detector
 from gazegraph.images import Picture
 from gazegraph.inputs import Verdict
 from gazegraph.scene import describe
@@ -25,6 +26,14 @@ def test_the_detectors_name_the_roi_on_the_face_and_say_that_they_were_used(tmp_
 def test_no_fixations_gives_undecided_and_no_boxes(tmp_path):
     found = described(astronaut(tmp_path / "a.png"))
     assert found == (Verdict(0.5, "undecided", "detectors"), [], (), {})
+
+
+def test_doubtful_boxes_name_no_roi(tmp_path):
+    pixels = data.stereo_motorcycle()[0]
+    Image.fromarray(pixels).save(tmp_path / "a.png")
+    looks, size = [(370, 120), (430, 240), (500, 230), (600, 270)], pixels.shape[1::-1]
+    assert detect(pixels, get_detector("face"), graph_of(*looks, size=size))
+    assert described(tmp_path / "a.png", *looks, size=size).labels == {}
 
 
 def test_a_blank_image_shows_no_action(tmp_path):

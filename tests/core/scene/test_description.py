@@ -32,8 +32,10 @@ def test_doubtful_boxes_name_no_roi(tmp_path):
     pixels = data.stereo_motorcycle()[0]
     Image.fromarray(pixels).save(tmp_path / "a.png")
     looks, size = [(370, 120), (430, 240), (500, 230), (600, 270)], pixels.shape[1::-1]
-    assert detect(pixels, get_detector("face"), graph_of(*looks, size=size))
-    assert described(tmp_path / "a.png", *looks, size=size).labels == {}
+    boxes = detect(pixels, get_detector("face"), graph_of(*looks, size=size))
+    sure = [box for box in boxes if box.score >= 0.75]
+    kept = described(tmp_path / "a.png", *looks, size=size).detections
+    assert [box for box in kept if box.label == "face"] == sure != list(boxes)
 
 
 def test_a_blank_image_shows_no_action(tmp_path):

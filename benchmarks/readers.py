@@ -9,7 +9,7 @@ import numpy as np
 
 from common import data_folder, median_s, report, scratch
 from gazegraph import Settings
-from gazegraph.analysis import viewings_of
+from gazegraph.analysis import load_study, viewings_of
 from gazegraph.inputs import Samples
 from gazegraph.io import read
 from gazegraph.io.options import ReadOptions
@@ -34,6 +34,10 @@ def tiled(name, copies):
 
 def ours(path):
     return viewings_of(read(path), Settings())
+
+
+def analyzed(path):
+    return load_study([path], ReadOptions(), {})
 
 
 def theirs(path):
@@ -97,7 +101,8 @@ def table(rows):
 
 
 small, large = tiled("bino1000.asc", 15), tiled("bino1000.asc", 150)
-scaling("ASC to fixations", small, large, ours)
+scaling("ASC to fixations", small, large, analyzed)
+scaling("The same again", large, tiled("bino1000.asc", 1500), analyzed)
 scaling("Reading a table of samples", table(100_000), table(1_000_000), read)
 report(
     "Peak memory over the ASC file's size",

@@ -50,7 +50,8 @@ class Overlay:
         win = self._win
         win._setCurrent()
         gl.glPushMatrix()
-        win.setScale("pix")
+        width, height = win.clientSize.tolist()
+        gl.glScalef(2 / width, 2 / height, 1)  # as `setScale("pix")` does, in a tenth of the time
         gl.glUseProgram(win._progSignedFrag)
         gl.glPushClientAttrib(gl.GL_CLIENT_VERTEX_ARRAY_BIT)
         gl.glEnableClientState(gl.GL_VERTEX_ARRAY)

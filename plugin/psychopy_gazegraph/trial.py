@@ -134,9 +134,11 @@ class Trial:
     @property
     def current_defined_rois(self) -> tuple[str, ...]:
         """The names of the defined ROIs that gaze is in, the smallest first."""
-        if not (self.viewing and self._consumer.gaze and self.viewing.visits):
+        viewing = self.viewing
+        if not (viewing and viewing.regions and self._consumer.gaze and viewing.visits):
             return ()
-        return next((fixation.regions for fixation in self.viewing.fixations[-1:]), ())
+        last = viewing.fixations[-1:]
+        return last[0].regions if last else ()
 
     @property
     def current_pooled_roi(self) -> int | None:

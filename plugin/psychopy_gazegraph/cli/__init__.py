@@ -1,5 +1,7 @@
 """The `gazegraph` command. Each command's module imports what is heavy only once it runs."""
 
+import atexit
+import gc
 import io
 import sys
 from importlib import import_module
@@ -13,6 +15,7 @@ COMMANDS = (
     *("prepare", "classify", "detect", "scanpath"),
 )
 """Each is a module here, with a function or a Typer group named `command`."""
+_BATCH = {"analyze", "classify", "detect", "scanpath"}
 
 
 def _show_version(asked: bool) -> None:
@@ -50,6 +53,10 @@ def main() -> None:
         if isinstance(stream, io.TextIOWrapper):  # a console may lack the letters of a name
             stream.reconfigure(errors="backslashreplace")
     asked = tuple(name for name in sys.argv[1:2] if name in COMMANDS)
+    if set(asked) & _BATCH:
+        # A study is many small objects that last, and walks over them take a fifth of the time.
+        gc.set_threshold(1_000_000)
+        atexit.register(gc.freeze)
     try:
         # Left to find the arguments itself, Typer on Windows expands quoted patterns too.
         build_app(asked or COMMANDS)(sys.argv[1:], prog_name="gazegraph")

@@ -1,6 +1,5 @@
 """What the commands that read a study share: a progress bar, and the report of bad files."""
 
-import gc
 import sys
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
@@ -16,8 +15,6 @@ if TYPE_CHECKING:
 
 Item = TypeVar("Item")
 _LISTED = 50
-_OBJECTS_BETWEEN_COLLECTIONS = 1_000_000
-"""A study is many small objects that last, and walks over them would take a fifth of the time."""
 
 
 def progress(items: Iterable[Item], description: str, total: int) -> Iterable[Item]:
@@ -52,9 +49,7 @@ def opened_study(
     """
     from gazegraph.analysis import load_study
 
-    gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
     study = load_study(inputs, read, changes, jobs, progress)
-    gc.freeze()
     if out is not None:
         images = (scene.picture.path for scene in study.scenes.values() if scene.picture)
         refuse_to_overwrite(out, [*study.inputs, *images, *spared])

@@ -15,6 +15,7 @@ from gazegraph.geometry import Stimulus
 from gazegraph.images import Picture
 from gazegraph.inputs import Detection, TrialEnd, TrialStart
 from gazegraph.io import read
+from gazegraph.io.options import StreamOptions
 from gazegraph.pipeline import Pipeline
 from looks import astronaut, use_colours_as_features
 from psychopy_gazegraph.lsl.consumer import Consumer
@@ -43,7 +44,13 @@ def shown(tmp_path, monkeypatch):
 def running(tmp_path):
     with (
         closing(Tracker()) as tracker,
-        Consumer(SCREEN, record=tmp_path / "s.xdf", sends_markers=True, timeout_s=60) as consumer,
+        Consumer(
+            SCREEN,
+            options=StreamOptions(stream=tracker.source_id),
+            record=tmp_path / "s.xdf",
+            sends_markers=True,
+            timeout_s=60,
+        ) as consumer,
         closing(LiveScene(consumer, regions=True)) as scene,
     ):
         yield tracker, consumer, scene

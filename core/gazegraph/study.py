@@ -1,6 +1,7 @@
 """A study's viewings, and the tables made from them."""
 
 import json
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import asdict, dataclass, field
 from functools import cached_property
 from pathlib import Path
@@ -128,8 +129,8 @@ class Study:
             described[name] = getattr(self, name)
         with replacing(folder / "settings.json") as scratch:
             scratch.write_text(json.dumps(described, indent=2, default=str), encoding="utf-8")
-        for path, table in tables.items():
-            write_csv(table, path)
+        with ThreadPoolExecutor() as threads:
+            list(threads.map(write_csv, tables.values(), tables))
 
     @cached_property
     def _fixations(self) -> pd.DataFrame:

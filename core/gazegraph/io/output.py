@@ -26,8 +26,9 @@ def _cells(column: "pd.Series[float]") -> "pa.Array":
         return pa.array(np.round(column.to_numpy(dtype=float), DECIMALS) + 0.0, from_pandas=True)
     if column.dtype.kind in "iub":
         return pa.array(column)
-    cells = _as_text(pa.array(column.astype("string"), type=pa.string()))
-    return pc.if_else(pc.equal(cells, ""), None, cells)
+    codes, distinct = pd.factorize(column.astype("string"))
+    texts = _as_text(pa.array(list(distinct), type=pa.string()))
+    return pc.if_else(pc.equal(texts, ""), None, texts).take(pa.array(codes, mask=codes < 0))
 
 
 def write_csv(frame: pd.DataFrame, path: Path) -> None:
@@ -35,7 +36,9 @@ def write_csv(frame: pd.DataFrame, path: Path) -> None:
     names = _as_text(pa.array([str(name) for name in frame.columns], type=pa.string())).to_pylist()
     columns = [_cells(frame[name]) for name in frame.columns]
     texts = (cells for cells in columns if cells.type == pa.string())
-    quoted = any(pc.any(pc.match_substring_regex(cells, '[,"\\r\\n]')).as_py() for cells in texts)
+    quoted = any(
+        pc.any(pc.match_substring_regex(pc.unique(cells), '[,"\\r\\n]')).as_py() for cells in texts
+    )
     style = pyarrow.csv.WriteOptions(
         include_header=False, quoting_style="needed" if quoted else "none"
     )

@@ -5,7 +5,7 @@ Lengths are in radii. The constants were fitted to the objects in OSIE's odd-num
 """
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 Merge = tuple[int, int]
 """The id that goes, and the older id that takes its fixations."""
@@ -30,6 +30,7 @@ UPRIGHT = 1.07
 CELL = 16.0
 SLACK = 0.5
 """How far a bin may move before it is filed again."""
+_CORNER = (MAX_MERGE_DISTANCE + SLACK) * (1 + 1j)
 
 
 class _Bin:
@@ -63,10 +64,9 @@ def _cell(point: complex) -> Cell:
     return (point.real + 3) // CELL, (point.imag + 3) // CELL
 
 
-def _cells_around(point: complex) -> set[Cell]:
-    corner = (MAX_MERGE_DISTANCE + SLACK) * (1 + 1j)
-    (left, top), (right, bottom) = _cell(point - corner), _cell(point + corner)
-    return {(left, top), (right, top), (left, bottom), (right, bottom)}
+def _cells_around(point: complex) -> Iterable[Cell]:
+    first, last = _cell(point - _CORNER), _cell(point + _CORNER)
+    return (first,) if first == last else {first, last, (first[0], last[1]), (last[0], first[1])}
 
 
 def _cover_one_thing(a: _Bin, b: _Bin, seen: int) -> bool:
@@ -120,8 +120,10 @@ class MergingBinner:
         farthest, gone = MAX_MERGE_DISTANCE * (0.7 + 0.3 * maturity), []
         self._refile(grown)
         centre, first = grown.centre, grown
-        for other in [b for b in self._near[_cell(centre)] if abs(b.centre - centre) < farthest]:
-            if other is not first and _cover_one_thing(grown, other, self._seen):
+        for other in self._near[_cell(centre)].copy():
+            if other is first or abs(other.centre - centre) >= farthest:
+                continue
+            if _cover_one_thing(grown, other, self._seen):
                 grown, other = (grown, other) if grown.id < other.id else (other, grown)
                 grown.squares += other.squares
                 grown.stretch += other.stretch

@@ -178,11 +178,13 @@ def test_the_live_page_shows_the_experiments_rois_and_outlives_faults(browser, t
             page.reload()  # in mid-trial
             page.locator("#verdict", has_text="P(action) 0.90").wait_for()
             page.locator("#alarm", has_text="No data").wait_for()
-            with consumer.lock:
-                rois = consumer.pipeline.viewings[0].graph.rois
-            expected = {str(r.id): (r.fixations, pytest.approx(r.dwell_s, abs=0.006)) for r in rois}
-            wait_for(lambda: listed(page) == expected)
-            assert len(expected) == 3
+
+            def expected():  # read anew, as the silence may only now end the last fixation
+                with consumer.lock:
+                    rois = consumer.pipeline.viewings[0].graph.rois
+                return {str(r.id): (r.fixations, pytest.approx(r.dwell_s, abs=0.006)) for r in rois}
+
+            wait_for(lambda: len(expected()) == 3 and listed(page) == expected())
             assert page.inner_text("#title") == HOSTILE
             assert "head" in page.inner_text(".roi[data-roi='1']")
             assert "run.xdf" in page.inner_text("#health")
@@ -193,7 +195,7 @@ def test_the_live_page_shows_the_experiments_rois_and_outlives_faults(browser, t
             page.locator("#alarm", has_text="No connection").wait_for()
             with LiveMonitor(consumer, open_browser=False, port=urlsplit(monitor.url).port):
                 page.locator("#alarm", has_text="No data").wait_for()  # by itself, from a snapshot
-                wait_for(lambda: listed(page) == expected)
+                wait_for(lambda: listed(page) == expected())
         tracker.rush(0.5)
         consumer.feed(TrialEnd(tracker.time_s() - 0.1))
         wait_for(lambda: consumer.health().samples == tracker.count)

@@ -79,9 +79,12 @@ def _learn(s: State, scale: int) -> None:
     s.noise_seen[scale] += 1
     gain, noise = max(GAIN, 3 / (s.noise_seen[scale] + 2)), s.noise[scale]
     moved = movement(s, s.count, s.window[scale], s.window[scale])
+    hushed = moved < noise * 0.01
+    s.hushed[scale] = s.hushed[scale] + 1 if hushed and moved > FLOOR else 0
     if moved > noise:
         noise *= (1 + gain * QUANTILE) ** 2
-    elif s.noise_seen[scale] < 16 and moved < noise * 0.01:
+    elif hushed and (s.noise_seen[scale] < 16 or s.hushed[scale] >= 2):
+        # What was learnt was movement, as when a recording begins in it, and would hide saccades.
         noise /= 8
     else:
         noise /= (1 + gain * (1 - QUANTILE)) ** 2

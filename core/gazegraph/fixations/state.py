@@ -111,6 +111,8 @@ class State:
     noise: PerScale
     """The usual squared movement at rest."""
     noise_seen: PerScale
+    hushed: PerScale
+    """How many times in a row movement has been far below the noise."""
     drift: PerScale
     """The squared drift in windows that a low sampling rate has made longer than meant."""
     next_review: int

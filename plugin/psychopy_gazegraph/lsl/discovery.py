@@ -56,7 +56,10 @@ class Survey(NamedTuple):
 def describe(info: pylsl.StreamInfo, timeout_s: float = _ANSWER_S) -> Stream | None:
     """Fetch a resolved stream's full metadata. None if it has gone, or doesn't answer."""
     try:
-        xml = pylsl.StreamInlet(info, max_buflen=1, recover=False).info(timeout_s).as_xml()
+        full = pylsl.StreamInlet(info, max_buflen=1, recover=False).info(timeout_s)
+        if full.uid() != info.uid():  # it has gone, and another stream has taken its port
+            return None
+        xml = full.as_xml()
         return Stream(info, xml, StreamDescription.from_xml(xml))
     except (RuntimeError, UnicodeError, GazegraphError):
         return None

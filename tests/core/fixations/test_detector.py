@@ -88,6 +88,17 @@ def test_noise_and_spikes_do_not_split_a_long_fixation(rate_hz):
     assert [event.kind for event in events] == ["fixation_start", "fixation_end"]
 
 
+@pytest.mark.parametrize("rate_hz", [120, 500, 2000])
+@pytest.mark.parametrize("wild_s", [0.2, 0.5])
+def test_a_recording_that_begins_in_movement_loses_no_fixation_after_it(rate_hz, wild_s):
+    time_s = np.arange(-wild_s, 2.4, 1 / rate_hz)
+    x_deg = np.where(time_s < 0, 8 * np.sin(35 * time_s), 5 * (time_s // 0.3 % 2))
+    x, y = np.random.default_rng(0).normal(0, 0.04, (2, len(time_s)))
+    events, _ = run(Samples(time_s, (20 + x + x_deg) * DEGREE, (10 + y) * DEGREE))
+    places = [end.x / DEGREE for end in of_kind(events, "fixation_end") if end.offset_s > 0.1]
+    assert places == pytest.approx([20, 25] * 4, abs=0.5)
+
+
 def test_slow_pursuit_is_not_one_fixation():
     time_s = np.arange(2000) / 500
     events, _ = run(Samples(time_s, time_s * 4 * DEGREE, np.zeros(2000)))

@@ -74,6 +74,8 @@ def test_the_simulator_follows_an_experiment_on_its_own_screen(table):
         looks_at(consumer, (500, 400))
         consumer.send(json.dumps({"event": "target", "position": [30, 40]}))
         looks_at(consumer, (30, 40))
+        settled = consumer.health().samples + 300  # so far, the detector may have seen no rest
+        wait_for(lambda: consumer.health().samples > settled)
         stimulus = Stimulus("a.png", (800, 600), (300, 250, 400, 300))
         consumer.feed_now(lambda time_s: TrialStart(time_s, stimulus))
         viewing = wait_for(lambda: consumer.pipeline.viewings)[0]

@@ -96,7 +96,8 @@ def test_a_recording_that_begins_in_movement_loses_no_fixation_after_it(rate_hz,
     x, y = np.random.default_rng(0).normal(0, 0.04, (2, len(time_s)))
     events, _ = run(Samples(time_s, (20 + x + x_deg) * DEGREE, (10 + y) * DEGREE))
     places = [end.x / DEGREE for end in of_kind(events, "fixation_end") if end.offset_s > 0.1]
-    assert places == pytest.approx([20, 25] * 4, abs=0.5)
+    assert places[0] == pytest.approx(20, abs=1)  # it may hold the end of the movement
+    assert places[1:] == pytest.approx([25, 20, 25, 20, 25, 20, 25], abs=0.1)
 
 
 def test_slow_pursuit_is_not_one_fixation():

@@ -1,6 +1,7 @@
 import json
 import math
 import re
+import shutil
 import subprocess
 import sys
 from contextlib import closing, contextmanager
@@ -101,12 +102,15 @@ def test_a_resting_mouse_is_not_a_frozen_tracker():
 @pytest.mark.slow
 def test_the_desktops_pointer_is_sent_when_asked_for(display):
     pytest.importorskip("tkinter")
+    if not shutil.which("xdotool"):
+        pytest.skip("needs xdotool")
     with (
         simulator("--mouse", env=display) as (_, options),
         Consumer(Screen(None, 40), options=options, sends_markers=True, timeout_s=60) as consumer,
     ):
         assert consumer.screen.size_px == (1280, 720)
-        looks_at(consumer, (640, 360))  # where a new X server puts it
+        subprocess.run(["xdotool", "mousemove", "200", "500"], env=display, check=True)
+        looks_at(consumer, (200, 500))
 
 
 def test_the_model_gives_each_image_several_paths_that_lie_on_it(tmp_path):

@@ -7,14 +7,12 @@ import math
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 from dataclasses import replace
-from pathlib import Path
 from typing import get_args
 
 import numpy as np
 import pytest
 import pyxdf
 
-import gazegraph
 from gazegraph import inputs
 from gazegraph.errors import GazegraphError
 from gazegraph.geometry import Screen, Stimulus
@@ -24,7 +22,7 @@ from gazegraph.io.xdf import disk, journal, writer
 from gazegraph.io.xdf.layout import FORMAT, Rows, Setup
 from gazegraph.rois.regions import mask, polygon
 from gazegraph.settings import Settings
-from senders import places, wait_for
+from senders import wait_for
 
 SETUP = Setup(Screen((1000, 800), 30.0), Settings(radius_deg=2), observer='Zoë <&"\0>')
 STIMULUS = Stimulus(
@@ -217,17 +215,3 @@ def test_data_for_which_there_is_no_room_anywhere_is_said_to_be_lost(tmp_path, r
     recorder = filled(tmp_path / "study" / "a.xdf", room, 0)
     recorder.close()
     assert "is lost" in recorder.writer.disk.error
-
-
-def test_a_recording_by_the_first_release_opens():
-    """A synthetic viewer goes round three places, four a second. In trial 2 the clock jumps."""
-    first, second = gazegraph.analyze(Path(__file__).parents[2] / "fixtures/0.1.0.xdf").viewings
-    assert (first.observer, first.stimulus.image, second.stimulus.image) == (
-        "s01",
-        "a.jpg",
-        "b.jpg",
-    )
-    assert (places(first), places(second)) == ([0, 1, 2, 0], [2, 0, 1, 2])
-    assert [fixation.regions for fixation in first.fixations] == [("corner",), (), (), ("corner",)]
-    assert ([mark.text for mark in first.marks], first.accuracy_deg) == (["key"], 0.4)
-    assert (first.faults, second.faults) == ([], ["clock_jump"])

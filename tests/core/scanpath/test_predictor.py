@@ -131,7 +131,7 @@ def test_the_model_of_every_release_opens_and_finds_the_face(file, picture):
     ],
 )
 def test_a_newer_damaged_or_pickled_model_is_refused(tmp_path, change, message):
-    with np.load(FIXTURES / "0.1.0-scanpath.npz") as stored:
+    with np.load(FIXTURES / "0.1.0" / "scanpath.npz") as stored:
         np.savez(tmp_path / "model.npz", **dict(stored) | change)
     with pytest.raises(GazegraphError, match=message):
         Model.load(tmp_path / "model.npz")

@@ -9,7 +9,7 @@ from gazegraph.scene import fitting
 from gazegraph.scene.classifier import Classifier
 from gazegraph.scene.fitting import Examples, accuracy, fit, folds_of, held_out
 
-FIRST_FORMAT = Path(__file__).parents[2] / "fixtures" / "0.1.0-classifier.npz"
+FIRST_FORMAT = Path(__file__).parents[2] / "fixtures" / "0.1.0" / "classifier.npz"
 
 
 def examples(features, values, labels):

@@ -202,9 +202,8 @@ def _write_events(stem: Path, run: Run, zero_s: float) -> None:
         )
     for marker in run.markers:
         text = marker.text if isinstance(marker, Mark) else ""
-        rows.append(
-            (marker.time_s, 0.0, type(marker).__name__.lower(), "", "", text, encode(marker))
-        )
+        details = encode(marker)
+        rows.append((marker.time_s, 0.0, details["type"].lower(), "", "", text, details))
     cells = [
         (f"{time_s - zero_s:.6f}", f"{lasted_s:.6f}", *texts, json.dumps(details))
         for time_s, lasted_s, *texts, details in sorted(rows, key=lambda row: row[0])

@@ -1,7 +1,6 @@
-"""The pipeline's messages, and other dataclasses, as plain JSON data and back."""
+"""The pipeline's messages, and the header, as plain JSON data and back."""
 
 from collections.abc import Callable
-from dataclasses import fields, is_dataclass
 from functools import cache
 from types import UnionType
 from typing import Any, TypeVar, cast, get_args, get_origin, get_type_hints
@@ -9,17 +8,17 @@ from typing import Any, TypeVar, cast, get_args, get_origin, get_type_hints
 import numpy as np
 
 from gazegraph.io.xdf.layout import Entry
+from gazegraph.io.xdf.names import CLASSES, STORED
 
 T = TypeVar("T")
-_KINDS: dict[str, type[Entry]] = {kind.__name__: kind for kind in get_args(Entry)}
 
 
 def plain(value: Any) -> Any:
     """Return a value as dictionaries, lists, numbers and text."""
     if value is None or isinstance(value, str | int | float):
         return value
-    if is_dataclass(value):
-        return {field.name: plain(getattr(value, field.name)) for field in fields(value)}
+    if stored := STORED.get(type(value)):
+        return {name: plain(getattr(value, own)) for name, own in stored.attributes.items()}
     if isinstance(value, dict):
         return {str(key): plain(item) for key, item in value.items()}
     if isinstance(value, list | tuple):
@@ -35,9 +34,10 @@ def built(kind: type[T], data: Any) -> T:
 @cache
 def _builder(hint: Any) -> Callable[[Any], Any]:
     origin, arguments = get_origin(hint), get_args(hint)
-    if isinstance(hint, type) and is_dataclass(hint):
-        builders = {name: _builder(inner) for name, inner in get_type_hints(hint).items()}
-        return lambda data: hint(**{name: builders[name](item) for name, item in data.items()})
+    if stored := STORED.get(hint):
+        own, hints = stored.attributes, get_type_hints(hint)
+        build = {name: _builder(hints[attribute]) for name, attribute in own.items()}
+        return lambda data: hint(**{own[name]: build[name](item) for name, item in data.items()})
     if origin is UnionType and type(None) in arguments:
         present = _builder(arguments[0])
         return lambda data: None if data is None else present(data)
@@ -57,9 +57,9 @@ def encode(entry: Entry) -> dict[str, Any]:
     >>> encode(Mark(1.5, "key"))
     {'type': 'Mark', 'time_s': 1.5, 'text': 'key'}
     """
-    return {"type": type(entry).__name__, **plain(entry)}
+    return {"type": STORED[type(entry)].name, **plain(entry)}
 
 
 def decode(data: dict[str, Any]) -> Entry:
     values = {name: value for name, value in data.items() if name != "type"}
-    return built(_KINDS[data["type"]], values)
+    return cast(Entry, built(CLASSES[data["type"]], values))

@@ -1,0 +1,61 @@
+"""The names in a recording, and the classes and fields that they stand for.
+
+The names on the left belong to the file format and never change. When a class or a field is
+renamed, only the right side follows. A field is written `stored=attribute` where the two differ.
+"""
+
+from typing import NamedTuple
+
+from gazegraph import inputs
+from gazegraph.geometry import Screen, Stimulus
+from gazegraph.io.options import StreamOptions
+from gazegraph.io.xdf import layout
+from gazegraph.rois.regions import Region
+from gazegraph.settings import Settings
+
+_NAMES: dict[str, tuple[type, str]] = {
+    # The header
+    "Setup": (layout.Setup, "screen settings options observer pools notes format release"),
+    "Screen": (Screen, "size_px px_per_degree"),
+    "Settings": (Settings, "radius_deg binning min_fixation_s max_blink_s fixations"),
+    "StreamOptions": (
+        StreamOptions,
+        "stream markers profile coordinates eye fixations trial_start trial_end placement",
+    ),
+    # The journal's entries
+    "Rows": (layout.Rows, "stream start stop offset_s"),
+    "Flush": (layout.Flush, "stream"),
+    "Marker": (layout.Marker, "time_s text messages"),
+    "Checkpoint": (layout.Checkpoint, "counts"),
+    "Restart": (inputs.Restart, ""),
+    "Silence": (inputs.Silence, "time_s"),
+    "TrialStart": (
+        inputs.TrialStart,
+        "time_s stimulus observer trial slot regions variables onsets_known",
+    ),
+    "TrialEnd": (inputs.TrialEnd, "time_s slot"),
+    "Mark": (inputs.Mark, "time_s text"),
+    "RegionChange": (inputs.RegionChange, "time_s name region slot"),
+    "ImageMove": (inputs.ImageMove, "time_s stimulus slot"),
+    "Fault": (inputs.Fault, "time_s kind lost_s"),
+    "GazeCheck": (inputs.GazeCheck, "time_s accuracy_deg shift_px"),
+    "Finding": (inputs.Finding, "time_s trial detections verdict"),
+    # Their parts
+    "Stimulus": (Stimulus, "image size rect rotation_deg flip path file_bytes upright shear"),
+    "Region": (Region, "name shape points runs"),
+    "Detection": (inputs.Detection, "label x0 y0 x1 y1 score"),
+    "Verdict": (inputs.Verdict, "p_action verdict model pair"),
+}
+
+
+class Stored(NamedTuple):
+    name: str
+    attributes: dict[str, str]
+    """The class's attribute for each stored field."""
+
+
+CLASSES = {name: kind for name, (kind, _) in _NAMES.items()}
+STORED = {
+    kind: Stored(name, {field.split("=")[0]: field.split("=")[-1] for field in fields.split()})
+    for name, (kind, fields) in _NAMES.items()
+}

@@ -8,11 +8,11 @@ import numpy as np
 import osie
 
 from common import report
+from gazegraph.classify.evidence import SURE
 from gazegraph.detect import weights
 from gazegraph.detect.pyramid import Pyramid
 from gazegraph.detect.scanner import LEVEL, SCORE
 from gazegraph.detect.windows import WindowFinder
-from gazegraph.scene.evidence import SURE
 
 ONE_OBSERVER = {"observers": 1, "error_deg": 1.0}
 DRAWS = 3

@@ -10,7 +10,7 @@ from pathlib import Path
 import numpy as np
 
 from common import keep_lsl_on_loopback, report, scratch
-from psychopy_gazegraph.virtual_screen import virtual_screen
+from psychopy_gazegraph.demo.virtual_screen import virtual_screen
 
 FRAMES = 400
 
@@ -60,7 +60,7 @@ def overlay(win):
     from psychopy import visual
 
     from gazegraph.rois.graph import Roi
-    from psychopy_gazegraph.overlay import Overlay
+    from psychopy_gazegraph.coder.overlay import Overlay
 
     rng, frame = np.random.default_rng(0), iter(range(10**9))
     rois = tuple(Roi(i + 1, *rng.uniform(-300, 300, 2), 0, 0, 0, 0, 1, 0.3, 0) for i in range(20))
@@ -97,7 +97,7 @@ def measure():
     from psychopy.iohub import launchHubServer
 
     from psychopy_gazegraph import GazeSession
-    from psychopy_gazegraph.sample_images import write_sample_images
+    from psychopy_gazegraph.demo.sample_images import write_sample_images
 
     logging.console.setLevel(logging.CRITICAL)
     lab = monitors.Monitor("lab", width=40, distance=60)

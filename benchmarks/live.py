@@ -20,7 +20,7 @@ from gazegraph.io.xdf.journal import encode
 from gazegraph.io.xdf.layout import JOURNAL, Rows, Setup
 from gazegraph.io.xdf.writer import WRITE_EVERY_S, Writer
 from live_gaze import SCREEN, gaze_info, viewer
-from psychopy_gazegraph.lsl.consumer import Consumer
+from psychopy_gazegraph.live.consumer import Consumer
 from psychopy_gazegraph.lsl.link import now
 
 RATE_HZ, FRAME_S, DRAWING_S, ROUND_S, ROUNDS = 1000, 1 / 120, 0.001, 2.0, 8

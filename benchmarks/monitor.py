@@ -67,9 +67,9 @@ def live(browser, seconds):
     from gazegraph.geometry import Screen, Stimulus
     from gazegraph.images import Picture
     from gazegraph.inputs import TrialStart
-    from gazegraph.io.options import StreamOptions
     from gazegraph.rois.regions import grid
-    from psychopy_gazegraph.lsl.consumer import Consumer
+    from gazegraph.settings import StreamOptions
+    from psychopy_gazegraph.live.consumer import Consumer
     from psychopy_gazegraph.monitor import LiveMonitor
 
     sender = subprocess.Popen(

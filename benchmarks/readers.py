@@ -9,10 +9,10 @@ import numpy as np
 
 from common import data_folder, median_s, report, scratch
 from gazegraph import Settings
-from gazegraph.analysis import load_study, viewings_of
 from gazegraph.inputs import Samples
 from gazegraph.io import read
 from gazegraph.io.options import ReadOptions
+from gazegraph.study.loading import load_study, viewings_of
 
 EYELINK = data_folder() / "lab_files" / "eyelink"
 TIME = re.compile(r"\b\d{7,8}\b")

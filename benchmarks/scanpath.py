@@ -21,10 +21,10 @@ from common import data_folder, median_s, report
 from gazegraph.cues import density
 from gazegraph.cues.maps import ATTRIBUTES, attribute_maps
 from gazegraph.scanpath import Model, Predictor, pixels
-from gazegraph.scanpath.baselines import compare
-from gazegraph.scanpath.clusters import BANDWIDTHS_DEG, cluster_centres
-from gazegraph.scanpath.evaluation import LENGTHS, as_table, pair_rows, summarise
-from gazegraph.scanpath.objects import Masks
+from gazegraph.scanpath.metrics.clusters import BANDWIDTHS_DEG, cluster_centres
+from gazegraph.scanpath.metrics.evaluation import LENGTHS, as_table, pair_rows, summarise
+from gazegraph.scanpath.paper.baselines import compare
+from gazegraph.scanpath.paper.objects import Masks
 from gazegraph.scanpath.recipe import Recipe
 from gazegraph.scanpath.training import evaluate, fit
 

@@ -14,15 +14,15 @@ from sklearn.linear_model import LogisticRegression
 
 import gazegraph
 from common import data_folder, median_s, report, scratch
+from gazegraph.classify import describe
+from gazegraph.classify.action import judge
+from gazegraph.classify.evidence import Evidence, Inspection
 from gazegraph.cues.backbone import is_installed
 from gazegraph.cues.cache import find_cues, prepare
 from gazegraph.images import Picture
 from gazegraph.rois.graph import RoiGraph
-from gazegraph.scene import describe
-from gazegraph.scene.action import judge
-from gazegraph.scene.evidence import Evidence, Inspection
-from gazegraph.scene.look import Look
-from psychopy_gazegraph.scene.worker import Worker
+from gazegraph.rois.snapshot import Look
+from psychopy_gazegraph.inference.worker import Worker
 
 IMAGES = 20
 

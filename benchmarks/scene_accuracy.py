@@ -15,14 +15,14 @@ from scipy.ndimage import binary_dilation
 
 from common import data_folder, report
 from gazegraph import Settings
+from gazegraph.classify.action import interacting_pair
+from gazegraph.classify.classifier import DECISIVE_ODDS
+from gazegraph.classify.evidence import Evidence, Inspection
+from gazegraph.classify.features import FEATURES, key_pair
+from gazegraph.classify.fitting import Examples, accuracy, fit, folds_of, held_out
 from gazegraph.rois.graph import RoiGraph
+from gazegraph.rois.snapshot import Look
 from gazegraph.rois.transitions import interaction
-from gazegraph.scene.action import interacting_pair
-from gazegraph.scene.classifier import DECISIVE_ODDS
-from gazegraph.scene.evidence import Evidence, Inspection
-from gazegraph.scene.features import FEATURES, key_pair
-from gazegraph.scene.fitting import Examples, accuracy, fit, folds_of, held_out
-from gazegraph.scene.look import Look
 
 sys.path.insert(0, str(Path(__file__).parents[1] / "scripts" / "training"))
 import action as training

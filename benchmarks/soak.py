@@ -19,9 +19,9 @@ from common import keep_lsl_on_loopback, report, scratch
 from gazegraph.geometry import Stimulus
 from gazegraph.inputs import Samples, TrialEnd, TrialStart
 from gazegraph.io import read
-from gazegraph.pipeline import Pipeline
+from gazegraph.pipeline.pipeline import Pipeline
 from live_gaze import SCREEN, gaze_info, viewer
-from psychopy_gazegraph.lsl.consumer import Consumer
+from psychopy_gazegraph.live.consumer import Consumer
 from psychopy_gazegraph.lsl.link import now
 
 RATE_HZ, STRETCH_S, TRIAL_S = 2000, 3, 3.0

@@ -33,7 +33,7 @@ def recording(name, seconds, rate_hz, field_px=800):
     x, y = rng.uniform(0, field_px, (2, seconds * 4))[:, (4 * time_s).astype(int)]
     noise = rng.normal(0, 0.5, (2, count))
     table = pd.DataFrame({"time_s": time_s, "x": x + noise[0], "y": y + noise[1]})
-    from gazegraph.io.output import write_csv
+    from gazegraph.io.tabular.output import write_csv
 
     write_csv(table, FOLDER / name)
     return FOLDER / name

@@ -8,11 +8,12 @@ import pyxdf
 from common import keep_lsl_on_loopback, median_s, report, scratch
 from gazegraph.geometry import Screen
 from gazegraph.io import read
-from gazegraph.io.options import ReadOptions, StreamOptions
+from gazegraph.io.options import ReadOptions
 from gazegraph.io.xdf import chunks
+from gazegraph.settings import StreamOptions
 from gazegraph.trackers import decoder_for
 from gazegraph.trackers.library import built_in
-from psychopy_gazegraph.lsl.sender import stream_info
+from psychopy_gazegraph.lsl.outlets import stream_info
 
 SCREEN = Screen((1920, 1080), 40)
 RATE_HZ, CALLS = 600, 2000

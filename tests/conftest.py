@@ -10,8 +10,8 @@ from pathlib import Path
 
 import pytest
 
+from psychopy_gazegraph.demo.virtual_screen import virtual_screen
 from psychopy_gazegraph.lsl import private_settings
-from psychopy_gazegraph.virtual_screen import virtual_screen
 
 _scratch = tempfile.TemporaryDirectory(prefix="gazegraph-tests-")
 os.environ["LSLAPICFG"] = str(private_settings(Path(_scratch.name)))

@@ -4,10 +4,10 @@ import numpy as np
 import pandas as pd
 from PIL import Image, ImageDraw
 
-from gazegraph.analysis import load_study
 from gazegraph.geometry import Screen
 from gazegraph.images import ImageFolder
 from gazegraph.io.options import ReadOptions
+from gazegraph.study.loading import load_study
 
 SIZE = (400, 300)
 PX_PER_DEGREE = 12

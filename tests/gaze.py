@@ -4,7 +4,7 @@ import numpy as np
 
 from gazegraph.geometry import Screen
 from gazegraph.inputs import Fixation, Samples
-from gazegraph.pipeline import Pipeline
+from gazegraph.pipeline.pipeline import Pipeline
 
 SCREEN = Screen((1280, 720), 30.0)
 A, B, C = (200.0, 200.0), (700.0, 200.0), (700.0, 600.0)

@@ -6,7 +6,7 @@ import numpy as np
 
 from gazegraph.geometry import Screen
 from gazegraph.inputs import Fixation
-from gazegraph.io.options import StreamOptions
+from gazegraph.settings import StreamOptions
 from gazegraph.trackers import StreamDescription, decoder_for
 from gazegraph.trackers.description import Channel
 from gazegraph.trackers.library import built_in

@@ -5,10 +5,10 @@ import pandas as pd
 from PIL import Image
 
 from gaze import A, B, C, samples
-from gazegraph.analysis import load_study
 from gazegraph.geometry import Screen
 from gazegraph.images import ImageFolder
 from gazegraph.io.options import ReadOptions
+from gazegraph.study.loading import load_study
 
 HOSTILE = "t<img src=x onerror=alert(1)></script>$a^$"
 GREEN = (20, 120, 60)

@@ -9,13 +9,18 @@ from gazegraph.settings import Settings
 
 if TYPE_CHECKING:
     from gazegraph.analysis import analyze
-    from gazegraph.pipeline import Pipeline
-    from gazegraph.study import Study
+    from gazegraph.pipeline.pipeline import Pipeline
+    from gazegraph.study.study import Study
 
 __version__ = "0.1.0"
 __all__ = ["GazegraphError", "Pipeline", "Settings", "Study", "analyze"]
 
 # NumPy, pandas and Numba take a second to load, so they wait until they are needed.
 __getattr__, __dir__, _ = lazy_loader.attach(
-    __name__, submod_attrs={"analysis": ["analyze"], "pipeline": ["Pipeline"], "study": ["Study"]}
+    __name__,
+    submod_attrs={
+        "analysis": ["analyze"],
+        "pipeline.pipeline": ["Pipeline"],
+        "study.study": ["Study"],
+    },
 )

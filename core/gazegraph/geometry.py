@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, TypeVar
 from gazegraph.errors import GazegraphError
 
 if TYPE_CHECKING:
-    from gazegraph.arrays import Floats
+    from gazegraph._utils.arrays import Floats
 
 Size = tuple[int, int]
 Rect = tuple[float, float, float, float]

@@ -4,7 +4,7 @@ import math
 from dataclasses import dataclass, field
 from typing import Literal, NamedTuple
 
-from gazegraph.arrays import Floats
+from gazegraph._utils.arrays import Floats
 from gazegraph.geometry import Stimulus
 from gazegraph.rois.regions import Region
 

@@ -1,4 +1,4 @@
-"""Everything that a user can change about how gaze becomes ROIs."""
+"""Everything that a user can change about how gaze is read and becomes ROIs."""
 
 import math
 from dataclasses import dataclass
@@ -33,3 +33,23 @@ class Settings:
                 raise GazegraphError(
                     f'{name} is "{getattr(self, name)}". Choose {" or ".join(get_args(choices))}.'
                 )
+
+
+@dataclass(frozen=True)
+class StreamOptions:
+    """How to choose and read a gaze stream and its markers, live or in an XDF file."""
+
+    stream: str | None = None
+    """The gaze stream's name or source id."""
+    markers: str | None = None
+    """The marker stream's source id or name."""
+    profile: str | None = None
+    """A tracker profile's name, or the path of a TOML file that holds one."""
+    coordinates: str | None = None
+    eye: str = "both"
+    fixations: FixationSource = "detect"
+    trial_start: str | None = None
+    """A regular expression for the text marker that starts a trial."""
+    trial_end: str | None = None
+    placement: str | None = None
+    """Where images lay on the screen: center, fit, fill, or left,top,width,height."""

@@ -15,7 +15,7 @@ from psychopy_gazegraph.launch import Plan
 from psychopy_gazegraph.monitor.options import Serving
 
 if TYPE_CHECKING:
-    from psychopy_gazegraph.session import GazeSession
+    from psychopy_gazegraph.coder.session import GazeSession
 
 CROSS_RADIUS_DEG = 2.0
 CROSS_HOLD_S = 0.3
@@ -113,7 +113,7 @@ class FreeViewing:
 def _run(plan: Plan, order: Order, pictures: list[tuple[int, str, Picture]]) -> None:
     from psychopy import logging, monitors, visual
 
-    from psychopy_gazegraph.session import GazeSession
+    from psychopy_gazegraph.coder.session import GazeSession
 
     logging.console.setLevel(logging.ERROR)
     win = visual.Window(

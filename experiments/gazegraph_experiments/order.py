@@ -6,8 +6,8 @@ import secrets
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from gazegraph._utils.files import file_stem
 from gazegraph.errors import GazegraphError
-from gazegraph.files import file_stem
 from gazegraph.images import ImageFolder
 from gazegraph.io.xdf import read_progress
 from psychopy_gazegraph.launch import Plan

@@ -5,9 +5,11 @@ from typing import TYPE_CHECKING
 import lazy_loader
 
 if TYPE_CHECKING:
-    from psychopy_gazegraph.session import GazeSession
+    from psychopy_gazegraph.coder.session import GazeSession
 
 __all__ = ["GazeSession"]
 
 # Every Builder script imports every plugin, so nothing heavy loads until it is asked for.
-__getattr__, __dir__, _ = lazy_loader.attach(__name__, submod_attrs={"session": ["GazeSession"]})
+__getattr__, __dir__, _ = lazy_loader.attach(
+    __name__, submod_attrs={"coder.session": ["GazeSession"]}
+)

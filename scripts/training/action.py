@@ -11,16 +11,16 @@ import numpy as np
 import osie
 from cues import arguments, save
 
+from gazegraph.classify import action
+from gazegraph.classify.detector_features import DETECTORS
+from gazegraph.classify.evidence import Evidence, Inspection
+from gazegraph.classify.features import FEATURES
+from gazegraph.classify.fitting import Examples, fit
 from gazegraph.cues import maps
 from gazegraph.detect import get_detector
 from gazegraph.detect.weights import SHIPPED
 from gazegraph.rois.graph import RoiGraph
-from gazegraph.scene import action
-from gazegraph.scene.evidence import Evidence, Inspection
-from gazegraph.scene.features import FEATURES
-from gazegraph.scene.fitting import Examples, fit
-from gazegraph.scene.look import Look
-from gazegraph.scene.signs import DETECTORS
+from gazegraph.rois.snapshot import Look
 
 INANIMATE_WEIGHT = 0.1
 """An image with nobody in it is easy, and would pull the boundary away from the hard ones."""

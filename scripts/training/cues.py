@@ -11,8 +11,8 @@ import numpy as np
 import osie
 from sklearn.linear_model import LogisticRegression
 
+from gazegraph._utils.files import replacing
 from gazegraph.cues.maps import WEIGHTS
-from gazegraph.files import replacing
 
 RIDGE = 1.0
 CALIBRATION_STRIDE = 7

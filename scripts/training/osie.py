@@ -9,10 +9,10 @@ import pandas as pd
 from PIL import Image
 
 import gazegraph
+from gazegraph._utils.files import replacing
 from gazegraph.cues.backbone import Backbone
 from gazegraph.cues.cache import user_cache
 from gazegraph.cues.maps import ATTRIBUTES
-from gazegraph.files import replacing
 from gazegraph.images import Picture
 
 SIZE = (800, 600)

@@ -9,12 +9,12 @@ from PIL import Image
 import gazegraph
 from gaze import SCREEN, A, B, C, looks, samples
 from gazegraph import GazegraphError, Settings, Study
-from gazegraph.analysis import viewings_of
 from gazegraph.geometry import Stimulus
 from gazegraph.inputs import Mark, Restart, TrialEnd, TrialStart
-from gazegraph.recording import Recording
+from gazegraph.io.recording import Recording
 from gazegraph.rois.regions import rectangle
-from gazegraph.scenes import pool_scenes
+from gazegraph.study.loading import viewings_of
+from gazegraph.study.pooling import pool_scenes
 
 IMAGE = Stimulus("a.png", (1280, 720))
 

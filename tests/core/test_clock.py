@@ -7,8 +7,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from gazegraph.clock import GazeClock
-from gazegraph.marker_clock import MarkerClock
+from gazegraph.clocks.gaze import GazeClock
+from gazegraph.clocks.markers import MarkerClock
 
 TRUE_S = 1000 + np.arange(2000) / 100
 """Twenty seconds at 100 Hz."""

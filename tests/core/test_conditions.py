@@ -1,7 +1,7 @@
 import pandas as pd
 import pytest
 
-from gazegraph.measures.conditions import conditions_of
+from gazegraph.study.conditions import conditions_of
 
 
 @pytest.fixture

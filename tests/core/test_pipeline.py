@@ -18,7 +18,7 @@ from gazegraph.inputs import (
     TrialEnd,
     TrialStart,
 )
-from gazegraph.recording import Recording, interleave
+from gazegraph.io.recording import Recording, interleave
 from gazegraph.rois.regions import rectangle
 
 HALF_SIZE = Stimulus("a.png", (800, 600), (100, 50, 400, 300))

@@ -9,7 +9,7 @@ from PIL import Image
 import gazegraph
 from gazegraph import GazegraphError
 from gazegraph.io.xdf import read_progress
-from psychopy_gazegraph.sample_images import NAMES, write_sample_images
+from psychopy_gazegraph.demo.sample_images import NAMES, write_sample_images
 from senders import wait_for
 from window import simulated_viewer
 

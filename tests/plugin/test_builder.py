@@ -108,7 +108,7 @@ def test_the_stock_roi_and_hdf5_file_work_through_iohub(room, psyexp):
     add("look", "RegionOfInterestComponent", "roi", shape="rectangle", pos="(0.5, 0.25)",
         size="(0.2, 0.2)", stopVal="4")
     add("look", "CodeComponent", "steer", **{
-        "Before Experiment": "from psychopy_gazegraph.lsl.mouse import MouseTracker, Screen\n"
+        "Before Experiment": "from psychopy_gazegraph.simulator.mouse import MouseTracker, Screen\n"
             "eye = MouseTracker(Screen((1280, 720), 30))\neye.move_to(200, 500)\ninside = []",
         "Each Frame": "eye.move_to(*((1000, 180) if 1 < t < 3 else (200, 500)))\n"
             "inside.extend([t] * (1 < t < 3))",

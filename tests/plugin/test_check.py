@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from psychopy_gazegraph.check import judge
+from psychopy_gazegraph.coder.check import judge
 
 NAN = (np.nan, np.nan)
 

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from PIL import Image
 
-from gazegraph.palette import roi_colour
+from gazegraph.drawing.palette import roi_colour
 from window import in_window
 
 pytestmark = pytest.mark.slow
@@ -12,7 +12,7 @@ pytestmark = pytest.mark.slow
 PHOTOGRAPH = """
 import numpy as np
 from PIL import ImageGrab
-from psychopy_gazegraph.display import Display, shown_by
+from psychopy_gazegraph.coder.display import Display, shown_by
 
 def dots(win, display, **look):
     picture = visual.ImageStim(win, "dots.png", interpolate=True, **look)
@@ -32,7 +32,7 @@ OVERLAID = """
 from types import SimpleNamespace as Fake
 from PIL import ImageGrab
 from gazegraph.rois.graph import Roi
-from psychopy_gazegraph.overlay import Overlay
+from psychopy_gazegraph.coder.overlay import Overlay
 
 win = window(fullscr=True, color="black")
 overlay, graph = Overlay(win), Fake(version=1, px_per_degree=(20, 20))
@@ -96,7 +96,7 @@ def test_retina_pixels_and_unknown_geometry(display, tmp_path):
     code = """
     from types import SimpleNamespace as Fake
     from gazegraph import GazegraphError
-    from psychopy_gazegraph.display import Display
+    from psychopy_gazegraph.coder.display import Display
 
     lab.setSizePix((2880, 1800))
     screen = Fake(x=0, y=0, width=1440, height=900)

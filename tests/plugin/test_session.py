@@ -8,7 +8,7 @@ import pytest
 import gazegraph
 from gazegraph.io import read
 from gazegraph.io.options import ReadOptions
-from psychopy_gazegraph.sample_images import write_sample_images
+from psychopy_gazegraph.demo.sample_images import write_sample_images
 from window import in_window, simulated_viewer
 
 pytestmark = pytest.mark.slow
@@ -19,7 +19,7 @@ from gazegraph import GazegraphError
 from gazegraph.geometry import Screen
 from gazegraph.rois.regions import rectangle
 from psychopy_gazegraph import GazeSession
-from psychopy_gazegraph.lsl.mouse import MouseTracker
+from psychopy_gazegraph.simulator.mouse import MouseTracker
 
 win = window(size=(1000, 600), pos=(100, 50))  # its centre is at (600, 350) on the screen
 eye = MouseTracker(Screen((1280, 720), 30))

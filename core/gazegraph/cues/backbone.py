@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from PIL import Image
 
-from gazegraph.arrays import Floats32, Pixels
+from gazegraph._utils.arrays import Floats32, Pixels
 from gazegraph.errors import GazegraphError
 from gazegraph.geometry import Size
 

@@ -16,12 +16,11 @@ import numpy as np
 import platformdirs
 from PIL import ExifTags, Image
 
+from gazegraph._utils.files import replacing
 from gazegraph.cues import backbone
 from gazegraph.cues.maps import WEIGHTS, Arrays, Cues, read_cues
 from gazegraph.errors import GazegraphError
-from gazegraph.files import replacing
 from gazegraph.images import Picture
-from gazegraph.inputs import Detection
 
 FORMAT = 1
 FOLDER_NAME = "gazegraph-cues"
@@ -84,7 +83,7 @@ def _write(path: Path, arrays: Arrays) -> None:
         np.savez(scratch, **stored)
 
 
-def _find(picture: Picture, kind: Kind) -> Arrays | None:
+def find_stored(picture: Picture, kind: Kind) -> Arrays | None:
     return next(filter(None, map(_read, _paths(picture, kind))), None)
 
 
@@ -95,14 +94,6 @@ def _compute_maps(picture: Picture) -> Arrays:
     cues = read_cues(network(pixels))
     maps = {name: values.astype(np.float16) for name, values in cues.maps.items()}
     return {"content": cues.content, "content_step": cues.content_step, **maps}
-
-
-def _compute_objects(picture: Picture) -> Arrays:
-    from gazegraph.detect import detect, get_detector
-
-    found = detect(picture.load(), get_detector("detr"))
-    boxes = np.array([(d.x0, d.y0, d.x1, d.y1, d.score) for d in found]).reshape(-1, 5)
-    return {"labels": np.array([box.label for box in found], dtype=str), "boxes": boxes}
 
 
 def _as_cues(arrays: Arrays) -> Cues:
@@ -125,7 +116,7 @@ def _check_not_stale(folder: Path) -> None:
 
 def find_cues(picture: Picture) -> Cues | None:
     """Return an image's maps if they have been computed. This needs no torch."""
-    if (arrays := _find(picture, "maps")) is not None:
+    if (arrays := find_stored(picture, "maps")) is not None:
         return _as_cues(arrays)
     _check_not_stale(picture.path.parent / FOLDER_NAME)
     return None
@@ -141,16 +132,8 @@ def get_cues(picture: Picture) -> Cues | None:
     return _as_cues(arrays)
 
 
-def find_objects(picture: Picture) -> tuple[Detection, ...]:
-    """Return the objects that DETR found when the image was prepared, if it was asked to."""
-    if (arrays := _find(picture, "objects")) is None:
-        return ()
-    rows = zip(arrays["labels"].tolist(), arrays["boxes"].tolist(), strict=True)
-    return tuple(Detection(label, *box) for label, box in rows)
-
-
 def _keep(picture: Picture, kind: Kind, compute: Callable[[Picture], Arrays]) -> Path:
-    arrays = _find(picture, kind) or compute(picture)
+    arrays = find_stored(picture, kind) or compute(picture)
     beside, own = _paths(picture, kind, writing=True)
     if _read(beside) is not None:
         return beside.parent
@@ -162,13 +145,11 @@ def _keep(picture: Picture, kind: Kind, compute: Callable[[Picture], Arrays]) ->
     return beside.parent
 
 
-def prepare(path: Path, *, objects: bool = False) -> set[Path]:
+def prepare(
+    path: Path, kind: Kind = "maps", compute: Callable[[Picture], Arrays] = _compute_maps
+) -> set[Path]:
     """Store an image's maps beside it or, failing that, in the user's cache. Returns where.
 
     An image with an EXIF orientation is prepared both ways, as programs differ in how they show it.
     """
-    pictures = Picture(path), Picture(path, upright=False)
-    folders = {_keep(picture, "maps", _compute_maps) for picture in pictures}
-    if objects:
-        folders |= {_keep(picture, "objects", _compute_objects) for picture in pictures}
-    return folders
+    return {_keep(Picture(path, upright), kind, compute) for upright in (True, False)}

@@ -10,7 +10,7 @@ from pathlib import Path
 
 import numpy as np
 
-from gazegraph.arrays import Floats32
+from gazegraph._utils.arrays import Floats32
 
 PHASES = {"density_first": 0, "density_second": 1, "density_early": 2, "density_late": 5}
 """Each map's name, and the index of the first fixation that it stands for."""

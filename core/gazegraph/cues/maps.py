@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from gazegraph.arrays import Floats32
+from gazegraph._utils.arrays import Floats32
 from gazegraph.cues import density
 
 ATTRIBUTES = (

@@ -10,8 +10,8 @@ import cv2
 import numpy as np
 from skimage import data
 
-from gazegraph.arrays import Floats, Ints
-from gazegraph.compiled import njit
+from gazegraph._utils.arrays import Floats, Ints
+from gazegraph._utils.compiled import njit
 from gazegraph.detect.pyramid import Pyramid, Tile
 from gazegraph.detect.scanner import FIELDS, LEVEL, SCORE
 

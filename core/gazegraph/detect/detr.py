@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from PIL import Image
 
-from gazegraph.arrays import Pixels
+from gazegraph._utils.arrays import Pixels
 from gazegraph.cues.backbone import is_installed
 from gazegraph.errors import GazegraphError
 from gazegraph.inputs import Detection

@@ -4,8 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from gazegraph.arrays import Floats, Floats32
-from gazegraph.compiled import njit
+from gazegraph._utils.arrays import Floats, Floats32
+from gazegraph._utils.compiled import njit
 from gazegraph.detect.hog import CHANNELS, hog
 from gazegraph.detect.pyramid import Pyramid, Tile
 from gazegraph.detect.scanner import FIELDS, LEVEL, SCORE

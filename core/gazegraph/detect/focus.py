@@ -6,8 +6,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from gazegraph.arrays import Floats, Ints
-from gazegraph.compiled import njit
+from gazegraph._utils.arrays import Floats, Ints
+from gazegraph._utils.compiled import njit
 from gazegraph.detect.gaze import Gaze
 from gazegraph.detect.pyramid import LEVELS, LEVELS_PER_OCTAVE, Pyramid, Tile
 from gazegraph.detect.scanner import COLUMN, LEVEL, ROW, Scanner

@@ -5,8 +5,8 @@ import math
 import cv2
 import numpy as np
 
-from gazegraph.arrays import Floats
-from gazegraph.compiled import njit
+from gazegraph._utils.arrays import Floats
+from gazegraph._utils.compiled import njit
 from gazegraph.geometry import Size
 from gazegraph.rois.graph import RoiGraph
 

@@ -4,8 +4,8 @@ import math
 
 import numpy as np
 
-from gazegraph.arrays import Floats32
-from gazegraph.compiled import njit
+from gazegraph._utils.arrays import Floats32
+from gazegraph._utils.compiled import njit
 from gazegraph.detect.pyramid import Pyramid, Tile
 
 CHANNELS = 32

@@ -6,7 +6,7 @@ from typing import Protocol
 
 import numpy as np
 
-from gazegraph.arrays import Bools, Floats
+from gazegraph._utils.arrays import Bools, Floats
 from gazegraph.inputs import Detection
 from gazegraph.rois.regions import Region, rectangle
 

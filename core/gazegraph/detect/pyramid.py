@@ -6,8 +6,8 @@ from typing import NamedTuple
 import cv2
 import numpy as np
 
-from gazegraph.arrays import Floats32, Pixels
-from gazegraph.compiled import njit
+from gazegraph._utils.arrays import Floats32, Pixels
+from gazegraph._utils.compiled import njit
 
 LEVELS_PER_OCTAVE = 12
 LEVELS = 5 * LEVELS_PER_OCTAVE

@@ -2,7 +2,7 @@
 
 from typing import Protocol
 
-from gazegraph.arrays import Floats
+from gazegraph._utils.arrays import Floats
 from gazegraph.detect.pyramid import Pyramid, Tile
 
 SCORE, LEVEL, ROW, COLUMN, CELL_PX = range(4, 9)

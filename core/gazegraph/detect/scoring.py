@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from gazegraph.arrays import Floats, Ints
-from gazegraph.compiled import njit
+from gazegraph._utils.arrays import Floats, Ints
+from gazegraph._utils.compiled import njit
 from gazegraph.detect.gaze import Gaze
 from gazegraph.detect.pyramid import LEVELS
 from gazegraph.detect.scanner import CELL_PX, COLUMN, LEVEL, ROW, SCORE

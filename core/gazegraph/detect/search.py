@@ -6,7 +6,7 @@ from typing import Protocol, runtime_checkable
 import numpy as np
 from PIL import Image
 
-from gazegraph.arrays import Pixels
+from gazegraph._utils.arrays import Pixels
 from gazegraph.errors import GazegraphError
 from gazegraph.inputs import Detection
 from gazegraph.rois.graph import RoiGraph

@@ -6,7 +6,7 @@ from joblib import Parallel, delayed
 
 from gazegraph.detect.search import Detector, at_size, detect
 from gazegraph.errors import GazegraphError
-from gazegraph.scenes import Scene
+from gazegraph.pipeline.scene import Scene
 
 
 def _fill(scene: Scene, detectors: Sequence[Detector], exhaustive: bool) -> str | None:

@@ -7,12 +7,12 @@ from zipfile import BadZipFile
 
 import numpy as np
 
+from gazegraph._utils.files import replacing
 from gazegraph.detect.cascade import FaceCascade
 from gazegraph.detect.filters import Filters
 from gazegraph.detect.focus import Prior
 from gazegraph.detect.windows import Tuning, WindowDetector
 from gazegraph.errors import GazegraphError
-from gazegraph.files import replacing
 
 FORMAT = 1
 SHIPPED = Path(__file__).with_name("trained")

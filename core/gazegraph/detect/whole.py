@@ -6,7 +6,7 @@ from dataclasses import astuple, dataclass
 from functools import cache
 from typing import Any
 
-from gazegraph.arrays import Pixels
+from gazegraph._utils.arrays import Pixels
 from gazegraph.detect.naming import looked_at
 from gazegraph.detect.search import Finder
 from gazegraph.errors import GazegraphError

@@ -5,7 +5,7 @@ from typing import Literal
 
 import numpy as np
 
-from gazegraph.arrays import Floats, Pixels
+from gazegraph._utils.arrays import Floats, Pixels
 from gazegraph.detect import focus
 from gazegraph.detect.gaze import Gaze, agreement
 from gazegraph.detect.pyramid import Pyramid, Tile

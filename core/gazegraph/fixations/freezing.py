@@ -1,6 +1,6 @@
 """Tells a frozen tracker from gaze that is merely free of noise, or coarsely rounded."""
 
-from gazegraph.compiled import inner
+from gazegraph._utils.compiled import inner
 from gazegraph.fixations.outbox import slot
 from gazegraph.fixations.state import MOVING, State
 

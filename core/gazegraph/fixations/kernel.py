@@ -8,8 +8,8 @@ from typing import Any
 
 from numba import from_dtype, types
 
-from gazegraph.arrays import Floats
-from gazegraph.compiled import inner, njit
+from gazegraph._utils.arrays import Floats
+from gazegraph._utils.compiled import inner, njit
 from gazegraph.fixations.freezing import is_frozen, is_noisy, note_step
 from gazegraph.fixations.noise import review
 from gazegraph.fixations.offset import break_off, follow

@@ -2,7 +2,7 @@
 
 import math
 
-from gazegraph.compiled import inner
+from gazegraph._utils.compiled import inner
 from gazegraph.fixations.noise import (
     flown,
     hidden_share,

@@ -2,7 +2,7 @@
 
 import math
 
-from gazegraph.compiled import inner
+from gazegraph._utils.compiled import inner
 from gazegraph.fixations.noise import flown, hidden_share, limit, mean, movement, slack
 from gazegraph.fixations.outbox import post_fixation, slot, time_of
 from gazegraph.fixations.rules import REST_S, START_WITHIN_S

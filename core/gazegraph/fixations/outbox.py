@@ -2,8 +2,8 @@
 
 import math
 
-from gazegraph.arrays import Floats
-from gazegraph.compiled import inner
+from gazegraph._utils.arrays import Floats
+from gazegraph._utils.compiled import inner
 from gazegraph.fixations.state import (
     CANCEL,
     END,

@@ -6,7 +6,7 @@ from typing import Annotated, Any, cast, get_args, get_type_hints
 import numpy as np
 from numpy.typing import NDArray
 
-from gazegraph.arrays import Floats, Ints
+from gazegraph._utils.arrays import Floats, Ints
 from gazegraph.fixations.rules import Rules
 
 RING = 1024

@@ -1,6 +1,6 @@
 """Learns the sampling interval, and tells absent samples from jitter and bursts."""
 
-from gazegraph.compiled import inner
+from gazegraph._utils.compiled import inner
 from gazegraph.fixations.rules import GAP_S
 from gazegraph.fixations.state import State
 

@@ -5,7 +5,7 @@ from itertools import pairwise
 
 import numpy as np
 
-from gazegraph.arrays import Floats
+from gazegraph._utils.arrays import Floats
 from gazegraph.coordinates import Axes
 from gazegraph.errors import GazegraphError
 from gazegraph.inputs import Fixation, Samples

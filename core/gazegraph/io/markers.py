@@ -11,9 +11,9 @@ from gazegraph.errors import GazegraphError
 from gazegraph.geometry import Screen, Stimulus
 from gazegraph.images import ImageFolder
 from gazegraph.inputs import Fault, Mark, Message, TrialEnd, TrialStart
-from gazegraph.io.options import StreamOptions
 from gazegraph.io.placement import parse_placement, place
 from gazegraph.io.reading import with_file
+from gazegraph.settings import StreamOptions
 
 _OWN_GROUPS = ("image", "observer", "trial")
 

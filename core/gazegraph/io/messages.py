@@ -9,8 +9,8 @@ from gazegraph.errors import GazegraphError
 from gazegraph.geometry import Screen
 from gazegraph.inputs import TrialEnd, TrialStart
 from gazegraph.io.markers import MarkerReader
-from gazegraph.io.options import StreamOptions
 from gazegraph.io.timeline import Trial
+from gazegraph.settings import StreamOptions
 
 
 class Text(NamedTuple):

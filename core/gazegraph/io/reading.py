@@ -15,8 +15,8 @@ from gazegraph.inputs import Fixation, Input, Samples, TrialStart
 from gazegraph.io import formats, source
 from gazegraph.io.options import ReadOptions
 from gazegraph.io.placement import place
+from gazegraph.io.recording import Recording
 from gazegraph.io.timeline import ImageRecording
-from gazegraph.recording import Recording
 from gazegraph.settings import Settings
 
 
@@ -49,7 +49,7 @@ def _read(path: Path, options: ReadOptions) -> Recording:
 
 
 def _read_table(path: Path, options: ReadOptions) -> Recording:
-    from gazegraph.io.table import Table
+    from gazegraph.io.tabular.table import Table
 
     table = Table.open(path, lambda keys: bool(formats.of_table(keys, options.columns)))
     name = formats.of_table(table.keys, options.columns)

@@ -9,12 +9,12 @@ from pathlib import Path
 import numpy as np
 from PIL import Image
 
-from gazegraph.arrays import Bools
+from gazegraph._utils.arrays import Bools
 from gazegraph.errors import GazegraphError
 from gazegraph.geometry import Rect, Size, Stimulus
 from gazegraph.images import ImageFolder, Picture
-from gazegraph.io.image_names import image_stem, name_parts, same_image
-from gazegraph.io.table import Table
+from gazegraph.images.names import image_stem, name_parts, same_image
+from gazegraph.io.tabular.table import Table
 from gazegraph.rois import regions
 from gazegraph.rois.regions import Region
 

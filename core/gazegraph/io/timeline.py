@@ -6,9 +6,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from gazegraph.arrays import Floats
+from gazegraph._utils.arrays import Floats
 from gazegraph.inputs import Fixation, Input, Restart, Samples, Timed, TrialEnd, TrialStart
-from gazegraph.recording import Recording, interleave
+from gazegraph.io.recording import Recording, interleave
 
 JITTER_S = 0.05
 """Samples that are out of order by less than this were only written late."""

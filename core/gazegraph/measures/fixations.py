@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from gazegraph.viewing import Viewing
+from gazegraph.pipeline.viewing import Viewing
 
 
 def fixation_rows(viewings: list[Viewing]) -> pd.DataFrame:

@@ -11,9 +11,9 @@ import pandas as pd
 
 from gazegraph.events import RoiId
 from gazegraph.measures.summary import VERDICT
+from gazegraph.pipeline.scene import Scene
+from gazegraph.pipeline.viewing import Viewing
 from gazegraph.rois.transitions import interaction, transition_probability
-from gazegraph.scenes import Scene
-from gazegraph.viewing import Viewing
 
 BOX = ["x0", "y0", "x1", "y1"]
 

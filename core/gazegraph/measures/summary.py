@@ -5,7 +5,7 @@ from itertools import groupby, pairwise
 from typing import Any
 
 from gazegraph.inputs import Verdict
-from gazegraph.viewing import Viewing
+from gazegraph.pipeline.viewing import Viewing
 
 VERDICT = ["p_action", "verdict", "model"]
 

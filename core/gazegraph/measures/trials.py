@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from gazegraph.measures.summary import viewing_summary
-from gazegraph.viewing import Viewing
+from gazegraph.pipeline.viewing import Viewing
 
 
 def trial_rows(

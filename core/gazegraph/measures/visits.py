@@ -3,8 +3,8 @@
 import numpy as np
 import pandas as pd
 
-from gazegraph.scenes import Scene
-from gazegraph.viewing import Viewing
+from gazegraph.pipeline.scene import Scene
+from gazegraph.pipeline.viewing import Viewing
 
 COUNTED = ["fixations", "dwell_ms", "visits"]
 

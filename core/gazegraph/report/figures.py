@@ -12,12 +12,12 @@ from matplotlib.patches import Ellipse, Patch, PathPatch, Rectangle
 from matplotlib.path import Path as Curve
 from PIL import Image
 
+from gazegraph._utils.files import replacing
+from gazegraph.drawing import layers, panels
+from gazegraph.drawing.shapes import Label, Outline, Oval, Raster, Shape
 from gazegraph.errors import GazegraphError
-from gazegraph.files import replacing
-from gazegraph.report import layers, panels
+from gazegraph.pipeline.scene import Scene
 from gazegraph.report.overview import Overview
-from gazegraph.report.shapes import Label, Outline, Oval, Raster, Shape
-from gazegraph.scenes import Scene
 
 _POINTS_A_PIXEL = 0.7
 _CODES = {"M": [Curve.MOVETO], "L": [Curve.LINETO], "Q": [Curve.CURVE3] * 2, "Z": [Curve.CLOSEPOLY]}

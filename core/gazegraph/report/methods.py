@@ -2,9 +2,10 @@
 
 from collections.abc import Iterable
 
-from gazegraph import __version__, quality
-from gazegraph.report.layers import HEAT_SIGMA_DEG
-from gazegraph.study import Study
+from gazegraph import __version__
+from gazegraph.drawing.layers import HEAT_SIGMA_DEG
+from gazegraph.pipeline import quality
+from gazegraph.study.study import Study
 
 _KATTI = "Katti et al. (2010)"
 _BINNING = {

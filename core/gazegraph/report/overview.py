@@ -2,14 +2,14 @@
 
 from contextlib import suppress
 
+from gazegraph.drawing import layers
+from gazegraph.drawing.history import History
+from gazegraph.drawing.shapes import Box, Shape
 from gazegraph.errors import GazegraphError
 from gazegraph.geometry import Size
-from gazegraph.report import layers
-from gazegraph.report.history import History
-from gazegraph.report.shapes import Box, Shape
-from gazegraph.scenes import Scene
-from gazegraph.study import Study
-from gazegraph.viewing import Viewing
+from gazegraph.pipeline.scene import Scene
+from gazegraph.pipeline.viewing import Viewing
+from gazegraph.study.study import Study
 
 MOST_DOTS, MOST_NUMBERED = 1200, 60
 """More fixations than this would hide the image."""

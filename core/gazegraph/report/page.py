@@ -14,15 +14,16 @@ from jinja2 import Environment, FileSystemLoader, StrictUndefined
 from joblib import Parallel, delayed
 
 from gazegraph import __version__
+from gazegraph._utils.files import replacing
+from gazegraph.drawing import layers, panels
 from gazegraph.errors import GazegraphError
-from gazegraph.files import replacing
 from gazegraph.measures.rois import defined_transitions
-from gazegraph.report import layers, methods, panels, summaries
+from gazegraph.pipeline.scene import Scene
+from gazegraph.report import methods, summaries
 from gazegraph.report.assets import WEB, jpeg
 from gazegraph.report.overview import Overview, screen_px
 from gazegraph.report.prediction import predicted_path
-from gazegraph.scenes import Scene
-from gazegraph.study import Study
+from gazegraph.study.study import Study
 
 OFFERED_VIEWINGS = 200
 """For each image, how many viewings can be chosen to see their paths alone."""

@@ -1,8 +1,8 @@
 """The scanpath model's path for an image, to show beside its observers'."""
 
 from gazegraph.errors import GazegraphError
+from gazegraph.pipeline.scene import Scene
 from gazegraph.scanpath import predict
-from gazegraph.scenes import Scene
 
 PREDICTED_FIXATIONS = 6
 

@@ -6,8 +6,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from gazegraph.report.panels import chip
-from gazegraph.study import Study
+from gazegraph.drawing.panels import chip
+from gazegraph.study.study import Study
 
 Row = dict[Any, Any]
 LISTED_TRIALS = 500

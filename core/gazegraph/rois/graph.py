@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from gazegraph.arrays import Floats, Ints
+from gazegraph._utils.arrays import Floats, Ints
 from gazegraph.rois.binning import Merge, make_binner
 from gazegraph.settings import Settings
 

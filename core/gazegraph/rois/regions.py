@@ -8,7 +8,7 @@ from typing import Literal
 
 import numpy as np
 
-from gazegraph.arrays import Bools
+from gazegraph._utils.arrays import Bools
 from gazegraph.errors import GazegraphError
 
 Point = tuple[float, float]

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from gazegraph.arrays import Floats, Ints
+from gazegraph._utils.arrays import Floats, Ints
 
 
 def transition_probability(counts: Ints) -> Floats:

@@ -7,13 +7,13 @@ from pathlib import Path
 
 import numpy as np
 
+from gazegraph._utils.progress import Progress, no_progress
 from gazegraph.errors import GazegraphError
-from gazegraph.progress import Progress, no_progress
 from gazegraph.scanpath.field import Field
 from gazegraph.scanpath.names import Preset, Semantics
 from gazegraph.scanpath.recipe import Recipe
 from gazegraph.scanpath.recorded import Recorded, recorded_paths
-from gazegraph.study import Study
+from gazegraph.study.study import Study
 
 
 @dataclass(frozen=True)

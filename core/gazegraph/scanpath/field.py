@@ -7,7 +7,7 @@ from functools import cached_property
 import cv2
 import numpy as np
 
-from gazegraph.arrays import Bools, Floats, Floats32, Ints
+from gazegraph._utils.arrays import Bools, Floats, Floats32, Ints
 from gazegraph.cues.backbone import grid
 from gazegraph.cues.density import PHASES, cell_centres
 from gazegraph.geometry import Size

@@ -10,8 +10,8 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from gazegraph.arrays import Bools, Floats32
-from gazegraph.compiled import njit
+from gazegraph._utils.arrays import Bools, Floats32
+from gazegraph._utils.compiled import njit
 from gazegraph.scanpath.field import STAGES
 
 _CODES = 1 << STAGES

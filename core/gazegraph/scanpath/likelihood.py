@@ -5,9 +5,9 @@ from dataclasses import replace
 
 import numpy as np
 
-from gazegraph.arrays import Floats, Floats32
+from gazegraph._utils.arrays import Floats, Floats32
 from gazegraph.scanpath.field import STAGES, Field
-from gazegraph.scanpath.habits import HABITS, MEMORY, habits
+from gazegraph.scanpath.history_features import HABITS, MEMORY, habits
 from gazegraph.scanpath.recorded import Recorded
 from gazegraph.scanpath.viewer import DURATION_CUES, Viewer, duration_cues, from_centre
 

@@ -6,7 +6,7 @@ from typing import Protocol
 
 import numpy as np
 
-from gazegraph.arrays import Bools, Floats, Floats32
+from gazegraph._utils.arrays import Bools, Floats, Floats32
 
 _RIDGE = 1e-5
 

@@ -8,15 +8,15 @@ from pathlib import Path
 
 import numpy as np
 
-from gazegraph.arrays import Floats
+from gazegraph._utils.arrays import Floats
+from gazegraph._utils.files import replacing
 from gazegraph.errors import GazegraphError
-from gazegraph.files import replacing
 from gazegraph.geometry import Size
 from gazegraph.scanpath.field import STAGES, Degree
-from gazegraph.scanpath.habits import HABITS
+from gazegraph.scanpath.history_features import HABITS
+from gazegraph.scanpath.lspi_state import feature_names
 from gazegraph.scanpath.recipe import Recipe
 from gazegraph.scanpath.viewer import DURATION_CUES, Viewer
-from gazegraph.scanpath.walks import feature_names
 
 FORMAT = 1
 SHIPPED = Path(__file__).parent / "weights"

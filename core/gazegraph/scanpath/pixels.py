@@ -5,7 +5,7 @@ from pathlib import Path
 import cv2
 import numpy as np
 
-from gazegraph.arrays import Floats32, Pixels
+from gazegraph._utils.arrays import Floats32, Pixels
 from gazegraph.cues.backbone import grid
 from gazegraph.cues.density import load_network
 from gazegraph.geometry import Size

@@ -7,15 +7,15 @@ from typing import NamedTuple
 
 import numpy as np
 
-from gazegraph.arrays import Floats, Floats32
+from gazegraph._utils.arrays import Floats, Floats32
 from gazegraph.errors import GazegraphError
 from gazegraph.images import Picture
 from gazegraph.scanpath.field import STAGES, Degree, Field
+from gazegraph.scanpath.lspi_state import Walk, follow, start_walk
 from gazegraph.scanpath.model import Model
-from gazegraph.scanpath.objects import Masks
+from gazegraph.scanpath.paper.objects import Masks
 from gazegraph.scanpath.recipe import cue_maps
 from gazegraph.scanpath.viewer import from_centre
-from gazegraph.scanpath.walks import Walk, follow, start_walk
 
 Seed = int | Sequence[int] | np.random.Generator
 

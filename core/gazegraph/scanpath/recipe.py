@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import get_args
 
-from gazegraph.arrays import Floats32
+from gazegraph._utils.arrays import Floats32
 from gazegraph.cues import backbone
 from gazegraph.cues.cache import find_cues, get_cues
 from gazegraph.cues.maps import ATTRIBUTES
@@ -12,7 +12,7 @@ from gazegraph.errors import GazegraphError
 from gazegraph.images import Picture
 from gazegraph.scanpath.field import Degree, Field, grid_field
 from gazegraph.scanpath.names import Preset, Semantics
-from gazegraph.scanpath.objects import Masks, detected, region_centres
+from gazegraph.scanpath.paper.objects import Masks, detected, region_centres
 from gazegraph.scanpath.pixels import density_maps
 
 _DETECTORS: dict[str, dict[str, tuple[str, ...]]] = {
@@ -83,7 +83,7 @@ class Recipe:
     def _paper_field(
         self, picture: Picture, degree: Degree, masks: Masks | None, maps: dict[str, Floats32]
     ) -> Field:
-        from gazegraph.scanpath.superpixels import paper_field
+        from gazegraph.scanpath.paper.superpixels import paper_field
 
         pixels, whole = picture.load(), {}
         if self.semantics == "maps":

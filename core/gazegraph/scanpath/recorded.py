@@ -7,15 +7,15 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from gazegraph.arrays import Floats
+from gazegraph._utils.arrays import Floats
 from gazegraph.errors import GazegraphError
 from gazegraph.images import Picture
-from gazegraph.scanpath.clusters import cluster_centres
 from gazegraph.scanpath.field import Degree
+from gazegraph.scanpath.metrics.clusters import cluster_centres
 
 if TYPE_CHECKING:
-    from gazegraph.scenes import Scene
-    from gazegraph.study import Study
+    from gazegraph.pipeline.scene import Scene
+    from gazegraph.study.study import Study
 
 
 @dataclass(frozen=True, eq=False)

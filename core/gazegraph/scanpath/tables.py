@@ -7,12 +7,12 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from gazegraph.arrays import Floats
+from gazegraph._utils.arrays import Floats
+from gazegraph._utils.progress import Progress, no_progress
 from gazegraph.errors import GazegraphError
 from gazegraph.images import ImageFolder, Picture
-from gazegraph.io.image_names import image_key
-from gazegraph.io.table import read_table
-from gazegraph.progress import Progress, no_progress
+from gazegraph.images.names import image_key
+from gazegraph.io.tabular.table import read_table
 from gazegraph.scanpath.model import Model
 from gazegraph.scanpath.predictor import Predictor
 

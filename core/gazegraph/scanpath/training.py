@@ -7,20 +7,26 @@ from itertools import islice
 import numpy as np
 import pandas as pd
 
-from gazegraph.arrays import Bools, Floats32
+from gazegraph._utils.arrays import Bools, Floats32
+from gazegraph._utils.progress import Progress, no_progress
 from gazegraph.errors import GazegraphError
-from gazegraph.progress import Progress, no_progress
-from gazegraph.scanpath.clusters import spell
-from gazegraph.scanpath.evaluation import CentreBias, as_table, model_rows, pair_rows, summarise
 from gazegraph.scanpath.examples import Examples
 from gazegraph.scanpath.field import STAGES, Field
 from gazegraph.scanpath.gain import Alignment
 from gazegraph.scanpath.likelihood import fit_viewer
 from gazegraph.scanpath.lspi import Iteration, iterate
+from gazegraph.scanpath.lspi_state import Walk, start_walk
+from gazegraph.scanpath.metrics.clusters import spell
+from gazegraph.scanpath.metrics.evaluation import (
+    CentreBias,
+    as_table,
+    model_rows,
+    pair_rows,
+    summarise,
+)
 from gazegraph.scanpath.model import Model
 from gazegraph.scanpath.predictor import Predictor
 from gazegraph.scanpath.recorded import Recorded
-from gazegraph.scanpath.walks import Walk, start_walk
 
 PAPER_DISCOUNT = 0.6
 ITERATIONS = 8

@@ -8,9 +8,9 @@ from functools import cached_property
 
 import numpy as np
 
-from gazegraph.arrays import Floats, Floats32
+from gazegraph._utils.arrays import Floats, Floats32
 from gazegraph.scanpath.field import STAGES, Field
-from gazegraph.scanpath.habits import HABITS, MEMORY, habits
+from gazegraph.scanpath.history_features import HABITS, MEMORY, habits
 
 DURATION_CUES = 5
 FOCUS = 1.5

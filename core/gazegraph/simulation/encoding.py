@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from gazegraph.arrays import Bools, Floats
+from gazegraph._utils.arrays import Bools, Floats
 from gazegraph.coordinates import axes
 from gazegraph.errors import GazegraphError
 from gazegraph.geometry import Screen

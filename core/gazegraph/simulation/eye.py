@@ -69,7 +69,7 @@ class Eye:
 
 
 def resampled(samples: Samples, rate_hz: float) -> Samples:
-    """Return the gaze as a tracker of another rate would have seen it. Holes stay holes."""
+    """Return the gaze as a tracker of another rate would have seen it. FixationGaps stay holes."""
     old_s = np.maximum.accumulate(samples.time_s)
     if len(old_s) < 2:
         return samples

@@ -7,8 +7,8 @@ from dataclasses import replace
 from gazegraph.fixations import FixationDetector
 from gazegraph.geometry import Screen
 from gazegraph.inputs import Fixation, Input, Mark, Restart, Samples, TrialEnd, TrialStart
+from gazegraph.io.recording import Recording
 from gazegraph.io.timeline import interval_s
-from gazegraph.recording import Recording
 from gazegraph.settings import Settings
 from gazegraph.simulation.eye import Eye, Piece, resampled
 from gazegraph.trackers.decoder import joined

@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 
 from gazegraph.errors import GazegraphError
-from gazegraph.io.options import StreamOptions
+from gazegraph.settings import StreamOptions
 from gazegraph.trackers.description import StreamDescription
 from gazegraph.trackers.library import load_profile
 from gazegraph.trackers.matching import (

@@ -7,11 +7,11 @@ from typing import Any, cast
 import numpy as np
 from numpy.typing import NDArray
 
-from gazegraph.arrays import Floats
+from gazegraph._utils.arrays import Floats
 from gazegraph.coordinates import axes
 from gazegraph.geometry import Screen
 from gazegraph.inputs import Fixation, Input, Samples
-from gazegraph.io.options import StreamOptions
+from gazegraph.settings import StreamOptions
 from gazegraph.trackers.description import StreamDescription
 from gazegraph.trackers.fixations import ASSEMBLERS, Report, Whole
 from gazegraph.trackers.matching import profile_for

@@ -6,8 +6,8 @@ from typing import cast
 
 import numpy as np
 
-from gazegraph.arrays import Floats, Ints
-from gazegraph.compiled import njit
+from gazegraph._utils.arrays import Floats, Ints
+from gazegraph._utils.compiled import njit
 from gazegraph.coordinates import Axes, is_centred
 from gazegraph.trackers.profile import EYES, EyeColumns, Profile
 

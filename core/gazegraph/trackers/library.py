@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import TypeVar
 
 from gazegraph.errors import GazegraphError
-from gazegraph.io.options import StreamOptions
+from gazegraph.settings import StreamOptions
 from gazegraph.trackers.description import folded
 from gazegraph.trackers.profile import Profile, parse_profile
 

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from gazegraph.coordinates import coordinates_name
 from gazegraph.errors import GazegraphError
-from gazegraph.io.options import StreamOptions
+from gazegraph.settings import StreamOptions
 from gazegraph.trackers.convention import infer_profile, is_three_dimensional
 from gazegraph.trackers.description import StreamDescription, folded
 from gazegraph.trackers.library import built_in, load_profile

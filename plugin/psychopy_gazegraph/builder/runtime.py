@@ -11,9 +11,9 @@ from psychopy.constants import FINISHED, NOT_STARTED, STARTED
 from psychopy.visual.basevisual import MinimalStim
 
 from gazegraph.errors import GazegraphError
-from psychopy_gazegraph.check import CheckResult
-from psychopy_gazegraph.session import GazeSession
-from psychopy_gazegraph.trial import Trial
+from psychopy_gazegraph.coder.check import CheckResult
+from psychopy_gazegraph.coder.session import GazeSession
+from psychopy_gazegraph.coder.trial import Trial
 
 AtExit = list[Callable[[], object]]
 COLUMNS = {

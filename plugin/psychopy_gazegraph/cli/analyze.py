@@ -33,7 +33,7 @@ def command(
     jobs: Jobs = 1,
 ) -> None:
     """Turn recordings into tables and a report."""
-    from gazegraph.understanding import FEW_IMAGES, understand_study
+    from gazegraph.classify.whole_study import FEW_IMAGES, understand_study
 
     with opened_study(inputs, read, changes, jobs) as study:
         if conditions is not None:

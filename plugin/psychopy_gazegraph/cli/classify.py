@@ -14,8 +14,8 @@ from psychopy_gazegraph.cli.options import Inputs, Jobs, read_options, setting_c
 from psychopy_gazegraph.cli.studies import fail_for, opened_study, progress
 
 if TYPE_CHECKING:
-    from gazegraph.arrays import Floats
-    from gazegraph.scene.fitting import Examples
+    from gazegraph._utils.arrays import Floats
+    from gazegraph.classify.fitting import Examples
 
 command = Typer(help="Tell action from non-action, or classes of your own.", no_args_is_help=True)
 
@@ -41,8 +41,8 @@ def predict(
     """Give each image a verdict, from the gaze of all its observers."""
     import pandas as pd
 
-    from gazegraph.io.output import write_csv
-    from gazegraph.scene.studies import get_model, over_scenes, prediction
+    from gazegraph.classify.studies import get_model, over_scenes, prediction
+    from gazegraph.io.tabular.output import write_csv
 
     work = partial(prediction, model=get_model(model) if model else None)
     with opened_study(inputs, read, changes, jobs, out, [model]) as study:
@@ -59,7 +59,7 @@ def predict(
 
 
 def _report(examples: "Examples", probabilities: "Floats", method: str) -> None:
-    from gazegraph.scene.fitting import accuracy
+    from gazegraph.classify.fitting import accuracy
 
     right = (probabilities.argmax(axis=1) == examples.labels).astype(float)
     width = max(map(len, ("class", *examples.classes)))
@@ -92,8 +92,9 @@ def train(
     jobs: Jobs = 1,
 ) -> None:
     """Fit a classifier to your own labels, and report its cross-validated accuracy."""
-    from gazegraph.scene import fitting, teaching
-    from gazegraph.scene.studies import over_scenes
+    from gazegraph.classify import examples as teaching
+    from gazegraph.classify import fitting
+    from gazegraph.classify.studies import over_scenes
 
     with opened_study(inputs, read, changes, jobs, out, [labels]) as study:
         given = teaching.read_labels(labels, list(study.scenes))

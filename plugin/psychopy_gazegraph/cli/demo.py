@@ -6,9 +6,10 @@ from typing import Annotated
 from typer import Exit, Option
 
 from gazegraph.geometry import Screen
+from psychopy_gazegraph.cli.monitor_options import serving_options
 from psychopy_gazegraph.cli.options import screen_options, with_options
 from psychopy_gazegraph.launch import require_psychopy
-from psychopy_gazegraph.monitor.options import Serving, serving_options
+from psychopy_gazegraph.monitor.options import Serving
 
 
 @with_options(screen=screen_options, serving=serving_options)
@@ -25,7 +26,7 @@ def command(
     require_psychopy()
     from gazegraph.images import ImageFolder
     from gazegraph.io.options import ReadOptions
-    from psychopy_gazegraph.demonstration import demonstrate
+    from psychopy_gazegraph.demo.demonstration import demonstrate
 
     read = ReadOptions(screen=screen, images=None if images is None else ImageFolder(images))
     raise Exit(demonstrate(out, play, read, serving))

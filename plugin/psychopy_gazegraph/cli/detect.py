@@ -31,7 +31,7 @@ def command(
     """Find faces, heads, persons or other objects where people looked."""
     from gazegraph.detect import get_detector
     from gazegraph.detect.studies import detect_scenes
-    from gazegraph.io.output import write_csv
+    from gazegraph.io.tabular.output import write_csv
 
     detectors = [get_detector(name, scale_rule=scale_rule) for name in dict.fromkeys(detector)]
     with opened_study(inputs, read, changes, jobs, out) as study:

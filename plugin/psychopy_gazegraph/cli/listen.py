@@ -9,19 +9,19 @@ from typer import Option
 
 from gazegraph.errors import GazegraphError
 from gazegraph.geometry import Screen
-from gazegraph.io.options import StreamOptions
-from gazegraph.settings import Settings
+from gazegraph.settings import Settings, StreamOptions
+from psychopy_gazegraph.cli.monitor_options import monitor_options
 from psychopy_gazegraph.cli.options import (
     screen_options,
     setting_changes,
     stream_options,
     with_options,
 )
-from psychopy_gazegraph.monitor.options import Serving, monitor_options
+from psychopy_gazegraph.monitor.options import Serving
 
 if TYPE_CHECKING:
     from gazegraph.images import ImageFolder
-    from psychopy_gazegraph.lsl.consumer import Consumer
+    from psychopy_gazegraph.live.consumer import Consumer
 
 WAIT_S = 20.0
 
@@ -41,8 +41,8 @@ def command(
 ) -> None:
     """Record gaze and find ROIs beside any experiment. Ends on Ctrl-C."""
     from gazegraph.images import ImageFolder
-    from psychopy_gazegraph.lsl.console import ending, watch
-    from psychopy_gazegraph.lsl.consumer import Consumer
+    from psychopy_gazegraph.cli.status_line import ending, watch
+    from psychopy_gazegraph.live.consumer import Consumer
     from psychopy_gazegraph.lsl.exits import heed_interrupts
 
     heed_interrupts()
@@ -81,6 +81,6 @@ def _start_monitor(
     monitor = parts.enter_context(LiveMonitor(consumer, images=images, **asdict(serving)))
     print(f"The monitor is at {monitor.url}", flush=True)
     if images is not None:
-        from psychopy_gazegraph.scene import LiveScene
+        from psychopy_gazegraph.inference import LiveScene
 
         parts.callback(LiveScene(consumer, images=images).close)

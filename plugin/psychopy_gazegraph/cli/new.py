@@ -6,9 +6,9 @@ from typing import Annotated, Literal
 
 from typer import Argument, Option
 
+from gazegraph._utils.files import replacing
 from gazegraph.errors import GazegraphError
-from gazegraph.files import replacing
-from psychopy_gazegraph.sample_images import NAMES, write_sample_images
+from psychopy_gazegraph.demo.sample_images import NAMES, write_sample_images
 
 
 def command(

@@ -12,8 +12,8 @@ from typer import Argument, Option
 
 from gazegraph.errors import GazegraphError
 from gazegraph.geometry import Screen, Size
-from gazegraph.io.options import ReadOptions, StreamOptions
-from gazegraph.settings import Binning, FixationSource
+from gazegraph.io.options import ReadOptions
+from gazegraph.settings import Binning, FixationSource, StreamOptions
 
 Inputs = Annotated[
     list[Path], Argument(metavar="INPUT", help="Recordings, tables, folders or patterns.")

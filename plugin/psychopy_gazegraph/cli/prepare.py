@@ -17,13 +17,14 @@ def command(
 ) -> None:
     """Compute the images' cue maps, and store them beside the images."""
     from gazegraph.cues.cache import FOLDER_NAME, prepare
+    from gazegraph.detect.prepared import prepare_objects
     from gazegraph.images import ImageFolder
 
     paths = ImageFolder(images).paths
     folders, failures = set(), []
     for path in progress(paths, "Preparing", len(paths)):
         try:
-            folders |= prepare(path, objects=objects)
+            folders |= prepare(path) | (prepare_objects(path) if objects else set())
         except GazegraphError as error:
             if path.name not in str(error):  # the rest would fail alike
                 raise

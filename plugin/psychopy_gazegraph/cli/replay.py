@@ -4,9 +4,10 @@ import sys
 from typing import Any
 
 from gazegraph.io.options import ReadOptions
+from psychopy_gazegraph.cli.monitor_options import serving_options
 from psychopy_gazegraph.cli.options import Inputs, read_options, setting_changes, with_options
 from psychopy_gazegraph.cli.studies import opened_study
-from psychopy_gazegraph.monitor.options import Serving, serving_options
+from psychopy_gazegraph.monitor.options import Serving
 
 
 @with_options(read=read_options, changes=setting_changes, serving=serving_options)

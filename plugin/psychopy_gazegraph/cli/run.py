@@ -8,7 +8,8 @@ from typer import Argument, Exit, Option
 
 from gazegraph.errors import GazegraphError
 from gazegraph.geometry import Screen
-from gazegraph.io.options import StreamOptions
+from gazegraph.settings import StreamOptions
+from psychopy_gazegraph.cli.monitor_options import monitor_options
 from psychopy_gazegraph.cli.options import (
     parse_pixels,
     screen_options,
@@ -23,7 +24,7 @@ from psychopy_gazegraph.launch import (
     require_psychopy,
     run_experiment,
 )
-from psychopy_gazegraph.monitor.options import Serving, monitor_options
+from psychopy_gazegraph.monitor.options import Serving
 
 
 @with_options(

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Argument, Option, Typer
 
-from gazegraph.files import refuse_to_overwrite
+from gazegraph._utils.files import refuse_to_overwrite
 from gazegraph.geometry import Screen
 from gazegraph.io.options import ReadOptions
 from gazegraph.scanpath.names import Preset, Semantics
@@ -39,7 +39,7 @@ TestImages = Annotated[
 
 
 def _show(summary: "pd.DataFrame") -> None:
-    from gazegraph.scanpath.evaluation import LENGTHS
+    from gazegraph.scanpath.metrics.evaluation import LENGTHS
 
     print(
         summary.drop(columns=LENGTHS).to_string(
@@ -62,7 +62,7 @@ def predict(
 ) -> None:
     """Write each image's likeliest scanpath, or samples."""
     from gazegraph.images import ImageFolder
-    from gazegraph.io.output import write_csv
+    from gazegraph.io.tabular.output import write_csv
     from gazegraph.scanpath.model import Model
     from gazegraph.scanpath.tables import predict_folder
 
@@ -104,7 +104,7 @@ def train(
     Unless --test-images names them, a fifth of the images are tested on and then learned from too.
     """
     from gazegraph.scanpath.examples import Examples
-    from gazegraph.scanpath.plots import save_training
+    from gazegraph.scanpath.paper.plots import save_training
     from gazegraph.scanpath.training import train_and_test
 
     with opened_study(inputs, read, changes, jobs, out) as study:
@@ -136,10 +136,10 @@ def score(
     jobs: Jobs = 1,
 ) -> None:
     """Score observers or groups against each other, and predictions or a model against them."""
-    from gazegraph.io.output import write_csv
-    from gazegraph.scanpath.evaluation import summarise
+    from gazegraph.io.tabular.output import write_csv
+    from gazegraph.scanpath.metrics.evaluation import summarise
+    from gazegraph.scanpath.metrics.scoring import score_study
     from gazegraph.scanpath.model import Model
-    from gazegraph.scanpath.scoring import score_study
 
     chosen = Model.named(model) if model else None
     with opened_study(inputs, read, changes, jobs, out, [predicted, model, groups]) as study:
@@ -163,10 +163,10 @@ def compare(
     jobs: Jobs = 1,
 ) -> None:
     """Run the paper's baselines and ablations: train on half the images, test on the rest."""
-    from gazegraph.io.output import write_csv
-    from gazegraph.scanpath import baselines, plots
-    from gazegraph.scanpath.evaluation import summarise
+    from gazegraph.io.tabular.output import write_csv
     from gazegraph.scanpath.examples import Examples
+    from gazegraph.scanpath.metrics.evaluation import summarise
+    from gazegraph.scanpath.paper import baselines, plots
 
     with opened_study(inputs, read, changes, jobs, out / "comparison.csv") as study:
         examples = Examples.of(study, preset, semantics, masks, progress)

@@ -42,7 +42,7 @@ def command(
             "--mouse sends only the pointer. Leave out INPUT, --follow and --speed."
         )
     from psychopy_gazegraph.lsl.exits import heed_interrupts
-    from psychopy_gazegraph.lsl.simulator import Simulation
+    from psychopy_gazegraph.simulator.simulation import Simulation
 
     heed_interrupts()
     simulation = Simulation(read, rate, speed, functools.partial(print, flush=True))

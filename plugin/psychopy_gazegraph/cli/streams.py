@@ -5,7 +5,7 @@ from typing import Annotated
 from typer import Option
 
 from gazegraph.geometry import Screen
-from gazegraph.io.options import StreamOptions
+from gazegraph.settings import StreamOptions
 from psychopy_gazegraph.cli.options import screen_options, stream_options, with_options
 
 
@@ -16,6 +16,6 @@ def command(
     wait: Annotated[float, Option(metavar="S", min=0, max=600, help="How long to look.")] = 1.0,
 ) -> None:
     """List the LSL streams, and how each would be read."""
-    from psychopy_gazegraph.lsl.listing import report
+    from psychopy_gazegraph.cli.stream_list import report
 
     print(report(options, screen, wait))

@@ -6,12 +6,12 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar
 
+from gazegraph._utils.files import refuse_to_overwrite
 from gazegraph.errors import GazegraphError
-from gazegraph.files import refuse_to_overwrite
 from gazegraph.io.options import ReadOptions
 
 if TYPE_CHECKING:
-    from gazegraph.study import Study
+    from gazegraph.study.study import Study
 
 Item = TypeVar("Item")
 _LISTED = 50
@@ -47,7 +47,7 @@ def opened_study(
 
     The file `out` must be none of the study's inputs or images, and none of `spared`.
     """
-    from gazegraph.analysis import load_study
+    from gazegraph.study.loading import load_study
 
     study = load_study(inputs, read, changes, jobs, progress)
     if out is not None:

@@ -7,10 +7,10 @@ from typing import Any
 from psychopy.layout import Position
 
 from gazegraph.errors import GazegraphError
-from gazegraph.io.options import StreamOptions
+from gazegraph.settings import StreamOptions
 from gazegraph.trackers import portable
 from psychopy_gazegraph.builder.runtime import stop
-from psychopy_gazegraph.display import Display
+from psychopy_gazegraph.coder.display import Display
 from psychopy_gazegraph.lsl.discovery import find_gaze
 
 

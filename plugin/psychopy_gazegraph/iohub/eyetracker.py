@@ -17,8 +17,8 @@ from psychopy.iohub.devices.eyetracker import (
 from gazegraph.events import Event
 from gazegraph.geometry import Screen
 from gazegraph.inputs import Input, Samples
-from gazegraph.io.options import StreamOptions
-from psychopy_gazegraph.lsl.consumer import Consumer
+from gazegraph.settings import StreamOptions
+from psychopy_gazegraph.live.consumer import Consumer
 
 CALIBRATION_NOTE = "An LSL tracker is calibrated in its maker's own software, not here."
 _NOTE_S = 3.0

@@ -9,7 +9,7 @@ import pylsl
 
 from gazegraph.errors import GazegraphError
 from gazegraph.geometry import Screen
-from gazegraph.io.options import StreamOptions
+from gazegraph.settings import StreamOptions
 from gazegraph.trackers import Decoder, StreamDescription, decoder_for
 from gazegraph.trackers.choice import NoStream, choose_gaze, choose_markers
 from gazegraph.trackers.matching import check_options, looks_like_gaze

@@ -15,7 +15,7 @@ from pylsl.lib import lib
 
 from gazegraph.errors import GazegraphError
 from gazegraph.trackers import StreamDescription
-from psychopy_gazegraph.lsl.succession import Succession
+from psychopy_gazegraph.lsl.reconnect import Reconnection
 
 now: Callable[[], float] = ctypes.PYFUNCTYPE(ctypes.c_double)(("lsl_local_clock", lib))
 """LSL's clock. pylsl's own call gives up the GIL, which can take milliseconds to get back."""
@@ -121,12 +121,12 @@ class Link(Generic[_Reader]):
     def __init__(
         self,
         first: pylsl.StreamInfo | None,
-        succession: Succession,
+        reconnection: Reconnection,
         reader_for: Callable[[StreamDescription], _Reader],
         seen: Callable[[_Reader, Any], None],
     ) -> None:
         self.opened: deque[Connection[_Reader]] = deque()
-        self._succession, self._reader_for, self._seen = succession, reader_for, seen
+        self._reconnection, self._reader_for, self._seen = reconnection, reader_for, seen
         self._connection: Connection[_Reader] | None = None
         if first is not None:
             self._open(first)
@@ -143,7 +143,7 @@ class Link(Generic[_Reader]):
         connection = Connection(info, self._reader_for)
         self._end()
         self._connection = connection
-        self._succession.follow(connection.description)
+        self._reconnection.follow(connection.description)
         self.opened.append(connection)
 
     def _end(self) -> None:
@@ -167,11 +167,11 @@ class Link(Generic[_Reader]):
                     self._end()
                 heard_s = connection.arrival_s
             if self._connection is not None and now() - heard_s < SEARCH_AFTER_S:
-                self._succession.rest()
-            elif info := self._succession.search(heard_s, lost=self._connection is None):
+                self._reconnection.rest()
+            elif info := self._reconnection.search(heard_s, lost=self._connection is None):
                 try:
                     self._open(info)
                 except GazegraphError as error:
-                    self._succession.failed(info, error)
+                    self._reconnection.failed(info, error)
         self._end()
-        self._succession.rest()
+        self._reconnection.rest()

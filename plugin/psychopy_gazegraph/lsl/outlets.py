@@ -11,10 +11,36 @@ import pylsl
 from gazegraph.events import Event
 from gazegraph.geometry import Screen
 from gazegraph.trackers.description import Channel, StreamDescription
-from psychopy_gazegraph.lsl.sender import stream_info
 
 LINGER_S = 0.3
 """What is sent just before an outlet closes seldom arrives."""
+
+
+def stream_info(stream: StreamDescription) -> pylsl.StreamInfo:
+    """Return the LSL metadata that reads back as this description."""
+    info = pylsl.StreamInfo(
+        stream.name,
+        stream.type,
+        stream.channel_count,
+        stream.rate_hz,
+        stream.channel_format,
+        stream.source_id,
+    )
+    channels = info.desc().append_child("channels")
+    described = max(
+        (at + 1 for at, channel in enumerate(stream.channels) if any(channel)), default=0
+    )
+    for channel in stream.channels[:described]:
+        node = channels.append_child("channel")
+        for name, value in channel._asdict().items():
+            if value:
+                node.append_child_value(name, value)
+    screen = info.desc().append_child("screen")
+    numbers = (*(stream.screen.size_px or (None, None)), stream.screen.px_per_degree)
+    for name, number in zip(("width_px", "height_px", "px_per_degree"), numbers, strict=True):
+        if number is not None:
+            screen.append_child_value(name, str(number))
+    return info
 
 
 class TextOutlet:

@@ -4,14 +4,14 @@ from collections.abc import Callable, Sequence
 from contextlib import suppress
 from typing import NamedTuple
 
+from gazegraph.clocks.markers import MarkerClock
 from gazegraph.geometry import Screen
-from gazegraph.io.options import StreamOptions
-from gazegraph.marker_clock import MarkerClock
+from gazegraph.settings import StreamOptions
 from gazegraph.trackers import StreamDescription
 from gazegraph.trackers.choice import NoStream, choose_markers, is_markers
 from psychopy_gazegraph.lsl.discovery import Stream, await_gaze
 from psychopy_gazegraph.lsl.link import Link
-from psychopy_gazegraph.lsl.succession import Succession
+from psychopy_gazegraph.lsl.reconnect import Reconnection
 
 
 class Sources(NamedTuple):
@@ -57,7 +57,7 @@ def link_markers(
     def choose(streams: Sequence[StreamDescription]) -> StreamDescription | None:
         if (chosen := _markers_among(streams, options)) is None and not asked:
             for stream in filter(is_markers, streams):
-                succession.say(
+                reconnection.say(
                     f"the markers of {stream.title} are not being recorded. To cut trials by "
                     "them, start again with --markers or --trial-start."
                 )
@@ -68,6 +68,6 @@ def link_markers(
             warn(f"{stream.title} states another screen size than this run has. Check --screen-px.")
         return MarkerClock()
 
-    succession = Succession(sources.visible, options.markers, warn, choose)
+    reconnection = Reconnection(sources.visible, options.markers, warn, choose)
     first = sources.markers and sources.markers.info
-    return Link(first, succession, clock_for, lambda clock, row: None)
+    return Link(first, reconnection, clock_for, lambda clock, row: None)

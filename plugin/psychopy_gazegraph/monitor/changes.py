@@ -11,14 +11,14 @@ from functools import partial
 from operator import attrgetter
 from typing import Any, NamedTuple
 
+from gazegraph.drawing.history import history_rows
+from gazegraph.drawing.trial_view import Heading
 from gazegraph.events import Event
 from gazegraph.geometry import Stimulus
 from gazegraph.images import Picture
 from gazegraph.inputs import RegionChange
-from gazegraph.pipeline import Pipeline
-from gazegraph.report.history import history_rows
-from gazegraph.report.story import Heading
-from gazegraph.viewing import ViewedFixation, Viewing
+from gazegraph.pipeline.pipeline import Pipeline
+from gazegraph.pipeline.viewing import ViewedFixation, Viewing
 
 ROWS_A_STEP = 100
 _fixation_row = attrgetter(*(column.name for column in fields(ViewedFixation)))

@@ -4,8 +4,8 @@ import math
 from pathlib import Path
 from typing import Any
 
-from gazegraph.quality import POOR_LOST_FRACTION, POOR_PRECISION_DEG
-from gazegraph.viewing import Viewing
+from gazegraph.pipeline.quality import POOR_LOST_FRACTION, POOR_PRECISION_DEG
+from gazegraph.pipeline.viewing import Viewing
 
 Figure = dict[str, Any]
 _ALARMS = {

@@ -18,7 +18,7 @@ from gazegraph.images import ImageFolder, Picture
 from psychopy_gazegraph.monitor.changes import Changes, Update
 
 if TYPE_CHECKING:
-    from psychopy_gazegraph.lsl.consumer import Consumer
+    from psychopy_gazegraph.live.consumer import Consumer
 
 TICK_S = 0.008
 HEALTH_EVERY_S = 0.25

@@ -5,11 +5,11 @@ from dataclasses import replace
 
 import numpy as np
 
+from gazegraph.drawing.history import History
+from gazegraph.drawing.trial_view import Heading, Story
 from gazegraph.inputs import RegionChange
-from gazegraph.report.history import History
-from gazegraph.report.story import Heading, Story
+from gazegraph.pipeline.viewing import ViewedFixation
 from gazegraph.rois.regions import Region
-from gazegraph.viewing import ViewedFixation
 from psychopy_gazegraph.monitor.changes import Patch
 
 

@@ -10,18 +10,18 @@ from contextlib import suppress
 from typing import IO, Any
 from weakref import WeakSet
 
+from gazegraph.drawing import layers, panels
+from gazegraph.drawing.frame import Moment
+from gazegraph.drawing.shapes import Box
+from gazegraph.drawing.trial_view import Story
 from gazegraph.errors import GazegraphError
 from gazegraph.geometry import Screen
 from gazegraph.images import ImageFolder, Picture
-from gazegraph.report import layers, panels
-from gazegraph.report.moment import Moment
-from gazegraph.report.shapes import Box
-from gazegraph.report.story import Story
 from psychopy_gazegraph.monitor import health
 from psychopy_gazegraph.monitor.address import Address
 from psychopy_gazegraph.monitor.changes import Update
 from psychopy_gazegraph.monitor.mirror import Mirror
-from psychopy_gazegraph.monitor.server import Frame, Gallery, Server, Wish
+from psychopy_gazegraph.monitor.server import Frame, Gallery, Server, ViewRequest
 
 CHANGES_EVERY_S, DWELL_EVERY_S = 0.08, 0.2
 """How soon the scene is drawn again after an event, and for the growth of a fixation alone."""
@@ -90,7 +90,7 @@ class Live:
         self.pages.add(page := _Page(self))
         return page
 
-    def frame(self, wish: Wish, with_scene: bool = True) -> Frame:
+    def frame(self, request: ViewRequest, with_scene: bool = True) -> Frame:
         with self._lock:
             time_s, ended = self.update.time_s, self.over and self.update.last
             frame: Frame = {
@@ -103,7 +103,7 @@ class Live:
                 "ended": ended,
             }
             if self._together:
-                frame |= self._trial(wish, with_scene)
+                frame |= self._trial(request, with_scene)
             if time.monotonic() - self._problem_s < PROBLEM_SHOWN_S and not frame["alarm"]:
                 frame["notice"] = self._problem
             return frame | {"notice": "The run has ended.", "trail": []} if ended else frame
@@ -115,10 +115,12 @@ class Live:
         shares = gaze and [round(gaze[0] / width, 3), round(gaze[1] / height, 3)]
         return {"aspect": width / height, "gaze": shares}
 
-    def _trial(self, wish: Wish, with_scene: bool) -> Frame:
+    def _trial(self, request: ViewRequest, with_scene: bool) -> Frame:
         lasting = {n: s for n, s in self._together.items() if s.heading.end_s == math.inf}
         shown = lasting or self._together
-        number = wish.trial if wish.trial is not None and wish.trial in shown else min(shown)
+        number = (
+            request.trial if request.trial is not None and request.trial in shown else min(shown)
+        )
         heading, rows = shown[number].heading, shown[number].graph.rows
         size = heading.stimulus.extent or self._screen.size_px
         box = layers.frame(size, rows, heading.px_per_degree[0])
@@ -127,13 +129,13 @@ class Live:
         trail = [complex(*heading.stimulus.to_image(*gaze)) if gaze else _LOST for gaze in recent]
         return {
             "slots": [[n, story.heading.stimulus.image] for n, story in shown.items()],
-            "scene": self._scene(number, box, wish) if with_scene else None,
+            "scene": self._scene(number, box, request) if with_scene else None,
             "trail": layers.trail(trail, box),
             "notice": "" if lasting else "Between trials. The one before is shown.",
         }
 
-    def _scene(self, number: int, box: Box, wish: Wish) -> Frame:
-        story, own = self.mirror.with_others(number), wish.scope == "viewing"
+    def _scene(self, number: int, box: Box, request: ViewRequest) -> Frame:
+        story, own = self.mirror.with_others(number), request.scope == "viewing"
         end_s = story.heading.end_s
         moment = Moment(
             story,
@@ -141,7 +143,7 @@ class Live:
             "viewing" if own else "study",
         )
         detections, verdict = story.found(math.inf)
-        return moment.describe(box, detections or (), wish.heat) | {
+        return moment.describe(box, detections or (), request.heat) | {
             "verdict": panels.verdict(verdict, "this viewing", with_pair=own),
             "picture": self.gallery.link(self._pictures[number]),
         }
@@ -163,20 +165,20 @@ class _Page:
         self._live = live
         self._sent_s = self._scene_s = -math.inf
         self._update: Update | None = None
-        self._scene_of: tuple[Wish, int] | None = None
+        self._scene_of: tuple[ViewRequest, int] | None = None
 
-    async def __call__(self, wish: Wish) -> Frame:
+    async def __call__(self, request: ViewRequest) -> Frame:
         live, until_s = self._live, self._sent_s + HEARTBEAT_S
         while self._update is live.update and time.monotonic() < until_s and not live.over:
             await asyncio.sleep(0.002)
         self._sent_s, self._update = time.monotonic(), live.update
-        scene_of = wish, live.mirror.version
+        scene_of = request, live.mirror.version
         wait_s = DWELL_EVERY_S if scene_of == self._scene_of else CHANGES_EVERY_S
         if over := live.over:
             live.pages.discard(self)
         if with_scene := over or self._sent_s >= self._scene_s + wait_s:
             self._scene_s, self._scene_of = self._sent_s, scene_of
-        return live.frame(wish, with_scene)
+        return live.frame(request, with_scene)
 
 
 def relay(pipe: IO[bytes], address: Address, open_browser: bool) -> None:

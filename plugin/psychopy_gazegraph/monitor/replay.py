@@ -9,30 +9,30 @@ from functools import cache, lru_cache
 
 from starlette.concurrency import run_in_threadpool
 
+from gazegraph.classify.whole_study import understand
+from gazegraph.drawing import layers, panels
+from gazegraph.drawing.frame import Moment
+from gazegraph.drawing.history import History
+from gazegraph.drawing.shapes import Box
+from gazegraph.drawing.trial_view import Story
 from gazegraph.errors import GazegraphError
 from gazegraph.inputs import Detection
 from gazegraph.io.options import ReadOptions
-from gazegraph.report import layers, panels
-from gazegraph.report.history import History
-from gazegraph.report.moment import Moment
+from gazegraph.pipeline.scene import Scene
+from gazegraph.pipeline.viewing import Viewing
 from gazegraph.report.overview import Overview, screen_px
 from gazegraph.report.prediction import predicted_path
-from gazegraph.report.shapes import Box
-from gazegraph.report.story import Story
-from gazegraph.scenes import Scene
-from gazegraph.study import Study
-from gazegraph.understanding import understand
-from gazegraph.viewing import Viewing
+from gazegraph.study.study import Study
 from psychopy_gazegraph.monitor import health
-from psychopy_gazegraph.monitor.insights import Insights
-from psychopy_gazegraph.monitor.server import Frame, Gallery, Wish
+from psychopy_gazegraph.monitor.background import Background
+from psychopy_gazegraph.monitor.server import Frame, Gallery, ViewRequest
 from psychopy_gazegraph.monitor.trails import Trails
 
 
 class Replay:
     def __init__(self, study: Study, read: ReadOptions) -> None:
         self.gallery = Gallery()
-        self._study, self._trails, self._insights = study, Trails(read), Insights()
+        self._study, self._trails, self._background = study, Trails(read), Background()
         self._lock = threading.Lock()
         self._box = cache(self._make_box)
         self._pool = lru_cache(maxsize=8)(self._make_pool)
@@ -51,36 +51,36 @@ class Replay:
         ]
         return {"trials": trials}
 
-    def watch(self) -> Callable[[Wish], Awaitable[Frame]]:
-        return lambda wish: run_in_threadpool(self.frame, wish)
+    def watch(self) -> Callable[[ViewRequest], Awaitable[Frame]]:
+        return lambda request: run_in_threadpool(self.frame, request)
 
-    def frame(self, wish: Wish) -> Frame:
+    def frame(self, request: ViewRequest) -> Frame:
         with self._lock:
             return self._frame(
-                self._study.viewings[(wish.trial or 0) % len(self._study.viewings)], wish
+                self._study.viewings[(request.trial or 0) % len(self._study.viewings)], request
             )
 
-    def _frame(self, viewing: Viewing, wish: Wish) -> Frame:
+    def _frame(self, viewing: Viewing, request: ViewRequest) -> Frame:
         scene, own_deg = self._study.scenes[viewing.stimulus.image], viewing.settings.radius_deg
-        radius_deg = None if wish.radius_deg == own_deg else wish.radius_deg
-        at_end = wish.time_s >= viewing.end_s - viewing.start_s
-        time_s = viewing.end_s if at_end else viewing.start_s + wish.time_s
+        radius_deg = None if request.radius_deg == own_deg else request.radius_deg
+        at_end = request.time_s >= viewing.end_s - viewing.start_s
+        time_s = viewing.end_s if at_end else viewing.start_s + request.time_s
         moment, box = (
-            Moment(self._story(viewing, radius_deg), time_s, wish.scope),
+            Moment(self._story(viewing, radius_deg), time_s, request.scope),
             self._box(scene.image),
         )
 
         done, unusable, failure = (
-            self._insights.get(understand, scene) if scene.picture else (True, None, "")
+            self._background.get(understand, scene) if scene.picture else (True, None, "")
         )
         notices = [f"No detections: {unusable or failure}"] if unusable or failure else []
         detections, verdict = _findings(moment, viewing, scene)
-        shown = moment.describe(box, detections, wish.heat)
+        shown = moment.describe(box, detections, request.heat)
         shown["verdict"] = None if radius_deg else verdict  # which came from other ROIs
         shown["picture"] = self.gallery.link(scene.picture)
         shown["subtitle"] += "" if viewing.onsets_known else " · times are summed durations"
-        if wish.predicted:
-            predicted, path, problem = self._insights.get(predicted_path, scene)
+        if request.predicted:
+            predicted, path, problem = self._background.get(predicted_path, scene)
             shown["layers"]["predicted"], done = layers.predicted(path or []), done and predicted
             notices += [f"No predicted path: {problem}"] if problem else []
         try:
@@ -91,7 +91,7 @@ class Replay:
         return {
             "scene": shown,
             "trail": layers.trail(trail, box),
-            "time_s": wish.time_s,
+            "time_s": request.time_s,
             "steps_s": _steps_s(viewing, time_s),
             "health": health.of_trial(viewing),
             "notice": " ".join(notices),

@@ -20,9 +20,9 @@ from starlette.routing import Route, WebSocketRoute
 from starlette.types import ASGIApp, Receive, Scope, Send
 from starlette.websockets import WebSocket, WebSocketDisconnect
 
+from gazegraph.drawing import frame as moment
 from gazegraph.errors import GazegraphError
 from gazegraph.images import Picture
-from gazegraph.report import moment
 from gazegraph.report.assets import WEB, jpeg
 from psychopy_gazegraph.monitor.address import Address
 
@@ -40,7 +40,7 @@ _HEADERS = {
 
 
 @dataclass(frozen=True)
-class Wish:
+class ViewRequest:
     """What a page asks to see."""
 
     scope: moment.Scope = "viewing"
@@ -79,7 +79,7 @@ class Source(Protocol):
     def greeting(self) -> Frame:
         """Return what a page is told once, as it connects."""
 
-    def watch(self) -> Callable[[Wish], Awaitable[Frame]]:
+    def watch(self) -> Callable[[ViewRequest], Awaitable[Frame]]:
         """Return the function that gives one page its frames."""
 
 
@@ -106,11 +106,11 @@ def _routes(source: Source, root: str) -> Starlette:
             await socket.send_text(json.dumps(source.greeting() | {"hello": True}))
             async for text in socket.iter_text():
                 try:
-                    wish = Wish(**json.loads(text))
+                    asked = ViewRequest(**json.loads(text))
                 except (TypeError, ValueError):
                     await socket.close(1003)
                     break
-                await socket.send_text(json.dumps(await next_frame(wish)))
+                await socket.send_text(json.dumps(await next_frame(asked)))
 
     return Starlette(
         routes=[

@@ -8,12 +8,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from gazegraph.arrays import Floats
+from gazegraph._utils.arrays import Floats
+from gazegraph.drawing.layers import TRAIL_S
 from gazegraph.inputs import GazeCheck, ImageMove, Restart, Samples, TrialStart
 from gazegraph.io import read
 from gazegraph.io.options import ReadOptions
-from gazegraph.report.layers import TRAIL_S
-from gazegraph.viewing import Viewing
+from gazegraph.pipeline.viewing import Viewing
 
 _TRAIL_POINTS = 60
 _STALE_S = 0.1

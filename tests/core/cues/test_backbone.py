@@ -6,10 +6,10 @@ from skimage import data as photographs
 
 import gazegraph
 from gazegraph import GazegraphError
+from gazegraph.classify.evidence import Inspection
 from gazegraph.cues import backbone
 from gazegraph.cues.cache import get_cues, prepare
 from gazegraph.images import Picture
-from gazegraph.scene.evidence import Inspection
 from looks import FACE, graph_of, save_turned
 
 pytestmark = pytest.mark.semantic

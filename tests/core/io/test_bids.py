@@ -18,7 +18,7 @@ from gazegraph.io import find_inputs, read
 from gazegraph.io.bids.export import Dataset
 from gazegraph.io.bids.runs import runs_of
 from gazegraph.io.options import ReadOptions
-from gazegraph.recording import Recording
+from gazegraph.io.recording import Recording
 from recordings import ends_s, fixations, samples, starts
 
 GEOMETRY = ("--screen-px", "1024x768", "--screen-cm", "38x30", "--distance-cm", "67")

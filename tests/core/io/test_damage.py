@@ -6,10 +6,10 @@ import random
 import pytest
 
 from gazegraph import GazegraphError, Settings
-from gazegraph.analysis import viewings_of
 from gazegraph.geometry import Screen
 from gazegraph.io import read, source
 from gazegraph.io.options import ReadOptions
+from gazegraph.study.loading import viewings_of
 
 FILES = (
     "lab_files/eyelink/bino250.asc",

@@ -10,8 +10,8 @@ from numpy.testing import assert_allclose, assert_array_equal
 from gazegraph import GazegraphError
 from gazegraph.inputs import Fault, Mark, TrialStart
 from gazegraph.io import read
-from gazegraph.io.labrecorder.streams import streams_of
 from gazegraph.io.options import ReadOptions
+from gazegraph.io.xdf.labrecorder.streams import streams_of
 from gazegraph.trackers.decoder import joined
 from layouts import FIXATIONS, GAZE, NAN, SCREEN, TWO_FIXATIONS, layout, stream, whole
 

@@ -11,7 +11,7 @@ from gazegraph.geometry import Screen, Stimulus
 from gazegraph.images import ImageFolder
 from gazegraph.inputs import Fault, Mark, TrialEnd, TrialStart
 from gazegraph.io.markers import MarkerReader, marker_text
-from gazegraph.io.options import StreamOptions
+from gazegraph.settings import StreamOptions
 
 PLACED = Stimulus("1001.jpg", (800, 600), (560, 240, 800, 600))
 

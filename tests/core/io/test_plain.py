@@ -11,7 +11,7 @@ from gazegraph.images import ImageFolder
 from gazegraph.inputs import Restart
 from gazegraph.io import read
 from gazegraph.io.options import ReadOptions
-from gazegraph.io.output import write_csv
+from gazegraph.io.tabular.output import write_csv
 from recordings import ends_s, fixations, samples, starts
 
 HEADER = "image,observer,index,x,y,duration_ms\n"

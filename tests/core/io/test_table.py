@@ -7,7 +7,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from gazegraph import GazegraphError
-from gazegraph.io.table import read_table
+from gazegraph.io.tabular.table import read_table
 
 CLEAN = "observer,x,note\n007,1.5,NA\nZoë,1234.25,\n"
 EXPECTED = {"observer": ["007", "Zoë"], "x": [1.5, 1234.25], "note": ["NA", ""]}

@@ -4,12 +4,12 @@ from PIL import Image
 
 from gazegraph import GazegraphError
 from gazegraph.images import Picture
-from gazegraph.scanpath import judd
-from gazegraph.scanpath.objects import Masks
+from gazegraph.scanpath.lspi_state import start_walk
+from gazegraph.scanpath.paper import judd
+from gazegraph.scanpath.paper.objects import Masks
+from gazegraph.scanpath.paper.saliency import image_signature, itti
+from gazegraph.scanpath.paper.superpixels import paper_field, two_hops
 from gazegraph.scanpath.recipe import Recipe
-from gazegraph.scanpath.saliency import image_signature, itti
-from gazegraph.scanpath.superpixels import paper_field, two_hops
-from gazegraph.scanpath.walks import start_walk
 
 NOISE = np.random.default_rng(0).integers(100, 140, (600, 800, 3), dtype=np.uint8)
 

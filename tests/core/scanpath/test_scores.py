@@ -7,12 +7,12 @@ import pytest
 from sklearn.cluster import MeanShift
 
 from disc_study import read_study
-from gazegraph.scanpath.clusters import cluster_centres, mean_shift
-from gazegraph.scanpath.evaluation import LENGTHS, CentreBias, summarise
 from gazegraph.scanpath.gain import Alignment
+from gazegraph.scanpath.metrics.clusters import cluster_centres, mean_shift
+from gazegraph.scanpath.metrics.evaluation import LENGTHS, CentreBias, summarise
+from gazegraph.scanpath.metrics.scores import multimatch, scanmatch, sequence_scores
+from gazegraph.scanpath.metrics.scoring import score_study
 from gazegraph.scanpath.recorded import Recorded
-from gazegraph.scanpath.scores import multimatch, scanmatch, sequence_scores
-from gazegraph.scanpath.scoring import score_study
 
 CORNERS = {"a": (100, 100), "b": (700, 100), "c": (100, 500), "d": (700, 500)}
 

@@ -2,8 +2,8 @@ import pytest
 
 from disc_study import study_of, write_study
 from gazegraph import GazegraphError
-from gazegraph.scanpath.evaluation import summarise
-from gazegraph.scanpath.scoring import score_study
+from gazegraph.scanpath.metrics.evaluation import summarise
+from gazegraph.scanpath.metrics.scoring import score_study
 
 
 @pytest.fixture

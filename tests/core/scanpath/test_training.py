@@ -10,7 +10,7 @@ from gazegraph import GazegraphError
 from gazegraph.images import Picture
 from gazegraph.scanpath import Predictor
 from gazegraph.scanpath.examples import Examples
-from gazegraph.scanpath.objects import Masks
+from gazegraph.scanpath.paper.objects import Masks
 from gazegraph.scanpath.training import evaluate, fit, train_and_test
 
 

@@ -8,7 +8,7 @@ from numpy.testing import assert_allclose
 from gaze import run
 from gazegraph.geometry import Screen, Stimulus
 from gazegraph.inputs import Fixation, Mark, Restart, Samples, TrialEnd, TrialStart
-from gazegraph.recording import Recording
+from gazegraph.io.recording import Recording
 from gazegraph.simulation.encoding import Encoder
 from gazegraph.simulation.eye import Eye, resampled
 from gazegraph.simulation.playback import playback, stretches

@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 from numpy.testing import assert_allclose, assert_array_equal
 
 from gazegraph.inputs import Fixation
-from gazegraph.io.options import StreamOptions
+from gazegraph.settings import StreamOptions
 from gazegraph.trackers import decoder_for
 from gazegraph.trackers.decoder import joined
 from gazegraph.trackers.library import built_in

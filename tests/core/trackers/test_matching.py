@@ -6,7 +6,7 @@ from numpy.testing import assert_allclose
 from gazegraph import GazegraphError
 from gazegraph.coordinates import COORDINATES, axes
 from gazegraph.geometry import Screen
-from gazegraph.io.options import StreamOptions
+from gazegraph.settings import StreamOptions
 from gazegraph.trackers import StreamDescription, decoder_for, portable
 from gazegraph.trackers.choice import NoStream, choose_gaze, choose_markers
 from layouts import GAZE, NAN, SCREEN, decode, layout, stream, whole

@@ -4,12 +4,12 @@ import time
 
 import pytest
 
-from gazegraph.analysis import viewings_of
 from gazegraph.inputs import TrialEnd, TrialStart
 from gazegraph.io import read
-from gazegraph.pipeline import Pipeline
+from gazegraph.pipeline.pipeline import Pipeline
+from gazegraph.study.loading import viewings_of
+from psychopy_gazegraph.live.consumer import Consumer
 from psychopy_gazegraph.lsl import discovery
-from psychopy_gazegraph.lsl.consumer import Consumer
 from senders import SCREEN, wait_for
 
 

@@ -13,13 +13,14 @@ from gazegraph.errors import GazegraphError
 from gazegraph.geometry import Screen, Stimulus
 from gazegraph.inputs import GazeCheck, Mark, TrialEnd, TrialStart
 from gazegraph.io import read
-from gazegraph.io.options import ReadOptions, StreamOptions
+from gazegraph.io.options import ReadOptions
 from gazegraph.io.xdf import read_progress
-from gazegraph.pipeline import Pipeline
+from gazegraph.pipeline.pipeline import Pipeline
+from gazegraph.settings import StreamOptions
 from gazegraph.trackers.decoder import joined
-from psychopy_gazegraph.lsl import consumer as consuming
-from psychopy_gazegraph.lsl import gaze_feed
-from psychopy_gazegraph.lsl.consumer import Consumer
+from psychopy_gazegraph.live import consumer as consuming
+from psychopy_gazegraph.live import gaze_feed
+from psychopy_gazegraph.live.consumer import Consumer
 from senders import SCREEN, Tracker, places, wait_for
 
 

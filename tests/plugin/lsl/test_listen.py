@@ -23,7 +23,7 @@ LISTEN = [sys.executable, "-m", "psychopy_gazegraph.cli", "listen", "--px-per-de
 SCRIPT = """
 import sys
 from gazegraph.geometry import Screen
-from psychopy_gazegraph.lsl.consumer import Consumer
+from psychopy_gazegraph.live.consumer import Consumer
 from senders import wait_for
 
 consumer = Consumer(Screen(px_per_degree=30), record=sys.argv[1], timeout_s=60)

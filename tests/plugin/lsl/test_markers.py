@@ -3,7 +3,7 @@
 import pytest
 
 import gazegraph
-from gazegraph.io.options import StreamOptions
+from gazegraph.settings import StreamOptions
 from senders import Markers, Tracker, places, wait_for
 
 

@@ -14,12 +14,13 @@ from gazegraph import GazegraphError, analyze
 from gazegraph.geometry import Screen, Stimulus
 from gazegraph.images import ImageFolder
 from gazegraph.inputs import TrialEnd, TrialStart
-from gazegraph.io.options import ReadOptions, StreamOptions
+from gazegraph.io.options import ReadOptions
+from gazegraph.settings import StreamOptions
 from gazegraph.simulation.paths import model_paths
 from layouts import SCREEN
-from psychopy_gazegraph.lsl.consumer import Consumer
-from psychopy_gazegraph.lsl.mouse import MouseTracker
-from psychopy_gazegraph.lsl.simulator import Simulation
+from psychopy_gazegraph.live.consumer import Consumer
+from psychopy_gazegraph.simulator.mouse import MouseTracker
+from psychopy_gazegraph.simulator.simulation import Simulation
 from senders import wait_for
 
 POINTS = [(100, 100), (700, 150), (400, 500)]

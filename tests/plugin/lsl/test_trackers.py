@@ -12,14 +12,14 @@ from numpy.testing import assert_allclose
 from gazegraph import GazegraphError
 from gazegraph.geometry import Screen
 from gazegraph.io import read
-from gazegraph.io.options import StreamOptions
+from gazegraph.settings import StreamOptions
 from gazegraph.trackers.choice import NoStream
 from gazegraph.trackers.decoder import joined
 from layouts import FIXATIONS, GAZE, NAN, SCREEN, TWO_FIXATIONS, layout, stream, whole
-from psychopy_gazegraph.lsl.consumer import Consumer
+from psychopy_gazegraph.cli.stream_list import report
+from psychopy_gazegraph.live.consumer import Consumer
 from psychopy_gazegraph.lsl.discovery import Stream, Survey, find_gaze, survey
-from psychopy_gazegraph.lsl.listing import report
-from psychopy_gazegraph.lsl.sender import stream_info
+from psychopy_gazegraph.lsl.outlets import stream_info
 from senders import wait_for
 
 

@@ -12,8 +12,9 @@ from websockets.sync.client import connect
 
 from gaze import SCREEN
 from gazegraph import GazegraphError
+from psychopy_gazegraph.cli.monitor_options import monitor_options
 from psychopy_gazegraph.monitor.address import Address
-from psychopy_gazegraph.monitor.options import Serving, monitor_options
+from psychopy_gazegraph.monitor.options import Serving
 from psychopy_gazegraph.monitor.relay import Live
 from psychopy_gazegraph.monitor.server import Server
 

@@ -7,18 +7,18 @@ import numpy as np
 import pytest
 
 from gaze import SCREEN, A, B, looks
+from gazegraph.drawing.frame import Moment
+from gazegraph.drawing.history import history_rows
 from gazegraph.geometry import Stimulus
 from gazegraph.images import ImageFolder, Picture
 from gazegraph.inputs import Finding, Fixation, ImageMove, Mark, TrialEnd, TrialStart, Verdict
-from gazegraph.pipeline import Pipeline
-from gazegraph.report.history import history_rows
-from gazegraph.report.moment import Moment
+from gazegraph.pipeline.pipeline import Pipeline
 from gazegraph.rois.regions import grid
 from psychopy_gazegraph.monitor.changes import ROWS_A_STEP, Changes, Update
 from psychopy_gazegraph.monitor.health import alarm
 from psychopy_gazegraph.monitor.mirror import Mirror
 from psychopy_gazegraph.monitor.relay import Live
-from psychopy_gazegraph.monitor.server import Wish
+from psychopy_gazegraph.monitor.server import ViewRequest
 
 measured = attrgetter("onset_s", "offset_s", "x", "y", "linked", "regions", "pool_handle")
 
@@ -60,7 +60,7 @@ def test_the_mirror_ends_up_as_the_pipeline(seed, dropped):
         if random.random() < dropped and number < len(inputs) - 1:
             batches.pop()
         if random.random() < 0.3 and step() and random.random() < 0.3:
-            live.frame(Wish(random.choice(["viewing", "pool"])))  # half a snapshot draws too
+            live.frame(ViewRequest(random.choice(["viewing", "pool"])))  # half a snapshot draws too
     while step():
         pass
     for viewing in pipeline.viewings:
@@ -89,12 +89,12 @@ def test_a_fixation_in_a_long_trial_costs_a_few_rows():
     assert sum(len(patch.rows) for patch in changes.collect(pipeline, [(0, events)])) <= 5
 
 
-def shown_after(*inputs, images=None, allowed=(), wish=None):
+def shown_after(*inputs, images=None, allowed=(), request=None):
     pipeline, live = Pipeline(SCREEN), Live(SCREEN, images)
     for item in inputs:
         pipeline.push(item)
     live.take(Update(pipeline.clock_s, None, None, Changes().collect(pipeline, []), allowed, False))
-    return live.frame(wish or Wish()), list(live.gallery.pictures.values())
+    return live.frame(request or ViewRequest()), list(live.gallery.pictures.values())
 
 
 def test_a_marker_cannot_name_a_picture_outside_the_study(tmp_path):
@@ -114,7 +114,7 @@ def test_a_marker_cannot_name_a_picture_outside_the_study(tmp_path):
 
 def test_two_images_on_the_screen_can_each_be_chosen():
     both = [TrialStart(0, Stimulus(name), slot=name) for name in ("left", "right")]
-    frame, _ = shown_after(*both, *looks(A), wish=Wish(trial=2))
+    frame, _ = shown_after(*both, *looks(A), request=ViewRequest(trial=2))
     assert frame["slots"] == [[1, "left"], [2, "right"]]
     assert frame["scene"]["title"] == "right"
 
@@ -141,7 +141,7 @@ def test_the_end_of_a_run_is_an_alarm_only_if_it_was_not_closed(closed, expected
     live = Live(SCREEN, None)
     live.take(Update(0.0, None, None, [], [], closed))
     live.over = True
-    frame = live.frame(Wish())
+    frame = live.frame(ViewRequest())
     assert (frame["ended"], frame["alarm"] and frame["alarm"][0]) == (closed, expected)
 
 
@@ -151,4 +151,4 @@ def test_gaze_is_placed_on_an_image_where_it_has_moved_to():
     for item in TrialStart(0, here), *looks(A), ImageMove(0.3, there), *looks(B, start_s=1):
         pipeline.push(item)
         live.take(Update(1.2, B, None, changes.collect(pipeline, []), [], False))
-    assert live.frame(Wish())["trail"][-1][:2] == (200, 200)
+    assert live.frame(ViewRequest())["trail"][-1][:2] == (200, 200)

@@ -18,8 +18,8 @@ from gaze import A, B
 from gazegraph.geometry import Stimulus
 from gazegraph.images import Picture
 from gazegraph.inputs import Detection, Finding, TrialEnd, TrialStart, Verdict
-from gazegraph.io.options import StreamOptions
-from psychopy_gazegraph.lsl.consumer import Consumer
+from gazegraph.settings import StreamOptions
+from psychopy_gazegraph.live.consumer import Consumer
 from psychopy_gazegraph.monitor import LiveMonitor
 from senders import PLACES, SCREEN, Tracker, wait_for
 from small_study import GREEN, HOSTILE, loaded, near, write_study

@@ -3,13 +3,13 @@ import pandas as pd
 import pytest
 
 from gaze import SCREEN, A, B, C, samples
-from gazegraph.analysis import viewings_of
 from gazegraph.geometry import Stimulus
 from gazegraph.inputs import Detection, Finding, GazeCheck, ImageMove, TrialEnd, TrialStart, Verdict
-from gazegraph.recording import Recording
+from gazegraph.io.recording import Recording
 from gazegraph.settings import Settings
+from gazegraph.study.loading import viewings_of
 from psychopy_gazegraph.monitor.replay import Replay
-from psychopy_gazegraph.monitor.server import Wish
+from psychopy_gazegraph.monitor.server import ViewRequest
 from psychopy_gazegraph.monitor.trails import Trails
 from senders import wait_for
 from small_study import loaded, read_options, write_study
@@ -20,8 +20,8 @@ def files(tmp_path):
     return write_study(tmp_path)
 
 
-def frame(replay, trial, time_s, radius_deg=3.0, **wish):
-    return replay.frame(Wish(trial=trial, time_s=time_s, radius_deg=radius_deg, **wish))
+def frame(replay, trial, time_s, radius_deg=3.0, **request):
+    return replay.frame(ViewRequest(trial=trial, time_s=time_s, radius_deg=radius_deg, **request))
 
 
 def test_gaze_is_that_of_the_chosen_trial_where_time_restarts(files):

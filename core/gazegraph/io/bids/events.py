@@ -10,7 +10,7 @@ from gazegraph.geometry import Stimulus
 from gazegraph.inputs import GazeCheck, Input, Timed, TrialStart
 from gazegraph.io.messages import Text, marked_trials
 from gazegraph.io.options import ReadOptions
-from gazegraph.io.table import Table
+from gazegraph.io.tabular.table import Table
 from gazegraph.io.timeline import (
     Trial,
 )

@@ -17,20 +17,20 @@ import pyarrow.compute as pc
 import pyarrow.csv
 
 from gazegraph import __version__
+from gazegraph._utils.files import replacing
+from gazegraph._utils.progress import Progress, no_progress
 from gazegraph.errors import GazegraphError
-from gazegraph.files import replacing
 from gazegraph.inputs import Mark
 from gazegraph.io import source
 from gazegraph.io.bids.runs import Run, runs_of
 from gazegraph.io.bids.sidecars import FORMAT
 from gazegraph.io.finding import telling_folders
 from gazegraph.io.options import ReadOptions
-from gazegraph.io.output import FORMULA
 from gazegraph.io.reading import read
+from gazegraph.io.recording import Recording
+from gazegraph.io.tabular.output import FORMULA
 from gazegraph.io.timeline import ImageRecording, interval_s, joined
 from gazegraph.io.xdf.journal import encode, plain
-from gazegraph.progress import Progress, no_progress
-from gazegraph.recording import Recording
 
 _PUPIL = {"Description": "Pupil area or diameter, as the tracker gave it.", "Units": "arbitrary"}
 _POSITION = {

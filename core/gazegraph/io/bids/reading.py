@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from gazegraph.arrays import Floats
+from gazegraph._utils.arrays import Floats
 from gazegraph.coordinates import Axes, axes
 from gazegraph.errors import GazegraphError
 from gazegraph.geometry import Screen
@@ -18,8 +18,9 @@ from gazegraph.io.bids.events import our_events, their_trials
 from gazegraph.io.bids.sidecars import applying, metadata
 from gazegraph.io.messages import within
 from gazegraph.io.options import ReadOptions
-from gazegraph.io.table import PER_SECOND, Table
+from gazegraph.io.recording import Recording
 from gazegraph.io.tabular.rows import fixations_of
+from gazegraph.io.tabular.table import PER_SECOND, Table
 from gazegraph.io.timeline import (
     JITTER_S,
     ImageRecording,
@@ -29,7 +30,6 @@ from gazegraph.io.timeline import (
     spread_ties,
 )
 from gazegraph.io.xdf.journal import built
-from gazegraph.recording import Recording
 from gazegraph.settings import Settings
 
 _ORIGINS = {

@@ -7,7 +7,7 @@ from itertools import groupby, pairwise
 
 import numpy as np
 
-from gazegraph.arrays import Bools
+from gazegraph._utils.arrays import Bools
 from gazegraph.inputs import (
     Fixation,
     GazeCheck,
@@ -17,9 +17,9 @@ from gazegraph.inputs import (
     TrialEnd,
     TrialStart,
 )
+from gazegraph.io.recording import Recording
 from gazegraph.io.timeline import Trial, after_s, joined
-from gazegraph.recording import Recording
-from gazegraph.schedule import Recheck, Schedule
+from gazegraph.pipeline.schedule import Recheck, Schedule
 
 
 @dataclass

@@ -18,8 +18,8 @@ from gazegraph.io.eyelink.lines import FIELDS, Lines, read_lines
 from gazegraph.io.eyelink.trials import marks, trials_of
 from gazegraph.io.messages import Text
 from gazegraph.io.options import ReadOptions
+from gazegraph.io.recording import Recording
 from gazegraph.io.timeline import JITTER_S, after_s, joined, on_axes, spread_ties
-from gazegraph.recording import Recording
 
 _MESSAGE = re.compile(r"MSG\s+(\S+)\s*(?:(-?\d+)\s+(?=\D))?(.*)")
 _COORDS = re.compile(r"(GAZE|DISPLAY)_COORDS[\s=:]+" + r"[\s,]+".join([r"(-?\d+(?:[.,]\d+)?)"] * 4))

@@ -5,16 +5,16 @@ from pathlib import Path
 
 import numpy as np
 
-from gazegraph.arrays import Bools, Ints
+from gazegraph._utils.arrays import Bools, Ints
 from gazegraph.errors import GazegraphError
-from gazegraph.images import SUFFIXES
+from gazegraph.images.names import SUFFIXES
 from gazegraph.io.options import ReadOptions
-from gazegraph.io.table import Table
+from gazegraph.io.recording import Recording
 from gazegraph.io.tabular import plain
 from gazegraph.io.tabular.header import key
 from gazegraph.io.tabular.rows import Labels
+from gazegraph.io.tabular.table import Table
 from gazegraph.io.timeline import one_after_another
-from gazegraph.recording import Recording
 
 _COLUMNS = {
     "x": ("current_fix_x",),

@@ -6,8 +6,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from gazegraph.arrays import Floats, Ints, Pixels
-from gazegraph.compiled import njit
+from gazegraph._utils.arrays import Floats, Ints, Pixels
+from gazegraph._utils.compiled import njit
 from gazegraph.errors import GazegraphError
 from gazegraph.io import source
 

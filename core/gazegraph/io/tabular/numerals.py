@@ -6,7 +6,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from gazegraph.arrays import Floats
+from gazegraph._utils.arrays import Floats
 
 MISSING = ["", ".", "-", "na", "n/a", "#n/a", "nan", "-nan", "-nan(ind)", "null", "none"]
 _NUMBER = r"^[-+]?((\d+\.?\d*|\.\d+)(e[-+]?\d+)?|inf|infinity)$"

@@ -6,12 +6,12 @@ from dataclasses import replace
 
 import numpy as np
 
-from gazegraph.arrays import Bools, Floats, Ints
+from gazegraph._utils.arrays import Bools, Floats, Ints
 from gazegraph.coordinates import axes, coordinates_name
 from gazegraph.errors import GazegraphError
 from gazegraph.inputs import Samples
 from gazegraph.io.options import ReadOptions
-from gazegraph.io.table import PER_SECOND, Table
+from gazegraph.io.recording import Recording
 from gazegraph.io.tabular.header import key
 from gazegraph.io.tabular.rows import (
     Labels,
@@ -22,8 +22,8 @@ from gazegraph.io.tabular.rows import (
     spans,
     unshuffled,
 )
+from gazegraph.io.tabular.table import PER_SECOND, Table
 from gazegraph.io.timeline import ImageRecording, Trial, interval_s, one_after_another
-from gazegraph.recording import Recording
 
 _TIMES = ("time", "onset", "duration")
 _NAMES = ("x", "y", "pupil", "image", "observer", "trial", "index")

@@ -6,12 +6,12 @@ from itertools import pairwise
 
 import numpy as np
 
-from gazegraph.arrays import Bools, Floats, Ints
+from gazegraph._utils.arrays import Bools, Floats, Ints
 from gazegraph.errors import GazegraphError
 from gazegraph.geometry import Stimulus
 from gazegraph.inputs import Fault, Fixation, Samples, TrialStart
-from gazegraph.io.table import Table
 from gazegraph.io.tabular import timestamps
+from gazegraph.io.tabular.table import Table
 from gazegraph.io.timeline import JITTER_S, Trial, after_s, spread_ties
 
 _HOLE_S = 1.0

@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from gazegraph.arrays import Bools, Floats
+from gazegraph._utils.arrays import Bools, Floats
 from gazegraph.inputs import Samples
 from gazegraph.io.timeline import JITTER_S, interval_s
 

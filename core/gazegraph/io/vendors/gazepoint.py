@@ -4,16 +4,16 @@ import re
 
 import numpy as np
 
-from gazegraph.arrays import Floats
+from gazegraph._utils.arrays import Floats
 from gazegraph.coordinates import Axes, axes
 from gazegraph.errors import GazegraphError
 from gazegraph.inputs import Fixation, Samples
 from gazegraph.io import eyes, source
 from gazegraph.io.options import ReadOptions
-from gazegraph.io.table import Table
+from gazegraph.io.recording import Recording
 from gazegraph.io.tabular.rows import Labels, fixation_trial, fixations_of, sample_trials, spans
+from gazegraph.io.tabular.table import Table
 from gazegraph.io.timeline import one_after_another
-from gazegraph.recording import Recording
 
 
 def read(table: Table, options: ReadOptions) -> Recording:

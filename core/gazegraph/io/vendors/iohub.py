@@ -12,14 +12,14 @@ import tables
 from gazegraph.coordinates import Axes, axes, coordinates_name
 from gazegraph.errors import GazegraphError
 from gazegraph.geometry import Screen, Stimulus
-from gazegraph.images import SUFFIXES
+from gazegraph.images.names import SUFFIXES
 from gazegraph.inputs import Fixation, Input, Mark, Restart, Samples, TrialStart
 from gazegraph.io import eyes, source
 from gazegraph.io.messages import Text, marked_trials, within
 from gazegraph.io.options import ReadOptions
+from gazegraph.io.recording import Recording
 from gazegraph.io.tabular.rows import fixations_of
 from gazegraph.io.timeline import Trial, after_s, on_axes
-from gazegraph.recording import Recording
 
 Rows = Any
 """One of the file's tables, as a structured array."""

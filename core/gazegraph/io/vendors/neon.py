@@ -4,17 +4,17 @@ from dataclasses import replace
 
 import numpy as np
 
-from gazegraph.arrays import Floats
+from gazegraph._utils.arrays import Floats
 from gazegraph.coordinates import axes
 from gazegraph.errors import GazegraphError
 from gazegraph.geometry import Stimulus
 from gazegraph.inputs import Fault, Samples
 from gazegraph.io import formats
 from gazegraph.io.options import ReadOptions
-from gazegraph.io.table import Table
+from gazegraph.io.recording import Recording
 from gazegraph.io.tabular.rows import Labels, fixation_trial, fixations_of, sample_trials, spans
+from gazegraph.io.tabular.table import Table
 from gazegraph.io.timeline import Trial, one_after_another
-from gazegraph.recording import Recording
 
 _ON_SURFACE = "fixation_detected_on_surface"
 

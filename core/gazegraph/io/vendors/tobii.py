@@ -5,17 +5,17 @@ from dataclasses import replace
 
 import numpy as np
 
-from gazegraph.arrays import Floats, Ints
+from gazegraph._utils.arrays import Floats, Ints
 from gazegraph.coordinates import Axes
 from gazegraph.errors import GazegraphError
 from gazegraph.geometry import Screen, Stimulus
 from gazegraph.inputs import Fixation, Input, Restart, Samples
 from gazegraph.io import eyes
 from gazegraph.io.options import ReadOptions
-from gazegraph.io.table import Table
+from gazegraph.io.recording import Recording
 from gazegraph.io.tabular.rows import Labels, fixations_of, sample_trials, spans
+from gazegraph.io.tabular.table import Table
 from gazegraph.io.timeline import Trial, interval_s, joined, on_axes
-from gazegraph.recording import Recording
 
 _UNIT = re.compile(r"_(?:dacs_?)?px$|(diameter_[a-z]+|duration)_m[ms]$")
 _MEDIA = (

@@ -6,9 +6,8 @@ from typing import Any
 from gazegraph import __version__
 from gazegraph.geometry import Screen
 from gazegraph.inputs import Message
-from gazegraph.io.options import StreamOptions
 from gazegraph.rois.graph import Snapshot
-from gazegraph.settings import Settings
+from gazegraph.settings import Settings, StreamOptions
 
 FORMAT = 1
 JOURNAL = 1

@@ -8,10 +8,9 @@ from typing import NamedTuple
 
 from gazegraph import inputs
 from gazegraph.geometry import Screen, Stimulus
-from gazegraph.io.options import StreamOptions
 from gazegraph.io.xdf import layout
 from gazegraph.rois.regions import Region
-from gazegraph.settings import Settings
+from gazegraph.settings import Settings, StreamOptions
 
 _NAMES: dict[str, tuple[type, str]] = {
     # The header

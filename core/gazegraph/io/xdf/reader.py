@@ -9,15 +9,16 @@ from pathlib import Path
 
 import numpy as np
 
-from gazegraph.clock import LATE_S
+from gazegraph.clocks.gaze import LATE_S
 from gazegraph.errors import GazegraphError
 from gazegraph.geometry import Screen
 from gazegraph.inputs import Fault, Finding, Input, Samples, TrialEnd, TrialStart
 from gazegraph.io.markers import MarkerReader, no_match
-from gazegraph.io.options import ReadOptions, StreamOptions
+from gazegraph.io.options import ReadOptions
+from gazegraph.io.recording import Recording
 from gazegraph.io.xdf.contents import Contents, is_recording, load
 from gazegraph.io.xdf.layout import WHOLE_RUN, Checkpoint, Entry, Flush, Marker, Rows
-from gazegraph.recording import Recording
+from gazegraph.settings import StreamOptions
 from gazegraph.trackers import Decoder, decoder_for
 from gazegraph.trackers.decoder import wrong_units
 

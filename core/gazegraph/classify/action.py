@@ -1,0 +1,68 @@
+"""Action or non-action, by the best of the shipped classifiers that the evidence allows."""
+
+from functools import cache
+from pathlib import Path
+from typing import Any, cast
+
+import numpy as np
+
+from gazegraph._utils.arrays import Floats
+from gazegraph.classify.bias import parts
+from gazegraph.classify.classifier import Classifier
+from gazegraph.classify.evidence import Evidence
+from gazegraph.classify.features import FEATURES
+from gazegraph.inputs import Verdict
+from gazegraph.rois.snapshot import Look
+from gazegraph.rois.transitions import interaction
+
+CLASSES = ("action", "non_action")
+MODELS = ("semantic", "detectors", "interaction")
+"""Best first. Each is named after its features."""
+WEIGHTS = Path(__file__).with_name("weights")
+_ANY_ROLE = 0.1
+_TARGET_GAIN = 4.0
+"""The map of what is gazed at is far less sure of itself than that of faces."""
+
+
+@cache
+def shipped(model: str) -> Classifier:
+    return Classifier.load(WEIGHTS / f"{model}.npz")
+
+
+def best_model(evidence: Evidence) -> str:
+    if evidence.cues is not None:
+        return "semantic"
+    return "interaction" if evidence.found is None else "detectors"
+
+
+def _roles(look: Look, evidence: Evidence) -> tuple[Floats, Floats]:
+    """Return how much each ROI looks like one who acts, and like what is acted on."""
+    actor = target = np.zeros(len(look.points))
+    if (cues := evidence.cues) is not None:
+        actor = look.at_fixations(cues.maps["face"])
+        target = look.at_fixations(cues.maps["gazed"]) * _TARGET_GAIN
+    elif evidence.found is not None:
+        heads = parts(evidence.found.detections, ["face", "head"])
+        actor = look.inside(heads).max(axis=0, initial=0)
+    return look.roi_means(actor) + _ANY_ROLE, look.roi_means(target) + _ANY_ROLE
+
+
+def interacting_pair(look: Look, evidence: Evidence, verdict: str) -> tuple[int, int] | None:
+    """Return the ids of the two ROIs that interact, the actor first. Gaze must have linked them."""
+    if verdict == "non_action" or not look.counts.any():
+        return None
+    # Alone, the interaction measure is highest for a stray ROI that was entered and left once.
+    dwell = np.array([roi.bias_weight for roi in look.rois]) + 1e-3
+    ties = np.sqrt(interaction(look.counts)) * np.outer(dwell, dwell)
+    actor, target = divmod(int((ties * np.outer(*_roles(look, evidence))).argmax()), len(dwell))
+    return look.rois[actor].id, look.rois[target].id
+
+
+def judge(look: Look, evidence: Evidence) -> Verdict:
+    """Return the verdict on one viewing, or on the pooled viewings of an image."""
+    model = best_model(evidence)
+    classifier = shipped(model)
+    probabilities = classifier.probabilities(FEATURES[model].of(look, evidence))
+    verdict = cast(Any, classifier.decide(probabilities))
+    pair = interacting_pair(look, evidence, verdict)
+    return Verdict(probabilities[0].item(), verdict, model, pair)

@@ -1,0 +1,51 @@
+"""The scene results for one image of a study."""
+
+from dataclasses import replace
+from typing import NamedTuple
+
+from gazegraph.classify.action import judge
+from gazegraph.classify.evidence import Evidence, Inspection
+from gazegraph.cues.cache import find_cues, get_cues
+from gazegraph.inputs import Detection, Verdict
+from gazegraph.pipeline.scene import Scene
+from gazegraph.pipeline.viewing import Viewing
+from gazegraph.rois.snapshot import Look
+
+
+class Description(NamedTuple):
+    verdict: Verdict
+    """From the pooled gaze. Its pair are pooled ROIs."""
+    verdicts: list[Verdict]
+    """One for each of the scene's viewings, with that viewing's own ROIs as the pair."""
+    detections: tuple[Detection, ...]
+    labels: dict[int, str]
+    """What each pooled ROI shows, for those that lie on a detection."""
+
+
+def _of_viewing(scene: Scene, viewing: Viewing, evidence: Evidence) -> Verdict:
+    """Return the verdict that the experiment was given, if any, so that their records agree."""
+    if (live := viewing.verdict) is None:
+        return judge(Look.at(viewing.graph, scene.picture), evidence)
+    still_there = {roi.id for roi in viewing.graph.rois}.issuperset(live.pair or ())
+    return live if still_there else replace(live, pair=None)
+
+
+def describe(scene: Scene, *, compute_cues: bool = False) -> Description:
+    """Judge an image and name its ROIs. Without its file, gaze alone is judged.
+
+    Prepared cue maps are always used. `compute_cues` also computes missing ones, if the semantic
+    extra is installed.
+    """
+    evidence, labels = Evidence(), {}
+    if (picture := scene.picture) is not None:
+        from gazegraph.detect import name_rois
+
+        found = Inspection(picture).update(scene.pool)
+        evidence = Evidence((get_cues if compute_cues else find_cues)(picture), found)
+        labels = name_rois(scene.pool, found.detections)
+    return Description(
+        judge(Look.at(scene.pool, picture), evidence),
+        [_of_viewing(scene, viewing, evidence) for viewing in scene.viewings],
+        evidence.found.detections if evidence.found else (),
+        labels,
+    )

@@ -1,0 +1,72 @@
+"""What is known of an image, besides the gaze on it."""
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, NamedTuple
+
+import numpy as np
+
+from gazegraph.classify.detector_features import DETECTORS, Surfaces, signs
+from gazegraph.cues.maps import Cues
+from gazegraph.detect.prepared import find_objects
+from gazegraph.images import Picture
+from gazegraph.inputs import Detection
+from gazegraph.rois.graph import RoiGraph
+from gazegraph.rois.snapshot import Look
+
+if TYPE_CHECKING:
+    from gazegraph.detect import Detector
+
+SURE = 0.75
+"""The least probability of a box that names an ROI. At the best F1, about half would be wrong."""
+
+
+class Found(NamedTuple):
+    """What the detectors found about the ROIs."""
+
+    detections: tuple[Detection, ...]
+    signs: tuple[float, ...]
+    """The values of `gazegraph.classify.detector_features.SIGNS`."""
+
+
+class Evidence(NamedTuple):
+    """What is known of an image. None is unknown."""
+
+    cues: Cues | None = None
+    found: Found | None = None
+
+
+def built_in_detectors() -> list["Detector"]:
+    # Not at the top: an experiment's process judges scenes, but must not pay for the detectors.
+    from gazegraph.detect import get_detector
+
+    return [get_detector(name) for name in DETECTORS]
+
+
+class Inspection:
+    """One image under the built-in detectors, and the objects that it was prepared with."""
+
+    def __init__(self, picture: Picture, detectors: Sequence["Detector"] | None = None) -> None:
+        from gazegraph.detect import Search
+
+        pixels, self._picture = picture.load(), picture
+        self._surfaces = Surfaces(pixels)
+        self._searches = [Search(pixels, d) for d in detectors or built_in_detectors()]
+        self._objects = find_objects(picture)
+
+    def update(self, graph: RoiGraph) -> Found:
+        from gazegraph.detect import looked_at
+
+        look = Look.at(graph, self._picture)
+        sx, sy = np.divide(graph.size or self._picture.size, self._picture.size).tolist()
+        objects = [
+            Detection(box.label, box.x0 * sx, box.y0 * sy, box.x1 * sx, box.y1 * sy, box.score)
+            for box in self._objects
+        ]
+        detections = looked_at(objects, look)
+        candidates: list[Detection] = []
+        better_known = {box.label for box in objects}
+        for search in self._searches:
+            found = search.update(graph, keep_all=True)
+            candidates += found
+            detections += [d for d in found if d.score >= SURE and d.label not in better_known]
+        return Found(tuple(detections), signs(look, self._surfaces, candidates))

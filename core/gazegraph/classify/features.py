@@ -1,0 +1,83 @@
+"""The sets of features that a classifier can read. Each gives None with nothing to go by."""
+
+from collections.abc import Callable, Sequence
+from typing import Literal, NamedTuple
+
+import numpy as np
+
+from gazegraph._utils.arrays import Floats
+from gazegraph.classify import bias
+from gazegraph.classify.detector_features import SIGNS
+from gazegraph.classify.evidence import Evidence
+from gazegraph.errors import GazegraphError
+from gazegraph.inputs import Detection
+from gazegraph.rois.snapshot import Look
+from gazegraph.rois.transitions import interaction
+
+_HALF_SURE = 20
+"""With this many transitions out of the key pair, their interaction counts half."""
+
+
+def key_pair(look: Look) -> tuple[int, int] | None:
+    """Return the places in `look.rois` of the two ROIs with the most dwell."""
+    if len(look.rois) < 2:
+        return None
+    first, second, *_ = sorted(range(len(look.rois)), key=lambda i: -look.rois[i].dwell_s)
+    return first, second
+
+
+def _key_interaction(look: Look, _: Evidence | None = None) -> Floats:
+    """The paper's one feature, the key pair's interaction, weighed by the transitions behind it.
+
+    With the weight as a second feature, a classifier can let scant gaze count for nothing.
+    """
+    if (pair := key_pair(look)) is None:
+        return np.zeros(2)
+    seen = int(look.counts[list(pair)].sum())
+    weight = seen / (seen + _HALF_SURE)
+    return np.array([weight * interaction(look.counts)[pair], weight])
+
+
+def _semantic(look: Look, evidence: Evidence) -> Floats | None:
+    """What the ROIs show, weighed by their dwell; the people; the interaction."""
+    if (cues := evidence.cues) is None:
+        return None
+    looked_at = cues.content_at(look.dwell_map(*cues.content.shape[:2]))
+    return np.concatenate([looked_at, cues.content_of_people, _key_interaction(look)])
+
+
+def _detectors(look: Look, evidence: Evidence) -> Floats | None:
+    if evidence.found is None:
+        return None
+    return np.append(evidence.found.signs, _key_interaction(look))
+
+
+def _bias(
+    ratio: Callable[[Look, Sequence[Detection]], Floats | None],
+) -> Callable[[Look, Evidence], Floats | None]:
+    return lambda look, evidence: evidence.found and ratio(look, evidence.found.detections)
+
+
+class FeatureSet(NamedTuple):
+    needs: Literal["cues", "found", "gaze"]
+    blocks: tuple[int, ...]
+    """The lengths of the runs of features that share a scale."""
+    compute: Callable[[Look, Evidence], Floats | None]
+
+    def of(self, look: Look, evidence: Evidence) -> Floats | None:
+        return self.compute(look, evidence) if look.rois else None
+
+
+RATIOS = {"eyes-mouth": bias.eyes_to_mouth, "face-body": bias.face_to_body}
+FEATURES = {
+    "semantic": FeatureSet("cues", (384, 384, 384, 2), _semantic),
+    "detectors": FeatureSet("found", (*(1,) * len(SIGNS), 2), _detectors),
+    "interaction": FeatureSet("gaze", (2,), _key_interaction),
+    **{name: FeatureSet("found", (1,), _bias(ratio)) for name, ratio in RATIOS.items()},
+}
+
+
+def feature_set(name: str) -> FeatureSet:
+    if name not in FEATURES:
+        raise GazegraphError(f'there are no features "{name}". Choose {", ".join(FEATURES)}.')
+    return FEATURES[name]

@@ -1,0 +1,1 @@
+"""Putting senders' timestamps on one clock."""

@@ -1,0 +1,30 @@
+"""The objects that DETR found in an image, kept beside its cue maps."""
+
+from pathlib import Path
+
+import numpy as np
+
+from gazegraph.cues.cache import find_stored, prepare
+from gazegraph.cues.maps import Arrays
+from gazegraph.images import Picture
+from gazegraph.inputs import Detection
+
+
+def _compute_objects(picture: Picture) -> Arrays:
+    from gazegraph.detect import detect, get_detector
+
+    found = detect(picture.load(), get_detector("detr"))
+    boxes = np.array([(d.x0, d.y0, d.x1, d.y1, d.score) for d in found]).reshape(-1, 5)
+    return {"labels": np.array([box.label for box in found], dtype=str), "boxes": boxes}
+
+
+def find_objects(picture: Picture) -> tuple[Detection, ...]:
+    """Return the objects that DETR found when the image was prepared, if it was asked to."""
+    if (arrays := find_stored(picture, "objects")) is None:
+        return ()
+    rows = zip(arrays["labels"].tolist(), arrays["boxes"].tolist(), strict=True)
+    return tuple(Detection(label, *box) for label, box in rows)
+
+
+def prepare_objects(path: Path) -> set[Path]:
+    return prepare(path, "objects", _compute_objects)

@@ -1,0 +1,245 @@
+"""The layers over a stimulus, laid out once for the monitor, the report and matplotlib."""
+
+import base64
+import io
+import math
+from collections.abc import Container, Iterable, Mapping, Sequence
+from functools import lru_cache
+
+import cv2
+import numpy as np
+from PIL import Image
+
+from gazegraph._utils.arrays import Floats
+from gazegraph.drawing import shapes
+from gazegraph.drawing.history import Node, Standing
+from gazegraph.drawing.palette import roi_colour
+from gazegraph.drawing.shapes import Box, Outline, Oval, Raster, Shape
+from gazegraph.inputs import Detection
+from gazegraph.rois.regions import Region
+
+BACKDROP = {"blank": "#3b424c", "veil": "#00000040"}
+"""What stands in for a missing image, and what dims one so that the layers stand out."""
+TRAIL_S = 0.6
+MOST_ARROWS = 80
+MOST_NAMED_REGIONS = 40
+HEAT_SIGMA_DEG = 1.0
+_HEAT_CELLS = 96
+_WHITE, _DARK, _SHADOW = "#ffffff", "#14181d", "#00000080"
+_PREDICTED = "#ff4fd8"
+
+
+def frame(size: tuple[float, float] | None, points: Floats, degree_px: float) -> Box:
+    """Return the part of the plane to show: the image or, with no size known, all the points."""
+    if size is not None:
+        return 0.0, 0.0, *size
+    xy = points[np.isfinite(points[:, 0]), :2]
+    low, high = xy.min(axis=0, initial=0.0), xy.max(axis=0, initial=0.0) + 3 * degree_px
+    return float(low[0]), float(low[1]), float(high[0]), float(high[1])
+
+
+def _unit(box: Box) -> float:
+    return max(box[2] - box[0], box[3] - box[1]) / 100
+
+
+def _radii(graph: Standing, box: Box) -> list[float]:
+    """Return sizes that grow with the share of dwell, and from small in a trial's first moments."""
+    total_s = max(sum(node.dwell_s for node in graph.nodes), 2.5)
+    return [_unit(box) * (1.5 + 8 * math.sqrt(node.dwell_s / total_s)) for node in graph.nodes]
+
+
+def rois(graph: Standing, box: Box, current: int | None = None) -> list[Shape]:
+    """Return a circle for each ROI, sized by its dwell (Katti et al. 2010, figure 1)."""
+    drawn: list[Shape] = []
+    for node, radius in zip(graph.nodes, _radii(graph, box), strict=True):
+        colour, width = roi_colour(node.id), 4 if node.id == current else 2
+        drawn.append(shapes.disc(node.x, node.y, radius, _SHADOW, width + 2, colour + "38"))
+        drawn.append(shapes.disc(node.x, node.y, radius, colour, width))
+    return drawn
+
+
+def names(graph: Standing, box: Box, labels: Mapping[int, str]) -> list[Shape]:
+    """Return each ROI's id and name, above its circle or, at the image's top, below it."""
+
+    def name(node: Node, radius: float) -> Shape:
+        y = node.y - radius if node.y - radius > box[1] + 2 * _unit(box) else node.y + radius
+        text = f"{node.id} {labels.get(node.id, '')}".strip()
+        return shapes.label(node.x, y, text, roi_colour(node.id))
+
+    return list(map(name, graph.nodes, _radii(graph, box)))
+
+
+def footnote(text: str, box: Box) -> Shape:
+    """Return a remark on what a figure leaves out, as part of it, so that it is saved with it."""
+    return shapes.label(box[0] + _unit(box), box[3] - 2.5 * _unit(box), text, _DARK, 10, False)
+
+
+def arrows(graph: Standing, box: Box) -> list[Shape]:
+    """Return an arrow for each transition, in its source's colour and as thick as its count."""
+    radii, unit, most = _radii(graph, box), _unit(box), max(int(graph.counts.max(initial=0)), 3)
+    drawn: list[Shape] = []
+    # Where there are too many, the rarest go: all of one count, so that the choice is no accident.
+    rarest = int(np.sort(graph.counts, axis=None)[::-1][MOST_ARROWS:].max(initial=0)) + 1
+    for i, j in sorted(
+        np.argwhere(graph.counts >= rarest).tolist(), key=lambda c: graph.counts[tuple(c)]
+    ):
+        start, end = (complex(graph.nodes[k].x, graph.nodes[k].y) for k in (i, j))
+        if (distance := abs(end - start)) == 0:
+            continue
+        # From rim to rim, or from within the circles where those leave no room between them.
+        inset = min(1.0, max(distance - 5 * unit, 0.3 * distance) / (radii[i] + radii[j]))
+        along, aside = inset * (end - start) / distance, complex(0.96, -0.28)
+        start, end = start + radii[i] * along * aside, end - radii[j] * along / aside
+        share = int(graph.counts[i, j]) / most
+        colour = roi_colour(graph.nodes[i].id) + f"{round(255 * min(0.4 + 1.8 * share, 1)):02x}"
+        width, head = unit * (0.22 + 1.2 * share), unit * (1.2 + 1.7 * share)
+        drawn.append(shapes.arrow(start, end, width, head, colour))
+    if rarest > 1:
+        drawn.append(footnote(f"Transitions made {rarest} times or more", box))
+    return drawn
+
+
+def scanpath(points: Sequence[complex], box: Box, first: int = 1) -> list[Shape]:
+    """Return fixations numbered from `first`. Those too close to tell apart share a label."""
+    groups: dict[complex, list[int]] = {}
+    for number, point in enumerate(points, first):
+        place = next((p for p in groups if abs(p - point) < 2.2 * _unit(box)), point)
+        groups.setdefault(place, []).append(number)
+    path = [shapes.line(list(points), _WHITE + "80", 1)] if len(points) > 1 else []
+    labels = (shapes.label(p.real, p.imag, _ranges(own), _WHITE, 9.5) for p, own in groups.items())
+    return [*path, *labels]
+
+
+def _ranges(numbers: list[int]) -> str:
+    """Name the last two runs of numbers.
+
+    >>> _ranges([1, 4, 5, 6]), _ranges([1, 3, 5])
+    ('1, 4–6', '…3, 5')
+    """
+    starts = [n for n in numbers if n - 1 not in numbers]
+    ends = [n for n in numbers if n + 1 not in numbers]
+    runs = [str(a) if a == b else f"{a}–{b}" for a, b in zip(starts, ends, strict=True)]
+    return "…" * (len(runs) > 2) + ", ".join(runs[-2:])
+
+
+def scanpaths(paths: Sequence[Sequence[tuple[complex, int | None]]], box: Box) -> list[Shape]:
+    """Return many viewings' paths as faint lines, with each fixation a dot in its ROI's colour."""
+    lines = [shapes.line([p for p, _ in path], "#ffffff70", 1) for path in paths if len(path) > 1]
+    dots = (
+        shapes.disc(
+            point.real, point.imag, 0.8 * _unit(box), "", 0, roi_colour(roi) if roi else _WHITE
+        )
+        for path in paths
+        for point, roi in path
+    )
+    return [*lines, *dots]
+
+
+def predicted(points: Sequence[complex]) -> list[Shape]:
+    """Return the model's path, dashed and lettered so that nobody takes it for an observer's."""
+    path = [
+        shapes.line(list(points), _SHADOW, 4.5),
+        shapes.line(list(points), _PREDICTED, 2.5, True),
+    ]
+    stops = (shapes.label(p.real, p.imag, f"P{i}", _PREDICTED, 10) for i, p in enumerate(points, 1))
+    return [*path, *stops] if points else []
+
+
+def trail(points: Sequence[complex], box: Box) -> list[Shape]:
+    """Return recent gaze, fading with age and broken where it was lost, and a ring on the last."""
+    drawn: list[Shape] = []
+    step = len(points) // 4 + 1
+    for age, start in enumerate(range(0, len(points), step)):
+        part = points[start : start + step + 1]
+        seen = [(i, point) for i, point in enumerate(part) if math.isfinite(point.real)]
+        steps = "".join("L" if i and math.isfinite(part[i - 1].real) else "M" for i, _ in seen)
+        places, alpha = shapes.flat(point for _, point in seen), 75 + 60 * age
+        drawn.append(Outline(steps, places, f"#000000{alpha // 3:02x}", 4))
+        drawn.append(Outline(steps, places, f"{_WHITE}{alpha:02x}", 2))
+    if points and math.isfinite((now := points[-1]).real):
+        radius = 1.6 * _unit(box)
+        drawn.append(shapes.disc(now.real, now.imag, radius, "#000000b0", 6))
+        drawn.append(shapes.disc(now.real, now.imag, radius, _WHITE, 3))
+    return drawn
+
+
+def detections(found: Iterable[Detection], box: Box) -> list[Shape]:
+    drawn: list[Shape] = []
+    for seen in found:
+        corners = shapes.corners(seen.x0, seen.y0, seen.x1, seen.y1)
+        drawn.append(shapes.ring(corners, _SHADOW, 3, "", False))
+        drawn.append(shapes.ring(corners, "#ffffffd0", 1.2, "", False))
+        x, y = max(seen.x0, box[0]), min(seen.y1, box[3] - 1.5 * _unit(box))
+        drawn.append(shapes.label(x, y, f"{seen.label} {seen.score:.2f}", _DARK, 10, False))
+    return drawn
+
+
+def regions(defined: Sequence[Region], current: Container[str] = ()) -> list[Shape]:
+    """Return the experimenter's ROIs, dashed or, if many, thin. Those looked at are filled."""
+    drawn: list[Shape] = []
+    few = len(defined) <= MOST_NAMED_REGIONS
+    for region in defined:
+        colour, looked_at = roi_colour(region.name), region.name in current
+        style = (
+            (colour, 3.0, colour + "30", False)
+            if looked_at
+            else (colour, 1.6 if few else 1, "", few)
+        )
+        x0, y0, x1, y1 = region.box
+        if region.shape == "ellipse":
+            drawn.append(Oval((x0 + x1) / 2, (y0 + y1) / 2, (x1 - x0) / 2, (y1 - y0) / 2, *style))
+        else:
+            drawn += [shapes.ring(corners, *style) for corners in _borders(region)]
+    return drawn
+
+
+def region_names(defined: Sequence[Region], box: Box, current: Container[str] = ()) -> list[Shape]:
+    """Return the defined ROIs' names or, among very many, just those that are looked at."""
+
+    def name(region: Region) -> Shape:
+        (x0, y0, x1, _), centred = region.box, region.shape != "rectangle"
+        x, y = max((x0 + x1) / 2 if centred else x0, box[0]), max(y0, box[1] + 1.5 * _unit(box))
+        return shapes.label(x, y, region.name, roi_colour(region.name), 10.5, centred)
+
+    return [name(r) for r in defined if r.name in current or len(defined) <= MOST_NAMED_REGIONS]
+
+
+@lru_cache(maxsize=2048)
+def _borders(region: Region) -> list[list[complex]]:
+    if region.shape == "rectangle":
+        return [shapes.corners(*region.box)]
+    if region.shape == "polygon":
+        return [[complex(*point) for point in region.points]]
+    found, _ = cv2.findContours(
+        region.pixels.astype(np.uint8), cv2.RETR_LIST, cv2.CHAIN_APPROX_SIMPLE
+    )
+    origin = complex(*region.box[:2]) + 0.5 + 0.5j
+    return [[origin + complex(*p) for p in cv2.approxPolyDP(c, 0.7, True)[:, 0]] for c in found]
+
+
+def heat(graph: Standing, box: Box) -> list[Shape]:
+    """Return dwell smoothed over a degree, scaled to its own peak."""
+    x0, y0, x1, y1 = box
+    cells = [max(1, round(_HEAT_CELLS * side / _unit(box) / 100)) for side in (y1 - y0, x1 - x0)]
+    x, y, dwell_s = graph.points[:, :3].T
+    grid = np.histogram2d(y, x, cells, ((y0, y1), (x0, x1)), weights=dwell_s)[0]
+    if not grid.any():
+        return []
+    sigma_x, sigma_y = (
+        HEAT_SIGMA_DEG * px * _HEAT_CELLS / 100 / _unit(box) for px in graph.px_per_degree
+    )
+    smooth = cv2.GaussianBlur(grid, (0, 0), sigma_x, None, sigma_y, cv2.BORDER_CONSTANT)
+    image = Image.fromarray(np.rint(127 * smooth / smooth.max()).astype(np.uint8))
+    image.putpalette(_heat_palette(), "RGBA")
+    file = io.BytesIO()
+    image.save(file, "PNG")
+    return [Raster(base64.b64encode(file.getvalue()).decode(), box)]
+
+
+@lru_cache(maxsize=1)
+def _heat_palette() -> bytes:
+    """Inferno, whose lightness rises evenly, turning clear where there is little."""
+    levels = np.linspace(0, 1, 128)
+    bgr = cv2.applyColorMap((70 + 185 * levels**0.7).astype(np.uint8), cv2.COLORMAP_INFERNO)
+    alpha = 205 * np.minimum(1, 5 * levels)
+    return np.column_stack([bgr.reshape(-1, 3)[:, ::-1], alpha]).astype(np.uint8).tobytes()

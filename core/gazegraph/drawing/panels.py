@@ -1,0 +1,133 @@
+"""The content of the panels beside a stimulus: its ROIs, their matrix and the timeline."""
+
+import math
+from bisect import bisect_left
+from collections import Counter
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any
+
+import numpy as np
+
+from gazegraph._utils.arrays import Ints
+from gazegraph.drawing.history import Standing
+from gazegraph.drawing.palette import roi_colour
+from gazegraph.drawing.shapes import ink_on
+from gazegraph.drawing.trial_view import Story
+from gazegraph.events import RoiId
+from gazegraph.inputs import Verdict
+from gazegraph.pipeline.viewing import ViewedFixation
+from gazegraph.rois.transitions import transition_probability
+
+Panel = dict[str, Any]
+MATRIX_ROIS = 12
+LISTED_ROIS = 30
+TIMELINE_S = 20.0
+_WORDS = {"action": "Action", "non_action": "No action", "undecided": "Undecided"}
+
+
+def chip(roi: RoiId, label: str = "") -> Panel:
+    colour = roi_colour(roi)
+    name = f"{roi} {label}".strip()
+    return {"id": roi, "name": name, "label": label, "colour": colour, "ink": ink_on(colour)}
+
+
+def _largest(weights: Sequence[float], most: int) -> list[int]:
+    """Return the places of the greatest weights, in their own order."""
+    return sorted(sorted(range(len(weights)), key=lambda i: -weights[i])[:most])
+
+
+def matrix(chips: Sequence[Panel], counts: Ints, most: int = MATRIX_ROIS) -> Panel:
+    """Return the transitions among the busiest ROIs. Probabilities count those left out too."""
+    kept = _largest((counts + counts.T).sum(axis=0).tolist(), most)
+    cells = np.ix_(kept, kept)
+    return {
+        "rois": [chips[i] for i in kept],
+        "counts": counts[cells].tolist(),
+        "probabilities": transition_probability(counts)[cells].round(2).tolist(),
+        "note": f"The {most} busiest of {len(chips)} ROIs" if len(chips) > most else "",
+    }
+
+
+def graph_matrix(graph: Standing, labels: Mapping[int, str], most: int = MATRIX_ROIS) -> Panel:
+    return matrix([chip(n.id, labels.get(n.id, "")) for n in graph.nodes], graph.counts, most)
+
+
+def defined_matrix(moves: Counter[tuple[str, str]], most: int = 8) -> Panel | None:
+    places = {name: i for i, name in enumerate(sorted({name for pair in moves for name in pair}))}
+    counts = np.zeros((len(places), len(places)), dtype=np.int64)
+    for (source, target), count in moves.items():
+        counts[places[source], places[target]] = count
+    return matrix([chip(name) for name in places], counts, most) if moves else None
+
+
+def roi_list(rows: Sequence[tuple[Panel, int, float]], current: Sequence[RoiId]) -> Panel:
+    """Return the ROIs with the most dwell, given each one's chip, fixations and dwell."""
+    dwells_s = [dwell_s for _, _, dwell_s in rows]
+    longest_s = max([*dwells_s, 1e-9])
+    listed = [
+        roi
+        | {"fixations": count, "dwell_s": round(dwell_s, 3), "bar": round(dwell_s / longest_s, 3)}
+        | {"current": roi["id"] in current}
+        for roi, count, dwell_s in (rows[i] for i in _largest(dwells_s, LISTED_ROIS))
+    ]
+    more = len(rows) - len(listed)
+    return {"rows": listed, "note": f"and {more} with less dwell" if more else ""}
+
+
+def verdict(found: Verdict | None, whose: str, with_pair: bool = True) -> Panel | None:
+    if found is None:
+        return None
+    pair = [chip(roi) for roi in found.pair or ()] if with_pair else []
+    said = {"word": _WORDS[found.verdict], "p_action": found.p_action, "model": found.model}
+    return said | {"whose": whose, "pair": pair}
+
+
+def timeline(story: Story, time_s: float, roi_of: Callable[[ViewedFixation], int | None]) -> Panel:
+    """Return the visits up to `time_s`, at most `TIMELINE_S` of them, timed from the onset."""
+    start_s, end_s = story.heading.start_s, story.heading.end_s
+    now_s = time_s - start_s
+    width_s = min(end_s - start_s if end_s < math.inf else 5 * (now_s // 5 + 1), TIMELINE_S) or 1.0
+    from_s = max(0.0, now_s - width_s)
+    first = bisect_left(story.fixations, start_s + from_s, key=lambda fixation: fixation.onset_s)
+    fixations = story.fixations[max(first - 1, 0) : story.begun(time_s)]
+
+    def span(onset_s: float, offset_s: float) -> list[Any]:
+        until_s = offset_s if offset_s < time_s else time_s  # also where it is NaN
+        return [round(max(onset_s - start_s, from_s), 3), round(until_s - start_s, 3)]
+
+    def visits(place_of: Callable[[ViewedFixation], RoiId | None]) -> list[list[Any]]:
+        made: list[list[Any]] = []
+        before = None
+        for fixation in fixations:
+            place, (onset_s, offset_s) = (
+                place_of(fixation),
+                span(fixation.onset_s, fixation.offset_s),
+            )
+            if place is not None and place == before and fixation.linked:
+                made[-1][1] = offset_s
+            elif place is not None:
+                made.append([onset_s, offset_s, chip(place)])
+            before = place
+        return [visit for visit in made if visit[1] >= visit[0]]
+
+    lanes = [{"name": "Visits", "visits": visits(roi_of)}]
+    if story.regions:
+        lanes.append({"name": "Defined", "visits": visits(lambda f: next(iter(f.regions), None))})
+    step_s = next(step for step in (0.1, 0.5, 1, 2, 5) if width_s / step <= 8)
+    ticks = range(math.ceil(from_s / step_s), math.ceil((from_s + 0.98 * width_s) / step_s))
+    left_s = start_s + from_s
+    return {
+        "from_s": from_s,
+        "to_s": from_s + width_s,
+        "now_s": now_s,
+        "lanes": lanes,
+        "gaps": [
+            [*span(gap.onset_s, gap.offset_s), gap.cause.replace("_", " ")]
+            for gap in story.gaps
+            if gap.offset_s > left_s and gap.onset_s < time_s
+        ],
+        "marks": [
+            [m.time_s - start_s, m.text] for m in story.marks if left_s <= m.time_s <= time_s
+        ][-200:],
+        "ticks": [[i * step_s, f"{i * step_s:g} s"] for i in ticks],
+    }

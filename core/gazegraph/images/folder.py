@@ -1,0 +1,61 @@
+"""Finding a study's images."""
+
+from pathlib import Path, PureWindowsPath
+from unicodedata import normalize
+
+from gazegraph.errors import GazegraphError
+from gazegraph.images.names import SUFFIXES
+
+
+def _folded(name: str) -> str:
+    return normalize("NFC", name).casefold()
+
+
+class ImageFolder:
+    """The images in a folder and below it, found by the names that recordings give them."""
+
+    def __init__(self, folder: Path | str) -> None:
+        root = Path(folder)
+        if not root.exists():
+            raise GazegraphError(f'the image folder "{root}" does not exist. Check its name.')
+        found = [root] if root.is_file() else sorted(root.rglob("*"))
+        self.root = root.parent if root.is_file() else root
+        self.paths = [
+            path
+            for path in found
+            if path.suffix.lower() in SUFFIXES
+            and not any(part.startswith(".") for part in path.relative_to(self.root).parts)
+        ]
+        if not self.paths:
+            raise GazegraphError(f'"{root}" holds no images. Put JPEG or PNG files there.')
+        self._by_name: dict[str, list[Path]] = {}
+        for path in self.paths:
+            for name in {_folded(path.name), _folded(path.stem)}:
+                self._by_name.setdefault(name, []).append(path)
+
+    def name(self, path: Path) -> str:
+        """Return the file's name, with its subfolder where another file shares that name."""
+        shared = len(self._by_name[_folded(path.name)]) > 1
+        return path.relative_to(self.root).as_posix() if shared else path.name
+
+    def find(self, name: str) -> Path | None:
+        """Return the file for `name`, which may lack its suffix or carry another system's path."""
+        *folders, last = [_folded(part) for part in PureWindowsPath(name).parts] or [""]
+        matches = self._by_name.get(last, [])
+        if len(matches) > 1:
+            exact = [path for path in matches if self.name(path) == name]
+            beside = [path for path in matches if [_folded(path.parent.name)] == folders[-1:]]
+            matches = exact or beside or matches
+        if len(matches) > 1:
+            raise GazegraphError(
+                f'the image "{name}" could be "{matches[0]}" or "{matches[1]}". '
+                "Give a folder that holds only one of them."
+            )
+        return matches[0] if matches else None
+
+    def require(self, name: str) -> Path:
+        if (path := self.find(name)) is None:
+            raise GazegraphError(
+                f'the image "{name}" is not in "{self.root}". Give its folder with --images.'
+            )
+        return path

@@ -1,0 +1,1 @@
+"""From gaze and markers to trials, one input at a time."""

@@ -1,0 +1,1 @@
+"""How alike scanpaths are."""

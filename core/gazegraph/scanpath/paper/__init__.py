@@ -1,0 +1,1 @@
+"""The cues, baselines and figures of Jiang et al. 2016."""

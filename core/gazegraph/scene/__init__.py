@@ -1,5 +1,0 @@
-"""What gaze says about a scene: action or non-action, and other classes (Katti et al. 2010)."""
-
-from gazegraph.scene.description import Description, describe
-
-__all__ = ["Description", "describe"]

@@ -1,0 +1,1 @@
+"""From many recordings to a study and its tables."""

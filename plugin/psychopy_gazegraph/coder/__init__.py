@@ -1,0 +1,1 @@
+"""gazegraph in an experiment that is written in code."""

@@ -1,0 +1,120 @@
+"""Gaze, ROIs and transitions drawn over the stimulus, as in figure 1 of Katti et al. 2010."""
+
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+from numpy.typing import NDArray
+from pyglet import gl
+
+from gazegraph.drawing.palette import roi_colour
+from gazegraph.rois.graph import Roi, Transitions
+
+if TYPE_CHECKING:
+    from psychopy_gazegraph.coder.trial import Trial
+
+Points = NDArray[np.complex128]
+_RING = np.exp(2j * np.pi * np.arange(19) / 18)
+_BARBS = np.exp([2.6j, -2.6j])
+_DOT = 7 * np.exp(2j * np.pi * np.array([0, 1, 2, 3, 0, 3, 4, 7, 4, 5, 6, 7]) / 8)
+"""An octagon, as three quadrilaterals."""
+_ARROW_COLOUR, _GAZE_COLOUR = "#FFFFFF", "#FF2D55"
+
+
+def _rgba(colour: str) -> list[int]:
+    return [*bytes.fromhex(colour[1:]), 255]
+
+
+class Overlay:
+    """All is one array of quadrilaterals, the gaze last, so a frame takes one drawing call."""
+
+    def __init__(self, win: Any) -> None:
+        self._win = win
+        self._drawn: object = None
+        self._keep(np.empty(0, np.complex128), np.empty((0, 4)))
+
+    def draw(self, trial: "Trial") -> None:
+        viewing = trial.viewing
+        state = viewing and (viewing.number, viewing.graph.version, trial.stimulus)
+        if state != self._drawn:
+            self._drawn = state
+            rois = trial.rois if state else ()
+            self._show(rois, trial.transitions, trial.to_window, _degree_pix(trial) if rois else 0)
+        count = len(self._corners) - len(_DOT)
+        if (gaze := trial.gaze) is not None:
+            self._corners[count:] = _DOT + complex(*trial.to_window(*gaze))
+            count += len(_DOT)
+        self._paint(count)
+
+    def _paint(self, count: int) -> None:
+        """Draw as PsychoPy's shapes do, on the OpenGL of the pyglet that it pins."""
+        win = self._win
+        win._setCurrent()
+        gl.glPushMatrix()
+        width, height = win.clientSize.tolist()
+        gl.glScalef(2 / width, 2 / height, 1)  # as `setScale("pix")` does, in a tenth of the time
+        gl.glUseProgram(win._progSignedFrag)
+        gl.glPushClientAttrib(gl.GL_CLIENT_VERTEX_ARRAY_BIT)
+        gl.glEnableClientState(gl.GL_VERTEX_ARRAY)
+        gl.glEnableClientState(gl.GL_COLOR_ARRAY)
+        gl.glVertexPointer(2, gl.GL_FLOAT, 0, self._addresses[0])
+        gl.glColorPointer(4, gl.GL_UNSIGNED_BYTE, 0, self._addresses[1])
+        gl.glDrawArrays(gl.GL_QUADS, 0, count)
+        gl.glPopClientAttrib()
+        gl.glUseProgram(0)
+        gl.glPopMatrix()
+
+    def _keep(self, corners: Points, colours: Any) -> None:
+        """Store the graph's quadrilaterals, each with its colour, and leave room for the gaze."""
+        self._corners = np.append(corners, _DOT).astype(np.complex64)
+        colours = np.vstack([colours, [_rgba(_GAZE_COLOUR)] * (len(_DOT) // 4)])
+        self._colours = np.repeat(colours.astype(np.uint8), 4, axis=0)
+        self._addresses = self._corners.ctypes.data, self._colours.ctypes.data
+
+    def _show(
+        self, rois: tuple[Roi, ...], transitions: Transitions, to_window: Any, degree_pix: float
+    ) -> None:
+        """Lay out a ring for each ROI, its area as the dwell, and an arrow for each transition."""
+        if not rois:
+            self._keep(np.empty(0, np.complex128), np.empty((0, 4)))
+            return
+        centres = np.array([complex(*to_window(roi.x, roi.y)) for roi in rois])
+        radii = degree_pix * np.minimum(0.5 + 1.5 * np.sqrt([roi.dwell_s for roi in rois]), 4)
+        rings = centres[:, None] + radii[:, None] * _RING
+        colours = np.repeat([_rgba(roi_colour(roi.id)) for roi in rois], len(_RING) - 1, axis=0)
+        place = {roi.id: i for i, roi in enumerate(rois)}
+        rows = [(place[a], place[b], count) for (a, b), count in transitions.items()]
+        source, target, counts = np.array(rows, dtype=np.int64).reshape(-1, 3).T
+        widths = np.minimum(2.0 * counts, 14)
+        starts, ends = _arrows(
+            centres[source], centres[target], radii[source], radii[target], widths
+        )
+        corners = _strokes(
+            np.concatenate([rings[:, :-1].ravel(), starts]),
+            np.concatenate([rings[:, 1:].ravel(), ends]),
+            np.concatenate([np.full(len(colours), 4.0), np.tile(widths, 3)]),
+        )
+        self._keep(corners, np.vstack([colours, np.tile(_rgba(_ARROW_COLOUR), (len(starts), 1))]))
+
+
+def _strokes(starts: Points, ends: Points, widths: Any) -> Points:
+    """Return the four corners of each stroke. They overlap a little, to close the joints."""
+    along = np.exp(1j * np.angle(ends - starts)) / 2
+    starts, ends, aside = starts - along, ends + along, 1j * along * widths
+    return np.column_stack([starts - aside, ends - aside, ends + aside, starts + aside]).ravel()
+
+
+def _degree_pix(trial: "Trial") -> float:
+    assert trial.viewing is not None
+    step = trial.viewing.graph.px_per_degree[0]
+    return abs(complex(*trial.to_window(step, 0)) - complex(*trial.to_window(0, 0)))
+
+
+def _arrows(tails: Points, tips: Points, near: Any, far: Any, widths: Any) -> tuple[Points, Points]:
+    """Return the starts and ends of all shafts, and then of the barbs, from rim to rim."""
+    lengths = np.maximum(abs(tips - tails), 1)
+    along = (tips - tails) / lengths
+    share = np.minimum(0.7 * lengths / (near + far), 1)  # rings that overlap still get an arrow
+    aside = 1j * along * (3 + widths)  # so that the way back has a lane of its own
+    tails, tips = tails + along * near * share + aside, tips - along * far * share + aside
+    barbs = tips + _BARBS[:, None] * along * (10 + 2 * widths)
+    return np.concatenate([tails, *barbs]), np.tile(tips, 3)

@@ -1,0 +1,1 @@
+"""The demo, and what it needs on a computer that has nothing."""

@@ -1,0 +1,1 @@
+"""The live input: reads the tracker, records it, and drives the pipeline."""

@@ -1,0 +1,255 @@
+"""The live input of an experiment: reads the tracker, records it, and drives the pipeline."""
+
+import atexit
+import math
+import threading
+import time
+from collections.abc import Callable, Sequence
+from contextlib import ExitStack, closing, suppress
+from dataclasses import replace
+from pathlib import Path
+from queue import Empty, SimpleQueue
+from typing import Any
+
+from gazegraph.clocks.gaze import LATE_S
+from gazegraph.fixations import warm
+from gazegraph.geometry import Screen
+from gazegraph.images import ImageFolder
+from gazegraph.inputs import Message
+from gazegraph.io.markers import MarkerReader
+from gazegraph.io.xdf.disk import check_new
+from gazegraph.io.xdf.layout import WHOLE_RUN, Setup
+from gazegraph.io.xdf.writer import Writer
+from gazegraph.pipeline.pipeline import Pipeline
+from gazegraph.rois.graph import Snapshot
+from gazegraph.settings import Settings, StreamOptions
+from gazegraph.trackers import Decoder, StreamDescription, decoder_for, portable
+from gazegraph.trackers.choice import MARKER_STREAM
+from gazegraph.trackers.decoder import wrong_units
+from gazegraph.trackers.matching import EVENT_STREAM, Refusal, check_options
+from psychopy_gazegraph.live.alerts import Alerts
+from psychopy_gazegraph.live.engine import AnyMessage, Engine, Listener
+from psychopy_gazegraph.live.gaze_feed import GazeFeed
+from psychopy_gazegraph.live.health import Health, Status, recent_quality
+from psychopy_gazegraph.live.marker_feed import MarkerFeed
+from psychopy_gazegraph.lsl.exits import exit_on_signals
+from psychopy_gazegraph.lsl.link import Link, now
+from psychopy_gazegraph.lsl.outlets import TextOutlet
+from psychopy_gazegraph.lsl.reconnect import Reconnection
+from psychopy_gazegraph.lsl.sources import find_sources, link_markers
+
+TURN_S = 0.012
+"""Gaze is shown at every sample, but binned in batches, which costs far less."""
+_LAST_GAZE_S = 0.3
+_UNITS_AFTER_ROWS = 100
+
+
+class Consumer:
+    """Connects, or raises one `GazegraphError`. After that nothing stops it but `close`.
+
+    With `sends_markers`, the trial markers that are fed go out on LSL. Without, they are read from
+    another program. `notes` are kept in the recording, for `gazegraph.io.xdf.read_progress`.
+    """
+
+    now = staticmethod(now)
+
+    def __init__(
+        self,
+        screen: Screen,
+        *,
+        options: StreamOptions | None = None,
+        settings: Settings | None = None,
+        record: Path | str | None = None,
+        observer: str = "",
+        pools: dict[str, Snapshot] | None = None,
+        images: ImageFolder | None = None,
+        sends_markers: bool = False,
+        notes: dict[str, Any] | None = None,
+        timeout_s: float = 5.0,
+    ) -> None:
+        self.gaze: tuple[float, float] | None = None
+        """The newest sample in screen pixels, corrected for drift. None if lost or stale."""
+        self.status = Status.NO_DATA
+        self.observer, self._options = observer, portable(options or StreamOptions())
+        path = None if record is None else Path(record).expanduser().absolute()
+        check_options(self._options)
+        MarkerReader(self._options, screen, images)
+        if path is not None:
+            check_new(path)
+        sources = find_sources(screen, self._options, timeout_s, with_markers=not sends_markers)
+        self.screen = sources.screen
+        self.pipeline = Pipeline(self.screen, _settings(settings, self._options), pools=pools)
+        self._gives = decoder_for(sources.gaze.description, self._options, self.screen).gives
+        self.ready_made = "fixations" in self._gives
+        """Whether fixations are the tracker's own. A trial's last may then come after its end."""
+        reader = MarkerReader(self._options, self.screen, images)
+        reader.check()
+        if "samples" in self._gives:
+            warm()
+        self._alerts, self._frozen, self._seen_s = Alerts(), False, -math.inf
+        self._units_checked = False
+        warn = self._alerts.warn
+        setup = Setup(
+            self.screen, self.pipeline.settings, self._options, observer, pools or {}, notes or {}
+        )
+        with ExitStack() as links, ExitStack() as outlets:
+            events = outlets.enter_context(closing(TextOutlet(EVENT_STREAM, self.screen)))
+            source: TextOutlet | Link[Any]
+            if sends_markers:
+                source = outlets.enter_context(closing(TextOutlet(MARKER_STREAM, self.screen)))
+            else:
+                source = links.enter_context(closing(link_markers(sources, self._options, warn)))
+            reconnection = Reconnection(sources.visible, self._options.stream, warn)
+            link = Link(sources.gaze.info, reconnection, self._decoder, self._see)
+            links.callback(link.close)
+            exit_on_signals()
+            self._writer = Writer(path, setup)
+            gaze = GazeFeed(link, self._writer, self._alerts)
+            markers = (
+                MarkerFeed(source, reader, self._writer, bool(self._options.trial_start))
+                if isinstance(source, Link)
+                else source
+            )
+            self._engine = Engine(self.pipeline, gaze, markers, events, self._writer, self._alerts)
+            self._links, self._outlets = links.pop_all(), outlets.pop_all()
+        self.lock = self._engine.lock
+        """Hold it, briefly, to read the pipeline from another thread."""
+        self._wake: SimpleQueue[None] = SimpleQueue()
+        self._closing, self._done = False, threading.Event()
+        threading.Thread(target=self._run, name="gazegraph-reader", daemon=True).start()
+        atexit.register(self.close)
+
+    def __enter__(self) -> "Consumer":
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self.close()
+
+    def feed(self, message: Message) -> None:
+        """Give the pipeline a message, from any thread and without waiting."""
+        self._engine.put(message)
+        self._wake.put(None)
+
+    def feed_now(self, make: Callable[[float], AnyMessage]) -> AnyMessage:
+        """Feed what `make` returns for the present time, ahead of any gaze from after it."""
+        message = self._engine.put_now(make)
+        self._wake.put(None)
+        return message
+
+    def send(self, text: str) -> None:
+        """Send and record a marker that means nothing to the pipeline."""
+        self._engine.put((now(), text))
+        self._wake.put(None)
+
+    def listen(self, callback: Listener) -> None:
+        """Have `callback(fed, events)` called after each push, with `lock` held. Keep it light."""
+        self._engine.listeners = [*self._engine.listeners, callback]
+
+    def health(self) -> Health:
+        gaze, markers, disk = self._engine.gaze, self._engine.markers, self._writer.disk
+        sender = markers.connection if isinstance(markers, MarkerFeed) else None
+        fresh = [] if gaze.is_stale(now()) else list(gaze.recent)
+        return Health(
+            self.status,
+            gaze.connection.description.name,
+            *recent_quality(fresh, self.screen.require_px_per_degree()),
+            gaze.clock.lag_s if fresh else math.nan,
+            gaze.samples,
+            sender.description.name if sender else None,
+            disk.path if disk else None,
+            disk.error if disk else None,
+            self._alerts.latest,
+        )
+
+    def close(self) -> None:
+        """Take the last samples, end the trials, and complete the recording."""
+        self._closing = True
+        self._wake.put(None)
+        # The reader does the work, so that a second Ctrl-C can't leave it half done.
+        while not self._done.wait(0.1):
+            pass
+        atexit.unregister(self.close)
+
+    def abandon(self) -> None:
+        """Close after a start that failed elsewhere. A file with no trial would block the next."""
+        self.close()
+        if self._writer.disk and all(v.slot == WHOLE_RUN for v in self.pipeline.viewings):
+            self._writer.disk.path.unlink(missing_ok=True)
+
+    def _decoder(self, stream: StreamDescription) -> Decoder:
+        decoder = decoder_for(stream, self._options, self.screen)
+        if decoder.gives != self._gives:
+            raise Refusal(stream, f"is not read, as this run began with {self._gives[0]}.")
+        return decoder
+
+    def _see(self, decoder: Decoder, row: Sequence[float]) -> None:
+        x, y = decoder.position(row)
+        dx, dy = self.pipeline.shift_px
+        self.gaze = None if x != x or self._frozen else (x + dx, y + dy)
+
+    def _run(self) -> None:
+        with ExitStack() as ending:
+            ending.callback(self._done.set)
+            ending.callback(self._finish)
+            while not self._closing:
+                self._turn()
+                with suppress(Empty):
+                    self._wake.get(timeout=TURN_S)
+                    while True:
+                        self._wake.get_nowait()
+            self._await_last_gaze()
+
+    def _turn(self, *, last: bool = False) -> None:
+        try:
+            self._engine.turn(last=last)
+        except Exception as error:
+            self._alerts.warn(f"the live input failed ({error!r}). The run goes on.", error)
+        self._frozen = self.pipeline.gap == "frozen"
+        self.status = self._status(now())
+        if self.gaze and not self._units_checked:
+            self._check_units(self._engine.gaze)
+
+    def _check_units(self, gaze: GazeFeed) -> None:
+        self._units_checked = gaze.samples >= _UNITS_AFTER_ROWS and bool(gaze.clock.epochs)
+        if self._units_checked and (doubt := wrong_units(gaze.recent, self._options.coordinates)):
+            name = gaze.connection.description.name
+            self._alerts.warn(f'stream "{name}" {doubt} They can be given to analyze too.')
+
+    def _status(self, now_s: float) -> Status:
+        gaze = self._engine.gaze
+        if not gaze.connected or gaze.is_stale(now_s):
+            self.gaze = None
+            return Status.NO_DATA if gaze.connected else Status.DISCONNECTED
+        if self._frozen:
+            self.gaze = None
+            return Status.FROZEN
+        if self.gaze is None:
+            brief = now_s - self._seen_s <= self.pipeline.settings.max_blink_s
+            return Status.BLINK if brief else Status.LOST
+        self._seen_s = now_s
+        return Status.LATE if gaze.is_late() else Status.OK
+
+    def _await_last_gaze(self) -> None:
+        """Let the samples that are on their way complete the last trial."""
+        gaze, end_s = self._engine.gaze, now()
+        while (clock := gaze.clock).newest_s < end_s or clock.hurried:
+            # Gaze that runs late, or a backlog, needs as much longer to reach this moment.
+            behind_s = LATE_S if clock.hurried else min(max(clock.lag_s, 0.0), LATE_S)
+            if gaze.sparse or gaze.is_stale(now()) or now() > end_s + behind_s + _LAST_GAZE_S:
+                break
+            time.sleep(TURN_S / 2)
+            self._turn()
+
+    def _finish(self) -> None:
+        with self._outlets:
+            self._links.close()
+            self._turn(last=True)
+            self.gaze, self.status = None, Status.CLOSED
+            self._writer.close()
+        if self._writer.disk and self._writer.disk.error:
+            self._alerts.warn(self._writer.disk.error)
+
+
+def _settings(settings: Settings | None, options: StreamOptions) -> Settings:
+    settings = settings or Settings()
+    return replace(settings, fixations="tracker") if options.fixations == "tracker" else settings

@@ -1,0 +1,70 @@
+import numpy as np
+import pytest
+from PIL import Image
+from skimage import data
+
+from gazegraph.classify import describe
+from gazegraph.detect import detect, get_detector
+from gazegraph.images import Picture
+from gazegraph.inputs import Verdict
+from gazegraph.pipeline.scene import Scene
+from looks import FACE, HELMET, astronaut, graph_of, save_turned
+
+PATH = (FACE, HELMET, FACE, FACE)
+
+
+def described(path, *fixations, **geometry):
+    return describe(Scene(path.name, Picture(path), graph_of(*fixations, **geometry), []))
+
+
+def test_the_detectors_name_the_roi_on_the_face_and_say_that_they_were_used(tmp_path):
+    found = described(astronaut(tmp_path / "a.png"), *PATH)
+    assert found.labels[1] in ("face", "head") and found.labels.get(2) not in ("face", "head")
+    assert found.verdict.model == "detectors"
+
+
+def test_no_fixations_gives_undecided_and_no_boxes(tmp_path):
+    found = described(astronaut(tmp_path / "a.png"))
+    assert found == (Verdict(0.5, "undecided", "detectors"), [], (), {})
+
+
+def test_doubtful_boxes_name_no_roi(tmp_path):
+    pixels = data.stereo_motorcycle()[0]
+    Image.fromarray(pixels).save(tmp_path / "a.png")
+    looks, size = [(370, 120), (430, 240), (500, 230), (600, 270)], pixels.shape[1::-1]
+    boxes = detect(pixels, get_detector("face"), graph_of(*looks, size=size))
+    sure = [box for box in boxes if box.score >= 0.75]
+    kept = described(tmp_path / "a.png", *looks, size=size).detections
+    assert [box for box in kept if box.label == "face"] == sure != list(boxes)
+
+
+def test_a_blank_image_shows_no_action(tmp_path):
+    Image.new("RGB", (512, 512), "grey").save(tmp_path / "a.png")
+    assert described(tmp_path / "a.png", *PATH).verdict.verdict == "non_action"
+
+
+def test_rgba_and_turned_files_give_the_same_results_as_a_plain_one(tmp_path):
+    plain = described(astronaut(tmp_path / "a.png"), *PATH)
+    Image.fromarray(data.astronaut()).convert("RGBA").save(tmp_path / "rgba.tif")
+    assert described(tmp_path / "rgba.tif", *PATH) == plain
+    assert described(save_turned(data.astronaut(), tmp_path / "turned.png"), *PATH) == plain
+    assert described(tmp_path / "a.png", *PATH, size=None) == plain
+
+
+def test_16_bit_grey_gives_the_same_results_as_8_bit_grey(tmp_path):
+    grey = data.astronaut()[..., 1]
+    Image.fromarray(grey).save(tmp_path / "8.tif")
+    Image.fromarray(grey.astype(np.uint16) << 8).save(tmp_path / "16.tif")
+    found = described(tmp_path / "8.tif", *PATH)
+    assert found == described(tmp_path / "16.tif", *PATH)
+    assert found.labels[1] in ("face", "head")
+
+
+@pytest.mark.parametrize("side", [1, 8, 3840])
+def test_tiny_and_huge_images_get_a_probability(tmp_path, side):
+    image = Image.fromarray(data.astronaut()).resize((side, side), Image.Resampling.BILINEAR)
+    image.save(tmp_path / "a.bmp")
+    path, geometry = np.array(PATH) * side / 512, {"px_per_degree": side / 32, "size": image.size}
+    found = described(tmp_path / "a.bmp", *path, **geometry)
+    assert 0 < found.verdict.p_action < 1
+    assert (found.labels.get(1) in ("face", "head")) == (side > 8)

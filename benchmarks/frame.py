@@ -59,7 +59,7 @@ def overlay(win):
 
     from psychopy import visual
 
-    from gazegraph.rois.graph import Roi
+    from gazegraph.rois.snapshot import Roi
     from psychopy_gazegraph.coder.overlay import Overlay
 
     rng, frame = np.random.default_rng(0), iter(range(10**9))

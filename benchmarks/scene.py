@@ -21,7 +21,6 @@ from gazegraph.cues.backbone import is_installed
 from gazegraph.cues.cache import find_cues, prepare
 from gazegraph.images import Picture
 from gazegraph.rois.graph import RoiGraph
-from gazegraph.rois.snapshot import Look
 from psychopy_gazegraph.inference.worker import Worker
 
 IMAGES = 20
@@ -51,7 +50,7 @@ def live_verdicts(scene):
     if cues := find_cues(scene.picture):
         evidence["semantic"] = Evidence(cues)
     for model, known in evidence.items():
-        own_s = per_fixation_s(scene, lambda graph, known=known: judge(Look.at(graph), known))
+        own_s = per_fixation_s(scene, lambda graph, known=known: judge(graph.snapshot(), known))
         report(f"live verdict with binning, {model}: ms a fixation", own_s * 1e3, at_most=1)
     if cues:
         patches = cues.content * cues.content_step
@@ -74,7 +73,7 @@ def worker_delays(scenes):
         viewing = scene.viewings[0]
         for graph, created in growing(viewing):
             start = time.perf_counter()
-            given = {"graph": graph.snapshot(), "settings": asdict(viewing.settings)}
+            given = {"graph": graph.stored(), "settings": asdict(viewing.settings)}
             worker.ask(0, "search", scene.picture, replies.put, **given)
             assert "boxes" in replies.get()
             if created:

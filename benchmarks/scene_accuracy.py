@@ -21,7 +21,6 @@ from gazegraph.classify.evidence import Evidence, Inspection
 from gazegraph.classify.features import FEATURES, key_pair
 from gazegraph.classify.fitting import Examples, accuracy, fit, folds_of, held_out
 from gazegraph.rois.graph import RoiGraph
-from gazegraph.rois.snapshot import Look
 from gazegraph.rois.transitions import interaction
 
 sys.path.insert(0, str(Path(__file__).parents[1] / "scripts" / "training"))
@@ -138,7 +137,7 @@ def pairs(attributes, detectors):
         if training.labels().label[name] != "action":
             continue
         pool, masks = osie.scenes()[name].pool, osie.masks(name)[4::8, 4::8]
-        look, found = Look.at(pool), Inspection(osie.picture(name), detectors).update(pool)
+        look, found = pool.snapshot(), Inspection(osie.picture(name), detectors).update(pool)
         cells = {roi.id: (min(int(roi.y / 8), 74), min(int(roi.x / 8), 99)) for roi in look.rois}
         face, gazed = (
             binary_dilation(masks[..., osie.ATTRIBUTES.index(part)], iterations=3)
@@ -165,7 +164,7 @@ def emotion(detectors):
     for name in (name for name in osie.names() if name not in COPY):
         inspection = Inspection(osie.picture(name), detectors[:1])
         found = inspection.update(osie.scenes()[name].pool)
-        looks = map(Look.at, gaze_on(name, "detectors")[:3])
+        looks = (graph.snapshot() for graph in gaze_on(name, "detectors")[:3])
         values = [FEATURES["eyes-mouth"].of(look, Evidence(found=found)) for look in looks]
         if values[2] is not None:
             masks = osie.masks(name)

@@ -20,7 +20,6 @@ from gazegraph.cues import maps
 from gazegraph.detect import get_detector
 from gazegraph.detect.weights import SHIPPED
 from gazegraph.rois.graph import RoiGraph
-from gazegraph.rois.snapshot import Look
 
 INANIMATE_WEIGHT = 0.1
 """An image with nobody in it is easy, and would pull the boundary away from the hard ones."""
@@ -75,7 +74,7 @@ def observer(model, attributes, detectors):
         cues = cues_of(name, attributes) if model == "semantic" else None
         inspection = Inspection(osie.picture(name), detectors) if model == "detectors" else None
         return [
-            FEATURES[model].of(Look.at(g), Evidence(cues, inspection and inspection.update(g)))
+            FEATURES[model].of(g.snapshot(), Evidence(cues, inspection and inspection.update(g)))
             for g in gaze
         ]
 

@@ -225,7 +225,7 @@ def test_a_moving_region_is_met_where_it_is_at_the_time():
 
 def test_a_pool_goes_on_from_a_snapshot():
     earlier, _ = run(TrialStart(0), *looks(A, B))
-    later, _ = run(TrialStart(0), *looks(B, A, B), pools={"": earlier.pools[""].snapshot()})
+    later, _ = run(TrialStart(0), *looks(B, A, B), pools={"": earlier.pools[""].stored()})
     assert later.pools[""].transitions == {(1, 2): 2, (2, 1): 1}
     assert later.viewings[0].fixations[0].roi == 1
 

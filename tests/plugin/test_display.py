@@ -31,7 +31,7 @@ def dots(win, display, **look):
 OVERLAID = """
 from types import SimpleNamespace as Fake
 from PIL import ImageGrab
-from gazegraph.rois.graph import Roi
+from gazegraph.rois.snapshot import Roi
 from psychopy_gazegraph.coder.overlay import Overlay
 
 win = window(fullscr=True, color="black")

@@ -12,7 +12,7 @@ from gazegraph.classify.classifier import Classifier
 from gazegraph.classify.evidence import Evidence
 from gazegraph.classify.features import FEATURES
 from gazegraph.inputs import Verdict
-from gazegraph.rois.snapshot import Look
+from gazegraph.rois.snapshot import Snapshot
 from gazegraph.rois.transitions import interaction
 
 CLASSES = ("action", "non_action")
@@ -35,7 +35,7 @@ def best_model(evidence: Evidence) -> str:
     return "interaction" if evidence.found is None else "detectors"
 
 
-def _roles(look: Look, evidence: Evidence) -> tuple[Floats, Floats]:
+def _roles(look: Snapshot, evidence: Evidence) -> tuple[Floats, Floats]:
     """Return how much each ROI looks like one who acts, and like what is acted on."""
     actor = target = np.zeros(len(look.points))
     if (cues := evidence.cues) is not None:
@@ -47,7 +47,7 @@ def _roles(look: Look, evidence: Evidence) -> tuple[Floats, Floats]:
     return look.roi_means(actor) + _ANY_ROLE, look.roi_means(target) + _ANY_ROLE
 
 
-def interacting_pair(look: Look, evidence: Evidence, verdict: str) -> tuple[int, int] | None:
+def interacting_pair(look: Snapshot, evidence: Evidence, verdict: str) -> tuple[int, int] | None:
     """Return the ids of the two ROIs that interact, the actor first. Gaze must have linked them."""
     if verdict == "non_action" or not look.counts.any():
         return None
@@ -58,7 +58,7 @@ def interacting_pair(look: Look, evidence: Evidence, verdict: str) -> tuple[int,
     return look.rois[actor].id, look.rois[target].id
 
 
-def judge(look: Look, evidence: Evidence) -> Verdict:
+def judge(look: Snapshot, evidence: Evidence) -> Verdict:
     """Return the verdict on one viewing, or on the pooled viewings of an image."""
     model = best_model(evidence)
     classifier = shipped(model)

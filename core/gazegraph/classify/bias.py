@@ -7,7 +7,7 @@ import numpy as np
 
 from gazegraph._utils.arrays import Floats
 from gazegraph.inputs import Detection
-from gazegraph.rois.snapshot import Look
+from gazegraph.rois.snapshot import Snapshot
 
 Box = tuple[float, float, float, float]
 WHOLE: Box = (0.0, 0.0, 1.0, 1.0)
@@ -29,7 +29,7 @@ def parts(detections: Iterable[Detection], labels: Sequence[str], part: Box = WH
     return [(x + left * w, y + top * h, x + right * w, y + bottom * h) for x, y, w, h in sized]
 
 
-def log_ratio(look: Look, first: Sequence[Box], second: Sequence[Box]) -> Floats | None:
+def log_ratio(look: Snapshot, first: Sequence[Box], second: Sequence[Box]) -> Floats | None:
     """Return the log of the dwell on `first` over that on what `second` has besides.
 
     None where either was not found, or neither was looked at.
@@ -44,12 +44,12 @@ def log_ratio(look: Look, first: Sequence[Box], second: Sequence[Box]) -> Floats
     return np.array([math.log((a / (a + b) + _FLOOR) / (b / (a + b) + _FLOOR))])
 
 
-def eyes_to_mouth(look: Look, detections: Sequence[Detection]) -> Floats | None:
+def eyes_to_mouth(look: Snapshot, detections: Sequence[Detection]) -> Floats | None:
     """Eyes against nose and mouth: the paper's cue to a neutral or an expressive face."""
     eyes, rest = (parts(detections, ["face"], part) for part in (EYES, NOSE_AND_MOUTH))
     return log_ratio(look, eyes, rest)
 
 
-def face_to_body(look: Look, detections: Sequence[Detection]) -> Floats | None:
+def face_to_body(look: Snapshot, detections: Sequence[Detection]) -> Floats | None:
     """The head against the rest of the person."""
     return log_ratio(look, parts(detections, ["face", "head"]), parts(detections, ["person"]))

@@ -2,13 +2,11 @@
 
 from dataclasses import asdict, dataclass
 from pathlib import Path
-from zipfile import BadZipFile
-from zlib import error as ZlibError
 
 import numpy as np
 
 from gazegraph._utils.arrays import Floats
-from gazegraph._utils.files import replacing
+from gazegraph._utils.versioned import DAMAGE, load_arrays, save_arrays
 from gazegraph.errors import GazegraphError
 
 FORMAT = 1
@@ -53,22 +51,17 @@ class Classifier:
         return str(self.classes[best]) if decisive else UNDECIDED
 
     def save(self, path: Path) -> None:
-        with replacing(path) as scratch, scratch.open("wb") as file:
-            np.savez(file, format=FORMAT, **asdict(self))
+        save_arrays(path, asdict(self), FORMAT)
 
     @classmethod
     def load(cls, path: Path) -> "Classifier":
         try:
-            with path.open("rb") as file, np.load(file, allow_pickle=False) as stored:
-                if stored["format"] > FORMAT:
-                    raise GazegraphError(
-                        f'"{path}" was made by a newer gazegraph. Upgrade gazegraph.'
-                    )
-                features, classes = str(stored["features"]), tuple(stored["classes"].tolist())
-                mean, weights = stored["mean"].astype(float), stored["weights"].astype(float)
+            stored = load_arrays(path, FORMAT)
+            features, classes = str(stored["features"]), tuple(stored["classes"].tolist())
+            mean, weights = stored["mean"].astype(float), stored["weights"].astype(float)
             if weights.shape == (len(mean), len(classes)) and np.isfinite(mean @ weights).all():
                 return cls(features, classes, mean, weights)
-        except (OSError, EOFError, ValueError, KeyError, TypeError, BadZipFile, ZlibError):
+        except DAMAGE:
             pass
         raise GazegraphError(
             f'"{path}" is no classifier, or is damaged. Make one with gazegraph classify train.'

@@ -9,7 +9,6 @@ from gazegraph.cues.cache import find_cues, get_cues
 from gazegraph.inputs import Detection, Verdict
 from gazegraph.pipeline.scene import Scene
 from gazegraph.pipeline.viewing import Viewing
-from gazegraph.rois.snapshot import Look
 
 
 class Description(NamedTuple):
@@ -25,7 +24,7 @@ class Description(NamedTuple):
 def _of_viewing(scene: Scene, viewing: Viewing, evidence: Evidence) -> Verdict:
     """Return the verdict that the experiment was given, if any, so that their records agree."""
     if (live := viewing.verdict) is None:
-        return judge(Look.at(viewing.graph, scene.picture), evidence)
+        return judge(viewing.graph.snapshot(scene.picture), evidence)
     still_there = {roi.id for roi in viewing.graph.rois}.issuperset(live.pair or ())
     return live if still_there else replace(live, pair=None)
 
@@ -44,7 +43,7 @@ def describe(scene: Scene, *, compute_cues: bool = False) -> Description:
         evidence = Evidence((get_cues if compute_cues else find_cues)(picture), found)
         labels = name_rois(scene.pool, found.detections)
     return Description(
-        judge(Look.at(scene.pool, picture), evidence),
+        judge(scene.pool.snapshot(picture), evidence),
         [_of_viewing(scene, viewing, evidence) for viewing in scene.viewings],
         evidence.found.detections if evidence.found else (),
         labels,

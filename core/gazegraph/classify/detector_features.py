@@ -7,7 +7,7 @@ from PIL import Image
 
 from gazegraph._utils.arrays import Floats32, Pixels
 from gazegraph.inputs import Detection
-from gazegraph.rois.snapshot import Look
+from gazegraph.rois.snapshot import Snapshot
 
 DETECTORS = ("face", "head", "person")
 SIGNS = (
@@ -60,7 +60,7 @@ class Surfaces:
         return float(face.mean()) if face.size else 0.0
 
 
-def signs(look: Look, surfaces: Surfaces, candidates: Sequence[Detection]) -> tuple[float, ...]:
+def signs(look: Snapshot, surfaces: Surfaces, candidates: Sequence[Detection]) -> tuple[float, ...]:
     """Return `SIGNS`, given all that the detectors considered, best first. NaN is unknown."""
     if not look.rois or look.size is None:
         return (np.nan,) * len(SIGNS)

@@ -11,7 +11,6 @@ from gazegraph.detect.prepared import find_objects
 from gazegraph.images import Picture
 from gazegraph.inputs import Detection
 from gazegraph.rois.graph import RoiGraph
-from gazegraph.rois.snapshot import Look
 
 if TYPE_CHECKING:
     from gazegraph.detect import Detector
@@ -56,7 +55,7 @@ class Inspection:
     def update(self, graph: RoiGraph) -> Found:
         from gazegraph.detect import looked_at
 
-        look = Look.at(graph, self._picture)
+        look = graph.snapshot(self._picture)
         sx, sy = np.divide(graph.size or self._picture.size, self._picture.size).tolist()
         objects = [
             Detection(box.label, box.x0 * sx, box.y0 * sy, box.x1 * sx, box.y1 * sy, box.score)

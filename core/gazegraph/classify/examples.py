@@ -20,7 +20,6 @@ from gazegraph.errors import GazegraphError
 from gazegraph.images.names import image_key
 from gazegraph.io.tabular.table import read_table
 from gazegraph.pipeline.scene import Scene
-from gazegraph.rois.snapshot import Look
 
 FEWEST_IMAGES = 3
 """Of each class: one to test on, and two so that the rest can still be cross-validated."""
@@ -64,7 +63,7 @@ def best_features(scenes: Sequence[Scene]) -> str:
 
 
 def values_of(scene: Scene, features: str) -> Floats | None:
-    look = Look.at(scene.pool, scene.picture)
+    look = scene.pool.snapshot(scene.picture)
     return feature_set(features).of(look, evidence_for(scene, features))
 
 

@@ -11,14 +11,14 @@ from gazegraph.classify.detector_features import SIGNS
 from gazegraph.classify.evidence import Evidence
 from gazegraph.errors import GazegraphError
 from gazegraph.inputs import Detection
-from gazegraph.rois.snapshot import Look
+from gazegraph.rois.snapshot import Snapshot
 from gazegraph.rois.transitions import interaction
 
 _HALF_SURE = 20
 """With this many transitions out of the key pair, their interaction counts half."""
 
 
-def key_pair(look: Look) -> tuple[int, int] | None:
+def key_pair(look: Snapshot) -> tuple[int, int] | None:
     """Return the places in `look.rois` of the two ROIs with the most dwell."""
     if len(look.rois) < 2:
         return None
@@ -26,7 +26,7 @@ def key_pair(look: Look) -> tuple[int, int] | None:
     return first, second
 
 
-def _key_interaction(look: Look, _: Evidence | None = None) -> Floats:
+def _key_interaction(look: Snapshot, _: Evidence | None = None) -> Floats:
     """The paper's one feature, the key pair's interaction, weighed by the transitions behind it.
 
     With the weight as a second feature, a classifier can let scant gaze count for nothing.
@@ -38,7 +38,7 @@ def _key_interaction(look: Look, _: Evidence | None = None) -> Floats:
     return np.array([weight * interaction(look.counts)[pair], weight])
 
 
-def _semantic(look: Look, evidence: Evidence) -> Floats | None:
+def _semantic(look: Snapshot, evidence: Evidence) -> Floats | None:
     """What the ROIs show, weighed by their dwell; the people; the interaction."""
     if (cues := evidence.cues) is None:
         return None
@@ -46,15 +46,15 @@ def _semantic(look: Look, evidence: Evidence) -> Floats | None:
     return np.concatenate([looked_at, cues.content_of_people, _key_interaction(look)])
 
 
-def _detectors(look: Look, evidence: Evidence) -> Floats | None:
+def _detectors(look: Snapshot, evidence: Evidence) -> Floats | None:
     if evidence.found is None:
         return None
     return np.append(evidence.found.signs, _key_interaction(look))
 
 
 def _bias(
-    ratio: Callable[[Look, Sequence[Detection]], Floats | None],
-) -> Callable[[Look, Evidence], Floats | None]:
+    ratio: Callable[[Snapshot, Sequence[Detection]], Floats | None],
+) -> Callable[[Snapshot, Evidence], Floats | None]:
     return lambda look, evidence: evidence.found and ratio(look, evidence.found.detections)
 
 
@@ -62,9 +62,9 @@ class FeatureSet(NamedTuple):
     needs: Literal["cues", "found", "gaze"]
     blocks: tuple[int, ...]
     """The lengths of the runs of features that share a scale."""
-    compute: Callable[[Look, Evidence], Floats | None]
+    compute: Callable[[Snapshot, Evidence], Floats | None]
 
-    def of(self, look: Look, evidence: Evidence) -> Floats | None:
+    def of(self, look: Snapshot, evidence: Evidence) -> Floats | None:
         return self.compute(look, evidence) if look.rois else None
 
 

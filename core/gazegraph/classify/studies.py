@@ -15,7 +15,6 @@ from gazegraph.cues.backbone import NEEDS_EXTRA
 from gazegraph.cues.cache import get_cues
 from gazegraph.errors import GazegraphError
 from gazegraph.pipeline.scene import Scene
-from gazegraph.rois.snapshot import Look
 
 Row = dict[str, Any]
 
@@ -74,7 +73,7 @@ def prediction(scene: Scene, model: Model | None = None) -> Row:
     """Return an image's row of the table, by default from the best shipped action classifier."""
     evidence = evidence_for(scene, model.classifier.features if model else None)
     name, classifier = model or get_model(action.best_model(evidence))
-    look = Look.at(scene.pool, scene.picture)
+    look = scene.pool.snapshot(scene.picture)
     values = feature_set(classifier.features).of(look, evidence)
     probabilities, classes = classifier.probabilities(values), classifier.classes
     verdict = classifier.decide(probabilities)

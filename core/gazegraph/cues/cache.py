@@ -8,15 +8,13 @@ from functools import cache
 from hashlib import sha256
 from pathlib import Path
 from threading import Lock
-from typing import Any, Literal
-from zipfile import BadZipFile
-from zlib import error as ZlibError
+from typing import Literal
 
 import numpy as np
 import platformdirs
 from PIL import ExifTags, Image
 
-from gazegraph._utils.files import replacing
+from gazegraph._utils.versioned import DAMAGE, load_arrays, save_arrays
 from gazegraph.cues import backbone
 from gazegraph.cues.maps import WEIGHTS, Arrays, Cues, read_cues
 from gazegraph.errors import GazegraphError
@@ -67,20 +65,13 @@ def _paths(picture: Picture, kind: Kind, *, writing: bool = False) -> list[Path]
 def _read(path: Path) -> Arrays | None:
     """Return a file's arrays. One that is damaged counts as missing, and is computed again."""
     try:
-        with path.open("rb") as file, np.load(file, allow_pickle=False) as stored:
-            arrays = dict(stored)
-        newer = arrays.pop("format") > FORMAT
-    except (OSError, EOFError, ValueError, KeyError, TypeError, BadZipFile, ZlibError):
+        return load_arrays(path, FORMAT)
+    except DAMAGE:
         return None
-    if newer:
-        raise GazegraphError(f'"{path}" was made by a newer gazegraph. Upgrade gazegraph.')
-    return arrays
 
 
 def _write(path: Path, arrays: Arrays) -> None:
-    stored: dict[str, Any] = {"format": FORMAT, **arrays}
-    with replacing(path) as scratch:
-        np.savez(scratch, **stored)
+    save_arrays(path, arrays, FORMAT, packed=False)
 
 
 def find_stored(picture: Picture, kind: Kind) -> Arrays | None:

@@ -11,7 +11,7 @@ from gazegraph._utils.compiled import njit
 from gazegraph.detect.gaze import Gaze
 from gazegraph.detect.pyramid import LEVELS, LEVELS_PER_OCTAVE, Pyramid, Tile
 from gazegraph.detect.scanner import COLUMN, LEVEL, ROW, Scanner
-from gazegraph.rois.graph import Roi
+from gazegraph.rois.snapshot import Roi
 
 Neighbourhood = tuple[int, float, float, float, float]
 """A level, a window's row and column, and how many rows and columns to either side."""

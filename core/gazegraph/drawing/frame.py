@@ -8,12 +8,12 @@ from typing import Any, Literal
 
 from gazegraph.detect import name_rois
 from gazegraph.drawing import layers, panels
-from gazegraph.drawing.history import Standing
 from gazegraph.drawing.shapes import Box
 from gazegraph.drawing.trial_view import Story
 from gazegraph.events import RoiId
 from gazegraph.inputs import Detection
 from gazegraph.pipeline.viewing import ViewedFixation
+from gazegraph.rois.snapshot import Snapshot
 
 Scope = Literal["viewing", "pool", "study"]
 """This viewing's own ROIs, those pooled up to this instant, or those of every viewing known."""
@@ -39,18 +39,18 @@ class Moment:
     def _handle(self, fixation: ViewedFixation) -> int | None:
         return fixation.handle if self.scope == "viewing" else fixation.pool_handle
 
-    def _standing(self) -> Standing:
+    def _standing(self) -> Snapshot:
         history = self.story.graph if self.scope == "viewing" else self.story.pool
         growing = [
             (h, f.duration_s) for f in self.fixations[-1:] if (h := self._handle(f)) is not None
         ]
         if self.scope == "study":
-            return history.standing(None, growing)
+            return history.before(None, growing)
         # Up to the next fixation, not the last: one taken back between them may have merged ROIs.
         later = self.story.later if self.scope == "pool" else ()
         lists = [self.story.fixations[len(self.fixations) :], *(story.fixations for story in later)]
         handles = (self._handle(fixation) for fixations in lists for fixation in fixations)
-        return history.standing(next((h for h in handles if h is not None), None), growing)
+        return history.before(next((h for h in handles if h is not None), None), growing)
 
     def roi_of(self, fixation: ViewedFixation) -> int | None:
         handle, rois = self._handle(fixation), self.graph.roi_by_handle
@@ -80,13 +80,13 @@ class Moment:
     def describe(self, box: Box, detections: tuple[Detection, ...], heat: bool) -> dict[str, Any]:
         """Return the layers over the stimulus and the panels beside it, ready for JSON."""
         graph, heading = self.graph, self.story.heading
-        labels = name_rois(graph, detections) if detections and graph.nodes else {}
+        labels = name_rois(graph, detections) if detections and graph.rois else {}
         roi = self.roi_of(self.under_way) if self.under_way else None
         inside = self.under_way.regions if self.under_way else ()
         current: list[RoiId] = [*inside, *([roi] if roi else [])]
         durations_s, moves = self._defined()
         rows = [
-            (panels.chip(n.id, labels.get(n.id, "")), n.fixations, n.dwell_s) for n in graph.nodes
+            (panels.chip(n.id, labels.get(n.id, "")), n.fixations, n.dwell_s) for n in graph.rois
         ]
         rows += [(panels.chip(name), len(own), sum(own)) for name, own in durations_s.items()]
         path = [complex(f.x, f.y) for f in self.fixations[-NUMBERED_FIXATIONS:]]

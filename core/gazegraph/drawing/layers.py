@@ -12,11 +12,11 @@ from PIL import Image
 
 from gazegraph._utils.arrays import Floats
 from gazegraph.drawing import shapes
-from gazegraph.drawing.history import Node, Standing
 from gazegraph.drawing.palette import roi_colour
 from gazegraph.drawing.shapes import Box, Outline, Oval, Raster, Shape
 from gazegraph.inputs import Detection
 from gazegraph.rois.regions import Region
+from gazegraph.rois.snapshot import Roi, Snapshot
 
 BACKDROP = {"blank": "#3b424c", "veil": "#00000040"}
 """What stands in for a missing image, and what dims one so that the layers stand out."""
@@ -42,31 +42,31 @@ def _unit(box: Box) -> float:
     return max(box[2] - box[0], box[3] - box[1]) / 100
 
 
-def _radii(graph: Standing, box: Box) -> list[float]:
+def _radii(graph: Snapshot, box: Box) -> list[float]:
     """Return sizes that grow with the share of dwell, and from small in a trial's first moments."""
-    total_s = max(sum(node.dwell_s for node in graph.nodes), 2.5)
-    return [_unit(box) * (1.5 + 8 * math.sqrt(node.dwell_s / total_s)) for node in graph.nodes]
+    total_s = max(sum(node.dwell_s for node in graph.rois), 2.5)
+    return [_unit(box) * (1.5 + 8 * math.sqrt(node.dwell_s / total_s)) for node in graph.rois]
 
 
-def rois(graph: Standing, box: Box, current: int | None = None) -> list[Shape]:
+def rois(graph: Snapshot, box: Box, current: int | None = None) -> list[Shape]:
     """Return a circle for each ROI, sized by its dwell (Katti et al. 2010, figure 1)."""
     drawn: list[Shape] = []
-    for node, radius in zip(graph.nodes, _radii(graph, box), strict=True):
+    for node, radius in zip(graph.rois, _radii(graph, box), strict=True):
         colour, width = roi_colour(node.id), 4 if node.id == current else 2
         drawn.append(shapes.disc(node.x, node.y, radius, _SHADOW, width + 2, colour + "38"))
         drawn.append(shapes.disc(node.x, node.y, radius, colour, width))
     return drawn
 
 
-def names(graph: Standing, box: Box, labels: Mapping[int, str]) -> list[Shape]:
+def names(graph: Snapshot, box: Box, labels: Mapping[int, str]) -> list[Shape]:
     """Return each ROI's id and name, above its circle or, at the image's top, below it."""
 
-    def name(node: Node, radius: float) -> Shape:
+    def name(node: Roi, radius: float) -> Shape:
         y = node.y - radius if node.y - radius > box[1] + 2 * _unit(box) else node.y + radius
         text = f"{node.id} {labels.get(node.id, '')}".strip()
         return shapes.label(node.x, y, text, roi_colour(node.id))
 
-    return list(map(name, graph.nodes, _radii(graph, box)))
+    return list(map(name, graph.rois, _radii(graph, box)))
 
 
 def footnote(text: str, box: Box) -> Shape:
@@ -74,7 +74,7 @@ def footnote(text: str, box: Box) -> Shape:
     return shapes.label(box[0] + _unit(box), box[3] - 2.5 * _unit(box), text, _DARK, 10, False)
 
 
-def arrows(graph: Standing, box: Box) -> list[Shape]:
+def arrows(graph: Snapshot, box: Box) -> list[Shape]:
     """Return an arrow for each transition, in its source's colour and as thick as its count."""
     radii, unit, most = _radii(graph, box), _unit(box), max(int(graph.counts.max(initial=0)), 3)
     drawn: list[Shape] = []
@@ -83,7 +83,7 @@ def arrows(graph: Standing, box: Box) -> list[Shape]:
     for i, j in sorted(
         np.argwhere(graph.counts >= rarest).tolist(), key=lambda c: graph.counts[tuple(c)]
     ):
-        start, end = (complex(graph.nodes[k].x, graph.nodes[k].y) for k in (i, j))
+        start, end = (complex(graph.rois[k].x, graph.rois[k].y) for k in (i, j))
         if (distance := abs(end - start)) == 0:
             continue
         # From rim to rim, or from within the circles where those leave no room between them.
@@ -91,7 +91,7 @@ def arrows(graph: Standing, box: Box) -> list[Shape]:
         along, aside = inset * (end - start) / distance, complex(0.96, -0.28)
         start, end = start + radii[i] * along * aside, end - radii[j] * along / aside
         share = int(graph.counts[i, j]) / most
-        colour = roi_colour(graph.nodes[i].id) + f"{round(255 * min(0.4 + 1.8 * share, 1)):02x}"
+        colour = roi_colour(graph.rois[i].id) + f"{round(255 * min(0.4 + 1.8 * share, 1)):02x}"
         width, head = unit * (0.22 + 1.2 * share), unit * (1.2 + 1.7 * share)
         drawn.append(shapes.arrow(start, end, width, head, colour))
     if rarest > 1:
@@ -217,7 +217,7 @@ def _borders(region: Region) -> list[list[complex]]:
     return [[origin + complex(*p) for p in cv2.approxPolyDP(c, 0.7, True)[:, 0]] for c in found]
 
 
-def heat(graph: Standing, box: Box) -> list[Shape]:
+def heat(graph: Snapshot, box: Box) -> list[Shape]:
     """Return dwell smoothed over a degree, scaled to its own peak."""
     x0, y0, x1, y1 = box
     cells = [max(1, round(_HEAT_CELLS * side / _unit(box) / 100)) for side in (y1 - y0, x1 - x0)]

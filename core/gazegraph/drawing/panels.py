@@ -9,13 +9,13 @@ from typing import Any
 import numpy as np
 
 from gazegraph._utils.arrays import Ints
-from gazegraph.drawing.history import Standing
 from gazegraph.drawing.palette import roi_colour
 from gazegraph.drawing.shapes import ink_on
 from gazegraph.drawing.trial_view import Story
 from gazegraph.events import RoiId
 from gazegraph.inputs import Verdict
 from gazegraph.pipeline.viewing import ViewedFixation
+from gazegraph.rois.snapshot import Snapshot
 from gazegraph.rois.transitions import transition_probability
 
 Panel = dict[str, Any]
@@ -48,8 +48,8 @@ def matrix(chips: Sequence[Panel], counts: Ints, most: int = MATRIX_ROIS) -> Pan
     }
 
 
-def graph_matrix(graph: Standing, labels: Mapping[int, str], most: int = MATRIX_ROIS) -> Panel:
-    return matrix([chip(n.id, labels.get(n.id, "")) for n in graph.nodes], graph.counts, most)
+def graph_matrix(graph: Snapshot, labels: Mapping[int, str], most: int = MATRIX_ROIS) -> Panel:
+    return matrix([chip(n.id, labels.get(n.id, "")) for n in graph.rois], graph.counts, most)
 
 
 def defined_matrix(moves: Counter[tuple[str, str]], most: int = 8) -> Panel | None:

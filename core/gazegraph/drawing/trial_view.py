@@ -6,12 +6,12 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from gazegraph.drawing.history import History
 from gazegraph.geometry import Stimulus
 from gazegraph.inputs import Detection, Finding, Mark, RegionChange, Verdict
 from gazegraph.pipeline.quality import Gap
 from gazegraph.pipeline.viewing import ViewedFixation, Viewing
 from gazegraph.rois.regions import Region
+from gazegraph.rois.snapshot import Snapshot
 
 
 class Heading(NamedTuple):
@@ -32,8 +32,8 @@ class Heading(NamedTuple):
 @dataclass
 class Story:
     heading: Heading
-    graph: History
-    pool: History
+    graph: Snapshot
+    pool: Snapshot
     fixations: list[ViewedFixation] = field(default_factory=list)
     """Their ROIs are found by handle in `graph` and `pool`, which know of later merges."""
     gaps: list[Gap] = field(default_factory=list)
@@ -46,7 +46,7 @@ class Story:
     later: Sequence["Story"] = ()
 
     @classmethod
-    def of(cls, viewing: Viewing, graph: History, pool: History) -> "Story":
+    def of(cls, viewing: Viewing, graph: Snapshot, pool: Snapshot) -> "Story":
         regions = defaultdict(list)
         for change in viewing.region_changes:
             regions[change.name].append(change)

@@ -83,6 +83,13 @@ class FixationDetector:
             min_fixation_s=settings.min_fixation_s,
             max_blink_s=settings.max_blink_s,
         )
+        self._take_views()
+
+    def __setstate__(self, state: dict[str, object]) -> None:
+        vars(self).update(state)
+        self._take_views()  # which pickling has turned into copies
+
+    def _take_views(self) -> None:
         self._outbox = self._state["outbox"][0]
         self._clock_s, self._announced = self._state["clock_s"], self._state["announced"]
         self._totals = self._state[list(Totals._fields)]

@@ -17,7 +17,7 @@ from gazegraph.inputs import (
     TrialEnd,
     TrialStart,
 )
-from gazegraph.rois.graph import Snapshot
+from gazegraph.rois.graph import StoredGraph
 from gazegraph.settings import Settings
 
 
@@ -34,7 +34,7 @@ class Recording:
     """Stands in where a trial names none."""
     settings: Settings | None = None
     """Those of the live run, if there was one."""
-    pools: dict[str, Snapshot] = field(default_factory=dict)
+    pools: dict[str, StoredGraph] = field(default_factory=dict)
     """The pooled ROIs that the live run started from, by image."""
 
     def by_time(self) -> Iterator[Input]:

@@ -30,7 +30,7 @@ from gazegraph.pipeline.roi_events import RoiEvents
 from gazegraph.pipeline.routing import Router
 from gazegraph.pipeline.schedule import Recheck, Schedule
 from gazegraph.pipeline.viewing import Viewing
-from gazegraph.rois.graph import RoiGraph, Snapshot
+from gazegraph.rois.graph import RoiGraph, StoredGraph
 from gazegraph.settings import Settings
 
 HOLE_S = 0.1
@@ -56,7 +56,7 @@ class Pipeline:
         screen: Screen,
         settings: Settings | None = None,
         *,
-        pools: dict[str, Snapshot] | None = None,
+        pools: dict[str, StoredGraph] | None = None,
         tables_only: bool = False,
     ) -> None:
         """`tables_only` saves the time of the pools, and of the events about fixations."""

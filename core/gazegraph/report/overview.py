@@ -3,7 +3,6 @@
 from contextlib import suppress
 
 from gazegraph.drawing import layers
-from gazegraph.drawing.history import History
 from gazegraph.drawing.shapes import Box, Shape
 from gazegraph.errors import GazegraphError
 from gazegraph.geometry import Size
@@ -19,7 +18,7 @@ class Overview:
     def __init__(self, scene: Scene, screen_px: Size | None = None) -> None:
         """`screen_px` frames the trials that have no image."""
         self.scene = scene
-        self.graph = History.of(scene.pool).standing()
+        self.graph = scene.pool.snapshot()
         size = scene.size
         with suppress(GazegraphError):  # whoever draws the picture says that it is damaged
             size = size or (scene.picture.size if scene.picture else screen_px)

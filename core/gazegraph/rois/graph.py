@@ -1,36 +1,20 @@
 """The graph of discovered ROIs, for one viewing or pooled over many."""
 
 import math
+from array import array
 from collections.abc import Sequence
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
 from gazegraph._utils.arrays import Floats, Ints
+from gazegraph.images import Picture
 from gazegraph.rois.binning import Merge, make_binner
+from gazegraph.rois.snapshot import COLUMNS, DURATION, PREVIOUS, ROI, Roi, Snapshot, X, Y, described
 from gazegraph.settings import Settings
 
-BOX_MARGIN_DEG = 1.0
-"""An ROI's box reaches this far beyond its fixations: about the radius of the fovea."""
-
-Snapshot = dict[str, Any]
+StoredGraph = dict[str, Any]
 Transitions = dict[tuple[int, int], int]
-
-
-class Roi(NamedTuple):
-    """A discovered ROI, in image pixels."""
-
-    id: int
-    x: float
-    y: float
-    x0: float
-    y0: float
-    x1: float
-    y1: float
-    fixations: int
-    dwell_s: float
-    bias_weight: float
-    """The ROI's share of the dwell on all ROIs."""
 
 
 class _Tally:
@@ -72,10 +56,10 @@ class RoiGraph:
         self.merges: list[tuple[int, int, int]] = []
         """For each merge: the handle of the fixation that caused it, the id gone, the id kept."""
         self._binner = make_binner(settings)
-        self._points: list[tuple[float, float, float] | None] = []
+        self._rows = array("d")
+        """Those of `Snapshot.rows`, end to end."""
         self._binned_at: list[tuple[float, float]] = []
         self._bins: list[int] = []
-        self._previous: list[int | None] = []
         self._merged_into: dict[int, int] = {}
         self._newest = 0
         self._tally, self._tallied = _Tally(), 0
@@ -95,16 +79,16 @@ class RoiGraph:
         created = roi > self._newest
         if created:
             self._newest = roi
-        self._points.append((x, y, duration_s))
+        self._rows.extend((x, y, duration_s, roi, -1 if previous is None else previous))
         self._binned_at.append((x, y))
         self._bins.append(roi)
-        self._previous.append(previous)
         self.version += 1
         return len(self._bins) - 1, roi, created, merges
 
     def amend(self, handle: int, point: tuple[float, float, float] | None) -> None:
         """Give a fixation its final x, y and duration, or take it back. It keeps its ROI."""
-        self._points[handle] = point
+        at, rows = COLUMNS * handle, self._rows
+        rows[at + X], rows[at + Y], rows[at + DURATION] = point or (math.nan,) * 3
         if handle < self._tallied:
             self._tally, self._tallied = _Tally(), 0
         self.version += 1
@@ -131,65 +115,57 @@ class RoiGraph:
     @property
     def counts(self) -> Ints:
         """The transitions as a matrix, in the order of `rois`."""
-        place = {roi.id: i for i, roi in enumerate(self.rois)}
-        counts = np.zeros((len(place), len(place)), dtype=np.int64)
-        for (source, target), count in self.transitions.items():
-            counts[place[source], place[target]] = count
-        return counts
+        return self.snapshot().counts
 
     @property
     def points(self) -> Floats:
         """A row of x, y, duration_s and ROI for each fixation, in order."""
-        rows = [(*point, self.roi_of(i)) for i, point in enumerate(self._points) if point]
-        return np.array(rows, dtype=np.float64).reshape(-1, 4)
+        return self.snapshot().points
 
     @property
     def handles(self) -> int:
         """How many fixations were added, with those taken back."""
         return len(self._bins)
 
-    def history(
-        self, start: int = 0, stop: int | None = None
-    ) -> list[tuple[tuple[float, float, float] | None, int, int | None]]:
-        """Return for a range of handles: the point, the ROI as first binned, and `previous`."""
-        rows = slice(start, stop)
-        return list(zip(self._points[rows], self._bins[rows], self._previous[rows], strict=True))
-
     def rebinned(self, settings: Settings) -> "RoiGraph":
         """Return the graph that other settings would have given, with the same handles."""
         graph = RoiGraph(self.px_per_degree, settings, self.size)
-        for place, previous, point in zip(
-            self._binned_at, self._previous, self._points, strict=True
-        ):
-            graph.amend(graph.add(*place, previous=previous)[0], point)
+        for handle, place in enumerate(self._binned_at):
+            x, y, duration_s, _, previous = self._row(handle)
+            graph.add(*place, previous=None if previous < 0 else int(previous))
+            graph.amend(handle, (x, y, duration_s))
         return graph
 
-    def snapshot(self) -> Snapshot:
+    def snapshot(self, picture: Picture | None = None) -> Snapshot:
+        """Return a still copy, at the cost of copying bytes. `picture` gives an unknown size."""
+        rows, size = np.array(self._rows), self.size or (picture.size if picture else None)
+        return Snapshot(rows.reshape(-1, COLUMNS), tuple(self.merges), self.px_per_degree, size)
+
+    def stored(self) -> StoredGraph:
         """Return plain data from which `restored` builds the graph again."""
-        kept = {old: new for new, old in enumerate(i for i, p in enumerate(self._points) if p)}
-        fixations = [
-            [*point, None if previous is None else kept.get(previous)]
-            for point, previous in zip(self._points, self._previous, strict=True)
-            if point
-        ]
+        rows = {h: row for h in range(self.handles) if not math.isnan((row := self._row(h))[X])}
+        kept = {old: new for new, old in enumerate(rows)}
+        fixations = [[*row[:ROI], kept.get(int(row[PREVIOUS]))] for row in rows.values()]
         return {"px_per_degree": self.px_per_degree, "size": self.size, "fixations": fixations}
 
     @classmethod
-    def restored(cls, snapshot: Snapshot, settings: Settings) -> "RoiGraph":
-        size = snapshot["size"]
-        graph = cls(tuple(snapshot["px_per_degree"]), settings, size and tuple(size))
-        for fixation in snapshot["fixations"]:
+    def restored(cls, stored: StoredGraph, settings: Settings) -> "RoiGraph":
+        size = stored["size"]
+        graph = cls(tuple(stored["px_per_degree"]), settings, size and tuple(size))
+        for fixation in stored["fixations"]:
             graph.add(*fixation)
         return graph
 
+    def _row(self, handle: int) -> Sequence[float]:
+        return self._rows[COLUMNS * handle : COLUMNS * (handle + 1)]
+
     def _count(self, tally: _Tally, handles: range) -> None:
         for handle in handles:
-            if (point := self._points[handle]) is not None:
-                x, y, duration_s = point
+            x, y, duration_s, _, previous = self._row(handle)
+            if not math.isnan(x):
                 tally.add(self._bins[handle], (1, x, y, duration_s, x, y, x, y))
-                previous = self._previous[handle]
-                if previous is not None and self._points[previous] is not None:
-                    tally.link(self._bins[previous], self._bins[handle], 1)
+                if previous >= 0 and not math.isnan(self._row(int(previous))[X]):
+                    tally.link(self._bins[int(previous)], self._bins[handle], 1)
 
     def _viewed(self) -> tuple[int, tuple[Roi, ...], Transitions]:
         if self._view[0] != self.version:
@@ -204,18 +180,6 @@ class RoiGraph:
                     merged.add(self.resolve(roi), sums)
                 for (source, target), count in tally.transitions.items():
                     merged.link(self.resolve(source), self.resolve(target), count)
-            self._view = (self.version, self._describe(merged), merged.transitions)
+            rois = described(merged.sums.items(), self.px_per_degree, self.size)
+            self._view = (self.version, rois, merged.transitions)
         return self._view
-
-    def _describe(self, tally: _Tally) -> tuple[Roi, ...]:
-        total_s = sum(sums[3] for sums in tally.sums.values()) or math.inf
-        dx, dy = (BOX_MARGIN_DEG * px for px in self.px_per_degree)
-        low, (width, height) = (0.0, self.size) if self.size else (-math.inf, (math.inf,) * 2)
-        return tuple(
-            Roi(
-                *(roi, x / n, y / n),
-                *(max(x0 - dx, low), max(y0 - dy, low), min(x1 + dx, width), min(y1 + dy, height)),
-                *(int(n), dwell_s, dwell_s / total_s),
-            )
-            for roi, (n, x, y, dwell_s, x0, y0, x1, y1) in sorted(tally.sums.items())
-        )

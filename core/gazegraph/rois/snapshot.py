@@ -1,33 +1,113 @@
-"""Where gaze went on an image, in the forms that the scene classifiers read."""
+"""An ROI graph as it stood at one moment, for drawing and for the models."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+import math
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 
 from gazegraph._utils.arrays import Floats, Floats32, Ints
-from gazegraph.images import Picture
-from gazegraph.rois.graph import Roi, RoiGraph
 
+BOX_MARGIN_DEG = 1.0
+"""An ROI's box reaches this far beyond its fixations: about the radius of the fovea."""
 _LEAST_DWELL_S = 0.05
 """What a fixation counts for at least, since one that still lasts has no duration yet."""
+COLUMNS = 5
+X, Y, DURATION, ROI, PREVIOUS = range(COLUMNS)
 
 
-@dataclass(frozen=True)
-class Look:
-    """A still copy of an ROI graph, which can be read while the graph goes on growing."""
+class Roi(NamedTuple):
+    """A discovered ROI, in image pixels."""
 
-    rois: tuple[Roi, ...]
-    counts: Ints
-    points: Floats
-    size: tuple[float, float] | None
+    id: int
+    x: float
+    y: float
+    x0: float
+    y0: float
+    x1: float
+    y1: float
+    fixations: int
+    dwell_s: float
+    bias_weight: float
+    """The ROI's share of the dwell on all ROIs."""
+
+
+def described(
+    sums: Iterable[tuple[int, Sequence[float]]],
+    px_per_degree: tuple[float, float],
+    size: tuple[float, float] | None,
+) -> tuple[Roi, ...]:
+    """Return the ROIs, given for each id its count, its sums of x, y and dwell, and its box."""
+    sums = sorted(sums)
+    total_s = sum(own[3] for _, own in sums) or math.inf
+    dx, dy = (BOX_MARGIN_DEG * px for px in px_per_degree)
+    low, (width, height) = (0.0, size) if size else (-math.inf, (math.inf,) * 2)
+    return tuple(
+        Roi(
+            *(roi, x / n, y / n),
+            *(max(x0 - dx, low), max(y0 - dy, low), min(x1 + dx, width), min(y1 + dy, height)),
+            *(int(n), dwell_s, dwell_s / total_s),
+        )
+        for roi, (n, x, y, dwell_s, x0, y0, x1, y1) in sums
+    )
+
+
+@dataclass(frozen=True, eq=False)
+class Snapshot:
+    """It never changes, so it can be read while the graph goes on growing."""
+
+    rows: Floats
+    """For each handle: x, y, duration_s, the ROI as first binned, and the previous handle or -1.
+    A fixation that was taken back has NaN for the first three."""
+    merges: tuple[tuple[int, int, int], ...]
+    """The handle of the fixation that caused each, the ROI that went, and the one that stayed."""
     px_per_degree: tuple[float, float]
+    size: tuple[float, float] | None = None
 
-    @classmethod
-    def at(cls, graph: RoiGraph, picture: Picture | None = None) -> "Look":
-        size = graph.size or (picture.size if picture else None)
-        return cls(graph.rois, graph.counts, graph.points, size, graph.px_per_degree)
+    def before(self, stop: int | None, growing: Sequence[tuple[int, float]] = ()) -> "Snapshot":
+        """Return the graph before handle `stop`. `growing` has handles with their dwell so far."""
+        rows = self.rows[:stop].copy()
+        for handle, duration_s in growing:
+            rows[handle : handle + 1, DURATION] = duration_s
+        return replace(self, rows=rows, merges=tuple(m for m in self.merges if m[0] < len(rows)))
+
+    @cached_property
+    def roi_by_handle(self) -> Ints:
+        first = self.rows[:, ROI].astype(np.int64)
+        final = np.arange(max([first.max(initial=0), *(gone for _, gone, _ in self.merges)]) + 1)
+        for _, gone, kept in reversed(self.merges):
+            final[gone] = final[kept]
+        return np.asarray(final[first], dtype=np.int64)
+
+    @cached_property
+    def points(self) -> Floats:
+        """A row of x, y, duration_s and ROI for each fixation, in order."""
+        points = self.rows[:, :PREVIOUS].copy()
+        points[:, ROI] = self.roi_by_handle
+        return np.asarray(points[~np.isnan(points[:, X])], dtype=np.float64)
+
+    @cached_property
+    def rois(self) -> tuple[Roi, ...]:
+        """The ROIs, by id."""
+        points = self.points[np.argsort(self.points[:, ROI], kind="stable")]
+        ids, firsts, counts = np.unique(points[:, ROI], return_index=True, return_counts=True)
+        parts = (np.add, ROI), (np.minimum, DURATION), (np.maximum, DURATION)
+        sums = np.column_stack([counts, *(f.reduceat(points[:, :n], firsts) for f, n in parts)])
+        by_id = zip(map(int, ids), sums.tolist(), strict=True)
+        return described(by_id, self.px_per_degree, self.size)
+
+    @cached_property
+    def counts(self) -> Ints:
+        """The transitions as a matrix, in the order of `rois`."""
+        rois, kept = self.roi_by_handle, ~np.isnan(self.rows[:, X])
+        previous = self.rows[:, PREVIOUS].astype(np.int64)
+        moved = kept & (previous >= 0) & kept[previous] & (rois[previous] != rois)
+        places = np.searchsorted([roi.id for roi in self.rois], rois)
+        counts = np.zeros((len(self.rois), len(self.rois)), dtype=np.int64)
+        np.add.at(counts, (places[previous[moved]], places[moved]), 1)
+        return counts
 
     @cached_property
     def dwell(self) -> Floats:

@@ -1,7 +1,5 @@
 """A trained scanpath model, and its file."""
 
-import zipfile
-import zlib
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
@@ -9,7 +7,7 @@ from pathlib import Path
 import numpy as np
 
 from gazegraph._utils.arrays import Floats
-from gazegraph._utils.files import replacing
+from gazegraph._utils.versioned import DAMAGE, load_arrays, save_arrays
 from gazegraph.errors import GazegraphError
 from gazegraph.geometry import Size
 from gazegraph.scanpath.field import STAGES, Degree
@@ -44,46 +42,39 @@ class Model:
         return px_per_degree, px_per_degree
 
     def save(self, path: Path | str) -> None:
-        with replacing(Path(path)) as scratch, scratch.open("wb") as file:
-            np.savez_compressed(
-                file,
-                scanpath_format=FORMAT,
-                preset=self.recipe.preset,
-                semantics=self.recipe.semantics,
-                cue_names=self.cue_names,
-                policy=self.policy,
-                viewer=self.viewer.weights,
-                duration_weights=self.viewer.duration_weights,
-                duration_spread=self.viewer.duration_spread,
-                habit_gain=self.viewer.habit_gain,
-                diagonal_deg=self.diagonal_deg,
-                images=self.images,
-            )
+        arrays = {
+            "preset": self.recipe.preset,
+            "semantics": self.recipe.semantics,
+            "cue_names": self.cue_names,
+            "policy": self.policy,
+            "viewer": self.viewer.weights,
+            "duration_weights": self.viewer.duration_weights,
+            "duration_spread": self.viewer.duration_spread,
+            "habit_gain": self.viewer.habit_gain,
+            "diagonal_deg": self.diagonal_deg,
+            "images": self.images,
+        }
+        save_arrays(Path(path), arrays, FORMAT, "scanpath_format")
 
     @classmethod
     def load(cls, path: Path | str) -> "Model":
         try:
-            with Path(path).open("rb") as file, np.lib.npyio.NpzFile(file) as stored:
-                if (version := int(stored["scanpath_format"])) > FORMAT:
-                    raise GazegraphError(
-                        f'the model "{path}" has format {version}, and this gazegraph reads up '
-                        f"to {FORMAT}. Upgrade gazegraph."
-                    )
-                durations = stored["duration_weights"], float(stored["duration_spread"])
-                model = cls(
-                    Recipe(stored["preset"].item(), stored["semantics"].item()),
-                    tuple(stored["cue_names"].tolist()),
-                    stored["policy"],
-                    Viewer(stored["viewer"], *durations, float(stored["habit_gain"])),
-                    float(stored["diagonal_deg"]),
-                    tuple(stored["images"].tolist()),
-                )
+            stored = load_arrays(Path(path), FORMAT, "scanpath_format")
+            durations = stored["duration_weights"], float(stored["duration_spread"])
+            model = cls(
+                Recipe(stored["preset"].item(), stored["semantics"].item()),
+                tuple(stored["cue_names"].tolist()),
+                stored["policy"],
+                Viewer(stored["viewer"], *durations, float(stored["habit_gain"])),
+                float(stored["diagonal_deg"]),
+                tuple(stored["images"].tolist()),
+            )
             model._check()
         except OSError as error:
             raise GazegraphError(
                 f'the model "{path}" cannot be opened ({error.strerror}). Check its name.'
             ) from error
-        except (KeyError, TypeError, ValueError, zipfile.BadZipFile, zlib.error) as error:
+        except DAMAGE as error:
             raise GazegraphError(
                 f'"{path}" is no scanpath model, or is damaged. '
                 "Give a file that gazegraph scanpath train wrote."

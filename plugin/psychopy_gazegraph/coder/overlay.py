@@ -7,7 +7,8 @@ from numpy.typing import NDArray
 from pyglet import gl
 
 from gazegraph.drawing.palette import roi_colour
-from gazegraph.rois.graph import Roi, Transitions
+from gazegraph.rois.graph import Transitions
+from gazegraph.rois.snapshot import Roi
 
 if TYPE_CHECKING:
     from psychopy_gazegraph.coder.trial import Trial

@@ -262,4 +262,4 @@ def _earlier_pools(folder: Path, changes: dict[str, Any]) -> dict[str, Any]:
     study = load_study(paths, ReadOptions(), asdict(Settings(**changes)))
     for reason in study.failures.values():
         log.warning("left out of the pooled ROIs: %s", reason)
-    return {image: scene.pool.snapshot() for image, scene in study.scenes.items()}
+    return {image: scene.pool.stored() for image, scene in study.scenes.items()}

@@ -20,8 +20,9 @@ from gazegraph.inputs import (
     Verdict,
 )
 from gazegraph.pipeline.viewing import Viewing
-from gazegraph.rois.graph import Roi, Transitions
+from gazegraph.rois.graph import Transitions
 from gazegraph.rois.regions import Region
+from gazegraph.rois.snapshot import Roi
 
 if TYPE_CHECKING:
     from psychopy_gazegraph.coder.session import GazeSession

@@ -21,7 +21,6 @@ from gazegraph.events import Event
 from gazegraph.images import ImageFolder, Picture
 from gazegraph.inputs import Detection, Finding, Input, RegionChange, Verdict
 from gazegraph.pipeline.viewing import Viewing
-from gazegraph.rois.snapshot import Look
 from psychopy_gazegraph.inference.regions import DetectedRegions
 from psychopy_gazegraph.inference.worker import Worker
 
@@ -112,7 +111,7 @@ class LiveScene:
         Don't hold the consumer's lock. It waits only while `is_settled` is false.
         """
         with self._consumer.lock:
-            trial, look, closed = self._trial(viewing), Look.at(viewing.graph), viewing.closed
+            trial, look, closed = self._trial(viewing), viewing.graph.snapshot(), viewing.closed
         trial.decided.wait(trial.patience_s)
         verdict = judge(look, trial.evidence)
         return self._say(trial, verdict, last=True) if closed else verdict
@@ -187,8 +186,8 @@ class LiveScene:
         if picture and trial.evidence.cues is None and not trial.decided.is_set():
             trial.evidence = trial.evidence._replace(cues=self._cues_of(picture))
         with self._consumer.lock:
-            look, version, closed = Look.at(graph), graph.version, viewing.closed
-            snapshot = graph.snapshot() if picture and version != trial.asked else None
+            look, version, closed = graph.snapshot(), graph.version, viewing.closed
+            snapshot = graph.stored() if picture and version != trial.asked else None
         if picture and snapshot:
             trial.asked = version
             reply = partial(self._queue_reply, trial, version)

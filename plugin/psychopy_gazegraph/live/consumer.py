@@ -21,7 +21,7 @@ from gazegraph.io.xdf.disk import check_new
 from gazegraph.io.xdf.layout import WHOLE_RUN, Setup
 from gazegraph.io.xdf.writer import Writer
 from gazegraph.pipeline.pipeline import Pipeline
-from gazegraph.rois.graph import Snapshot
+from gazegraph.rois.graph import StoredGraph
 from gazegraph.settings import Settings, StreamOptions
 from gazegraph.trackers import Decoder, StreamDescription, decoder_for, portable
 from gazegraph.trackers.choice import MARKER_STREAM
@@ -61,7 +61,7 @@ class Consumer:
         settings: Settings | None = None,
         record: Path | str | None = None,
         observer: str = "",
-        pools: dict[str, Snapshot] | None = None,
+        pools: dict[str, StoredGraph] | None = None,
         images: ImageFolder | None = None,
         sends_markers: bool = False,
         notes: dict[str, Any] | None = None,

@@ -7,11 +7,9 @@ It goes a few rows at a time, so that no step holds the interpreter for long.
 
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field, fields
-from functools import partial
 from operator import attrgetter
 from typing import Any, NamedTuple
 
-from gazegraph.drawing.history import history_rows
 from gazegraph.drawing.trial_view import Heading
 from gazegraph.events import Event
 from gazegraph.geometry import Stimulus
@@ -121,14 +119,14 @@ class Changes:
         lists: tuple[tuple[_Sent, str, int, Callable[[int, int], Any]], ...] = (
             (own, "heading", 1, lambda *_: [Heading.of(viewing)]),
             (own, "graph_merges", *_listed(graph.merges)),
-            (own, "graph", graph.handles, partial(history_rows, graph)),
+            (own, "graph", graph.handles, lambda a, b: graph.snapshot().rows[a:b]),
             (own, "fixations", *_listed(viewing.fixations, _fixation_row)),
             (own, "gaps", *_listed(viewing.gaps)),
             (own, "marks", *_listed(viewing.marks)),
             (own, "findings", *_listed(viewing.findings)),
             (own, "regions", *_listed(viewing.region_changes, _region_row)),
             (pooled, "pool_merges", *_listed(pool.merges)),
-            (pooled, "pool", pool.handles, partial(history_rows, pool)),
+            (pooled, "pool", pool.handles, lambda a, b: pool.snapshot().rows[a:b]),
         )
         for sent, name, length, read in lists:
             start = min(sent.rows.get(name, 0), length)

@@ -5,11 +5,11 @@ from dataclasses import replace
 
 import numpy as np
 
-from gazegraph.drawing.history import History
 from gazegraph.drawing.trial_view import Heading, Story
 from gazegraph.inputs import RegionChange
 from gazegraph.pipeline.viewing import ViewedFixation
 from gazegraph.rois.regions import Region
+from gazegraph.rois.snapshot import Snapshot
 from psychopy_gazegraph.monitor.changes import Patch
 
 
@@ -26,9 +26,18 @@ class Mirror:
             self._head(patch.trial, patch.rows[0])
             return
         story, rows, stop = self.stories[patch.trial], patch.rows, patch.start + len(patch.rows)
-        history = story.pool if patch.name.startswith("pool") else story.graph
-        if patch.name in ("graph", "pool"):
-            history.rows = np.concatenate([history.rows[: patch.start], rows, history.rows[stop:]])
+        if patch.name.startswith(("graph", "pool")):
+            whose = patch.name.removesuffix("_merges")
+            old = getattr(story, whose)
+            if patch.name == whose:
+                new = replace(
+                    old, rows=np.concatenate([old.rows[: patch.start], rows, old.rows[stop:]])
+                )
+            else:
+                new = replace(old, merges=(*old.merges[: patch.start], *rows))
+            sharing = self._by_image[story.heading.stimulus.image] if whose == "pool" else [story]
+            for each in sharing:
+                setattr(each, whose, new)
         elif patch.name == "regions":
             for time_s, name, shape in rows:  # only the latest, as a moving ROI never stops
                 region = shape and Region(name, *shape)
@@ -36,7 +45,7 @@ class Mirror:
                     RegionChange(min(time_s, story.heading.start_s), name, region)
                 ]
         else:
-            items = history.merges if patch.name.endswith("merges") else getattr(story, patch.name)
+            items = getattr(story, patch.name)
             if patch.name == "fixations":
                 rows = [ViewedFixation(*row) for row in rows]
                 stop = len(items)  # what is left of fixations taken back would be out of order
@@ -48,8 +57,10 @@ class Mirror:
             self.stories[number].heading = heading
             return
         group = self._by_image[heading.stimulus.image]
-        pool = group[0].pool if group else History(heading.px_per_degree)
-        self.stories[number] = Story(heading, History(heading.px_per_degree), pool)
+        pool = group[0].pool if group else Snapshot(np.empty((0, 5)), (), heading.px_per_degree)
+        self.stories[number] = Story(
+            heading, Snapshot(np.empty((0, 5)), (), heading.px_per_degree), pool
+        )
         group.append(self.stories[number])
 
     def with_others(self, number: int) -> Story:

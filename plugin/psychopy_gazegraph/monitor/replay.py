@@ -12,7 +12,6 @@ from starlette.concurrency import run_in_threadpool
 from gazegraph.classify.whole_study import understand
 from gazegraph.drawing import layers, panels
 from gazegraph.drawing.frame import Moment
-from gazegraph.drawing.history import History
 from gazegraph.drawing.shapes import Box
 from gazegraph.drawing.trial_view import Story
 from gazegraph.errors import GazegraphError
@@ -22,6 +21,7 @@ from gazegraph.pipeline.scene import Scene
 from gazegraph.pipeline.viewing import Viewing
 from gazegraph.report.overview import Overview, screen_px
 from gazegraph.report.prediction import predicted_path
+from gazegraph.rois.snapshot import Snapshot
 from gazegraph.study.study import Study
 from psychopy_gazegraph.monitor import health
 from psychopy_gazegraph.monitor.background import Background
@@ -103,12 +103,12 @@ class Replay:
         scene = self._study.scenes[image]
         return Overview(scene, screen_px(self._study, scene)).box
 
-    def _make_pool(self, image: str, radius_deg: float | None) -> History:
+    def _make_pool(self, image: str, radius_deg: float | None) -> Snapshot:
         scene = self._study.scenes[image]
         if radius_deg is None:
-            return History.of(scene.pool)
+            return scene.pool.snapshot()
         settings = replace(scene.viewings[0].settings, radius_deg=radius_deg)
-        return History.of(scene.pool.rebinned(settings))
+        return scene.pool.rebinned(settings).snapshot()
 
     def _make_story(self, viewing: Viewing, radius_deg: float | None) -> Story:
         graph, image = viewing.graph, viewing.stimulus.image
@@ -116,9 +116,9 @@ class Replay:
             graph = graph.rebinned(replace(viewing.settings, radius_deg=radius_deg))
         group, pool = self._study.scenes[image].viewings, self._pool(image, radius_deg)
         place = group.index(viewing)
-        stories = [Story.of(other, History(graph.px_per_degree), pool) for other in group]
+        stories = [Story.of(other, pool, pool) for other in group]
         earlier, later = stories[:place], stories[place + 1 :]
-        return replace(stories[place], graph=History.of(graph), earlier=earlier, later=later)
+        return replace(stories[place], graph=graph.snapshot(), earlier=earlier, later=later)
 
 
 def _findings(

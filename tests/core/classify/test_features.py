@@ -10,14 +10,13 @@ from gazegraph.classify.evidence import Evidence, Found
 from gazegraph.classify.features import FEATURES
 from gazegraph.cues.maps import with_content
 from gazegraph.inputs import Detection, Verdict
-from gazegraph.rois.snapshot import Look
 from looks import graph_of
 
 A, B, C = (80, 80), (400, 80), (240, 400)
 
 
 def look_at(*fixations):
-    return Look.at(graph_of(*fixations))
+    return graph_of(*fixations).snapshot()
 
 
 def cues_with(face, gazed):

@@ -6,21 +6,19 @@ import pytest
 
 from gaze import A, B, C, looks, run
 from gazegraph.drawing.frame import Moment
-from gazegraph.drawing.history import History
 from gazegraph.drawing.trial_view import Story
 from gazegraph.geometry import Stimulus
 from gazegraph.inputs import Detection, RegionChange, TrialEnd, TrialStart
 from gazegraph.rois.graph import RoiGraph
 from gazegraph.rois.regions import grid, mask, rectangle
+from gazegraph.rois.snapshot import Snapshot
 from gazegraph.settings import Settings
 
 IMAGE, BOX = Stimulus("a.png", (1000, 800)), (0, 0, 1000, 800)
 
 
 def story_of(*inputs):
-    stories = [
-        Story.of(v, History.of(v.graph), History.of(v.pool)) for v in run(*inputs)[0].viewings
-    ]
+    stories = [Story.of(v, v.graph.snapshot(), v.pool.snapshot()) for v in run(*inputs)[0].viewings]
     stories[-1].earlier = stories[:-1]
     return stories[-1]
 
@@ -44,11 +42,10 @@ def test_a_history_gives_the_graph_as_it_stood_after_every_fixation(binning):
         if random.random() < 0.1:
             graph.amend(handle, None)
         seen.append((graph.rois, graph.counts))
-    history = History.of(graph)
+    history = graph.snapshot()
     for stop, (rois, counts) in enumerate(seen, 1):
-        standing = history.standing(stop)
-        expected = [(roi.id, roi.x, roi.y, roi.fixations, roi.dwell_s) for roi in rois]
-        np.testing.assert_allclose(standing.nodes, expected)
+        standing = history.before(stop)
+        np.testing.assert_allclose(standing.rois, rois)
         np.testing.assert_array_equal(standing.counts, counts)
 
 
@@ -57,8 +54,8 @@ def test_merges_are_followed_to_the_oldest_roi_and_only_once_they_happen():
         [[0, 0, 1, 1, -1], [9, 0, 1, 2, 0], [3, 0, 1, 3, 1], [6, 0, 1, 2, 2], [2, 0, 1, 1, 3]],
         float,
     )
-    history = History((1, 1), rows, [(3, 3, 2), (4, 2, 1)])
-    assert [history.standing(stop).roi_by_handle.tolist() for stop in (3, 4, 5)] == [
+    history = Snapshot(rows, ((3, 3, 2), (4, 2, 1)), (1, 1))
+    assert [history.before(stop).roi_by_handle.tolist() for stop in (3, 4, 5)] == [
         [1, 2, 3],
         [1, 2, 2, 2],
         [1, 1, 1, 1, 1],
@@ -120,7 +117,7 @@ def test_where_arrows_are_too_many_the_rarest_all_go_and_the_figure_says_so():
     places = [(100.0 + 250 * (i % 4), 100.0 + 250 * (i // 4)) for i in range(12)]
     once_each = [place for pair in permutations(places, 2) for place in pair]
     story = story_of(TrialStart(0, IMAGE), *looks(*once_each), TrialEnd(99))
-    counts = story.graph.standing().counts
+    counts = story.graph.counts
     *arrows, footnote = shown(story, 99)["layers"]["arrows"]
     rarest = int(footnote[2].split()[2])
     assert len(arrows) == (counts >= rarest).sum() <= 80 < (counts >= rarest - 1).sum()

@@ -8,7 +8,6 @@ import pytest
 
 from gaze import SCREEN, A, B, looks
 from gazegraph.drawing.frame import Moment
-from gazegraph.drawing.history import history_rows
 from gazegraph.geometry import Stimulus
 from gazegraph.images import ImageFolder, Picture
 from gazegraph.inputs import Finding, Fixation, ImageMove, Mark, TrialEnd, TrialStart, Verdict
@@ -70,8 +69,8 @@ def test_the_mirror_ends_up_as_the_pipeline(seed, dropped):
             (*measured(f), f.roi) for f in viewing.fixations
         ]
         for history, graph in ((story.graph, viewing.graph), (story.pool, viewing.pool)):
-            np.testing.assert_array_equal(history.rows, history_rows(graph))
-            assert history.merges == graph.merges
+            np.testing.assert_array_equal(history.rows, graph.snapshot().rows)
+            assert list(history.merges) == graph.merges
         assert (story.marks, story.findings) == (viewing.marks, viewing.findings)
         assert story.heading.end_s == viewing.end_s
         assert story.regions_at(viewing.end_s) == list(viewing.regions.values())

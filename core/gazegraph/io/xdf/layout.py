@@ -6,7 +6,7 @@ from typing import Any
 from gazegraph import __version__
 from gazegraph.geometry import Screen
 from gazegraph.inputs import Message
-from gazegraph.rois.graph import Snapshot
+from gazegraph.rois.graph import StoredGraph
 from gazegraph.settings import Settings, StreamOptions
 
 FORMAT = 1
@@ -24,7 +24,7 @@ class Setup:
     settings: Settings = field(default_factory=Settings)
     options: StreamOptions = field(default_factory=StreamOptions)
     observer: str = ""
-    pools: dict[str, Snapshot] = field(default_factory=dict)
+    pools: dict[str, StoredGraph] = field(default_factory=dict)
     notes: dict[str, Any] = field(default_factory=dict)
     format: int = FORMAT
     release: str = __version__

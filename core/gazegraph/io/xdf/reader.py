@@ -44,7 +44,7 @@ def read(path: Path, options: ReadOptions | None = None) -> Recording:
     """Read an XDF file. Options that say how to read gaze or markers go before the live run's."""
     path, options = Path(path), options or ReadOptions()
     if not is_recording(path):
-        from gazegraph.io import labrecorder  # which is built on this package
+        from gazegraph.io.xdf import labrecorder  # which is built on this package
 
         return labrecorder.read(path, options)
     contents = load(path)

@@ -35,6 +35,10 @@ class Detected(NamedTuple):
     """Like `x` and `y`, the fixation's mean so far."""
     cause: str
     """For gaps: `lost`, `no_data` or `frozen`, and at their end also `blink`."""
+    pursuit: bool = False
+    """Whether gaze followed something that moved."""
+    path: tuple[tuple[float, float, float], ...] = ()
+    """For a pursuit, gaze as (time_s, x, y) about every 40 ms from its onset to its offset."""
 
 
 _as_detected = partial(tuple.__new__, Detected)
@@ -138,4 +142,5 @@ class FixationDetector:
         rows = self._outbox[:count].tolist()
         for row in rows:
             row[0], row[-1] = _KINDS[row[0]], _CAUSES[row[-1]]
+            row += False, ()
         return list(map(_as_detected, rows))

@@ -56,11 +56,6 @@ def coordinates_name(given: str) -> str:
     return name
 
 
-def is_centred(coordinates: str) -> bool:
-    """Tell whether (0, 0) is the screen's centre, and so no sign of lost gaze."""
-    return "centre" in COORDINATES[coordinates_name(coordinates)]
-
-
 def axes(coordinates: str, screen: Screen) -> Axes:
     """Return how positions in these coordinates lie on the screen.
 

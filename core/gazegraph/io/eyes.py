@@ -1,6 +1,7 @@
 """One point of gaze, and one run of fixations, from a file's left and right eye."""
 
 from collections.abc import Mapping, Sequence
+from functools import reduce
 from itertools import pairwise
 
 import numpy as np
@@ -10,7 +11,11 @@ from gazegraph.coordinates import Axes
 from gazegraph.errors import GazegraphError
 from gazegraph.inputs import Fixation, Samples
 from gazegraph.trackers.eyes import Eyes
+from gazegraph.trackers.lost import in_pixels
 from gazegraph.trackers.profile import EYES, EyeColumns, Profile
+
+Part = tuple[str, Floats, Floats]
+"""An eye's name, its times, and its columns x, y and pupil."""
 
 
 def chosen(recorded: Sequence[str], eye: str) -> Sequence[str]:
@@ -22,16 +27,28 @@ def chosen(recorded: Sequence[str], eye: str) -> Sequence[str]:
     return recorded if eye == "both" else [eye]
 
 
+def on_one_clock(parts: Sequence[Part]) -> tuple[Floats, dict[str, Floats]]:
+    """Return all the parts' times, and each eye's columns with NaN where it has no row."""
+    times_s = [time_s for _, time_s, _ in parts]
+    found = {side: values for side, _, values in parts}
+    if len(found) == len(parts) and all(np.array_equal(times_s[0], other) for other in times_s):
+        return times_s[0], found
+    every_s = reduce(np.union1d, times_s)
+    found = {side: np.full((len(every_s), 3), np.nan) for side in found}
+    for side, time_s, values in parts:
+        found[side][np.searchsorted(every_s, time_s)] = values
+    return every_s, found
+
+
 def gaze(time_s: Floats, eyes: Mapping[str, Floats], eye: str, axes: Axes) -> Samples:
     """Combine eyes, each given as the columns x, y and pupil, with NaN where it is lost."""
     used = chosen(list(eyes), eye)
     time_s = np.ascontiguousarray(time_s, np.float64)
     if list(used) == ["both"]:
         x, y, pupil = np.array(eyes["both"].T, np.float64, order="C")
-        return _samples(time_s, *axes.to_pixels(x, y), np.where(pupil > 0, pupil, np.nan))
+        return _samples(time_s, *in_pixels(x, y, axes), np.where(pupil > 0, pupil, np.nan))
     columns = {name: EyeColumns(*range(3 * at, 3 * at + 3)) for at, name in enumerate(used)}
-    # The readers have marked lost gaze already, and centred coordinates have no other sign of it.
-    combiner = Eyes(columns, Profile("file", "pixels-center"), axes)
+    combiner = Eyes(columns, Profile("file"), axes)
     values = np.ascontiguousarray(np.hstack([eyes[name] for name in used]), np.float64)
     return _samples(time_s, *combiner.combine(time_s, values))
 

@@ -7,37 +7,45 @@ from typing import cast
 import numpy as np
 
 from gazegraph._utils.arrays import Floats, Ints
-from gazegraph._utils.compiled import njit
-from gazegraph.coordinates import Axes, is_centred
+from gazegraph._utils.compiled import inner, njit
+from gazegraph.coordinates import Axes
+from gazegraph.trackers.lost import is_seen, signs
 from gazegraph.trackers.profile import EYES, EyeColumns, Profile
 
 _MEMORY_S = 0.1
 """The eyes' disparity is averaged over about this long, since a closing lid distorts its end."""
-_LOST_IN_A_CORNER = (0.0, -1.0)
 _NOWHERE = (math.nan, math.nan)
+_is_seen = inner(is_seen)
 
 
 @njit(nogil=True, cache=True)
 def _combine(
-    time_s: Floats, values: Floats, columns: Ints, rules: Floats, state: Floats, out: Floats
+    time_s: Floats,
+    values: Floats,
+    columns: Ints,
+    mapping: Floats,
+    limits: tuple[float, float, float],
+    lost: Floats,
+    state: Floats,
+    out: Floats,
 ) -> None:
     """Fill `out` with x, y and pupil.
 
-    `columns` has a row each for left, right and both. `rules` holds the scales and origins of x, y
-    and pupil, the least validity, the largest position, and the signs of lost gaze. `state` holds
-    half of right minus left for x, y and pupil, the last time, and room for each eye's values.
+    `columns` has a row each for left, right and both. `mapping` holds the scales and origins of
+    x, y and pupil, `limits` the least and most validity and the farthest position, and `lost` the
+    signs of lost gaze. `state` holds half of right minus left for x, y and pupil, the last time,
+    and room for each eye's values.
     """
+    min_valid, max_valid, farthest = limits
     for row in range(len(time_s)):
         for eye in range(3):
             x = y = pupil = math.nan
             if columns[eye, 0] >= 0:
                 x, y = values[row, columns[eye, 0]], values[row, columns[eye, 1]]
-                seen = abs(x) <= rules[7] and abs(y) <= rules[7]
-                if columns[eye, 3] >= 0 and values[row, columns[eye, 3]] < rules[6]:
-                    seen = False
-                for sign in range(8, len(rules)):
-                    if x == rules[sign] and y == rules[sign]:
-                        seen = False
+                seen = _is_seen(x, y, farthest, lost)
+                if columns[eye, 3] >= 0:
+                    validity = values[row, columns[eye, 3]]
+                    seen &= not (validity < min_valid or validity > max_valid)
                 if not seen:
                     x = y = math.nan
                 elif columns[eye, 2] >= 0 and 0 < values[row, columns[eye, 2]] < math.inf:
@@ -56,7 +64,7 @@ def _combine(
             else:
                 value, now = (left + right) / 2, (right - left) / 2
                 state[part] = now if math.isnan(half) else half + weight * (now - half)
-            out[part, row] = value * rules[part] + rules[3 + part]
+            out[part, row] = value * mapping[part] + mapping[3 + part]
 
 
 class Eyes:
@@ -70,13 +78,11 @@ class Eyes:
         self._columns = np.array(table, np.int64)
         self._places = [tuple(row[:4]) for row in table]
         self._profile, self._axes = profile, axes
-        self._lost = (
-            *profile.lost,
-            *(() if is_centred(profile.coordinates) else _LOST_IN_A_CORNER),
-        )
-        mapping = (*axes[:2], profile.pupil_scale, *axes[2:], 0.0)
-        self._rules = np.array(
-            [*mapping, profile.min_valid, profile.lost_beyond, *self._lost], float
+        self._lost = signs(axes, profile.lost)
+        self._rules = (
+            np.array([*axes[:2], profile.pupil_scale, *axes[2:], 0.0], float),
+            (float(profile.min_valid), float(profile.max_valid), float(profile.lost_beyond)),
+            np.array(self._lost),
         )
         self._state = np.full(13, np.nan)
         self.combine(np.empty(0), np.empty((0, 1)))  # compiles now, not in a trial
@@ -84,7 +90,7 @@ class Eyes:
     def combine(self, time_s: Floats, values: Floats) -> Floats:
         """Return three rows: x and y in screen pixels, and pupil size. NaN is lost."""
         out = np.empty((3, len(time_s)))
-        _combine(time_s, values, self._columns, self._rules, self._state, out)
+        _combine(time_s, values, self._columns, *self._rules, self._state, out)
         return out
 
     def position(self, row: Sequence[float]) -> tuple[float, float]:
@@ -104,9 +110,9 @@ class Eyes:
 
     def _seen(self, row: Sequence[float], eye: int) -> tuple[float, float] | None:
         at_x, at_y, _, at_valid = self._places[eye]
-        if at_x < 0 or (at_valid >= 0 and row[at_valid] < self._profile.min_valid):
+        profile = self._profile
+        validity = row[at_valid] if at_valid >= 0 else math.nan
+        if at_x < 0 or validity < profile.min_valid or validity > profile.max_valid:
             return None
-        x, y, limit = float(row[at_x]), float(row[at_y]), self._profile.lost_beyond
-        if -limit <= x <= limit and -limit <= y <= limit and not (x == y and x in self._lost):
-            return x, y
-        return None
+        x, y = float(row[at_x]), float(row[at_y])
+        return (x, y) if is_seen(x, y, profile.lost_beyond, self._lost) else None

@@ -10,6 +10,7 @@ import tomli
 from gazegraph.coordinates import coordinates_name
 from gazegraph.errors import GazegraphError
 from gazegraph.trackers.description import Channel, StreamDescription
+from gazegraph.trackers.lost import FARTHEST
 
 Column = str | int | None
 """A channel's label, or its place counted from 0."""
@@ -50,9 +51,10 @@ class Profile:
     fixations: FixationColumns = field(default_factory=FixationColumns)
     duration_unit: str = ""
     min_valid: float = 0.5
+    max_valid: float = math.inf
     lost: tuple[float, ...] = ()
     """Gaze is lost where x and y both have one of these values."""
-    lost_beyond: float = 32767.0
+    lost_beyond: float = FARTHEST
     pupil_scale: float = 1.0
     match: dict[str, Any] = field(default_factory=dict)
     layout: StreamDescription | None = None
@@ -71,6 +73,7 @@ _SCHEMA: dict[str, Any] = {
     "name": str,
     "coordinates": str,
     "min_valid": _NUMBER,
+    "max_valid": _NUMBER,
     "lost": [_NUMBER],
     "lost_beyond": _NUMBER,
     "pupil_scale": _NUMBER,
@@ -141,6 +144,8 @@ def parse_profile(text: str, name: str) -> Profile:
         fixations = table.pop("fixations", {})
         stream = table.pop("stream", {})
         name, coordinates = table.pop("name", name), table.pop("coordinates", "")
+        if "max_valid" in table:  # a code in which 0 is best
+            table.setdefault("min_valid", 0)
         profile = Profile(
             name=name,
             coordinates=coordinates and coordinates_name(coordinates),

@@ -2,9 +2,9 @@ import subprocess
 import sys
 from importlib.util import find_spec
 
+import h5py
 import numpy as np
 import pytest
-import tables
 
 import gazegraph
 from gazegraph import GazegraphError
@@ -62,8 +62,8 @@ def test_a_file_from_2013_takes_its_images_from_the_conditions(data):
     assert (trials.samples.sum(), set(trials.observer)) == (8323, {"E1S01"})
     recording = read(path, ReadOptions(eye="left"))
     assert recording.screen == Screen((1280, 1024))
-    with tables.open_file(str(path)) as file:
-        rows = file.root.data_collection.events.eyetracker.BinocularEyeSampleEvent.read()
+    with h5py.File(path) as file:
+        rows = file["data_collection/events/eyetracker/BinocularEyeSampleEvent"][:]
     seen = np.where(np.isin(rows["status"], (40, 44)), np.nan, 1.0)
     assert np.isnan(seen[rows["left_gaze_x"] == -1]).all()
     expected = [640 + seen * rows["left_gaze_x"], 512 - seen * rows["left_gaze_y"]]
@@ -84,6 +84,83 @@ def test_a_current_file_gives_gaze_in_pixels_from_its_windows_units(current):
 
 
 def test_other_hdf5_files_are_refused(tmp_path):
-    tables.open_file(str(tmp_path / "other.h5"), "w").close()
+    h5py.File(tmp_path / "other.h5", "w").close()
     with pytest.raises(GazegraphError, match="no eye samples from ioHub"):
         read(tmp_path / "other.h5")
+
+
+TIME_S = 10 + np.arange(200) / 200
+X = np.repeat([-300.0, 300.0], 100) + np.arange(200) % 2
+BOTH = {f"{side}_gaze_{a}": v for side in ("left", "right") for a, v in (("x", X), ("y", 100))}
+
+
+def written(path, binocular=None, monocular=None, rows=(slice(None), slice(None))):
+    """Write the columns that are read. Those not given hold 0."""
+    own = ("gaze_x", "gaze_y", "gaze_z", "pupil_measure1")
+    kinds = {
+        "Binocular": (binocular, [f"{side}_{name}" for side in ("left", "right") for name in own]),
+        "Monocular": (monocular, ["eye", *own]),
+    }
+    with h5py.File(path, "w") as file:
+        file["session_meta_data"] = np.array([(1, b"s")], [("session_id", "u4"), ("code", "S9")])
+        for (kind, (columns, names)), kept in zip(kinds.items(), rows, strict=True):
+            if columns:
+                fields = [(name, "f8") for name in ("time", "logged_time", *names)]
+                table = np.zeros(200, [("session_id", "u4"), ("status", "u1"), *fields])
+                for name, values in ({"session_id": 1, "time": TIME_S} | columns).items():
+                    table[name] = values
+                file[f"events/{kind}EyeSampleEvent"] = table[kept]
+    return path
+
+
+def analyzed(path):
+    screen = {"screen_px": (1000, 800), "px_per_degree": 40, "coordinates": "pixels"}
+    return gazegraph.analyze(path, scenes=False, **screen)
+
+
+def assert_two_looks(study, samples=200, faults=""):
+    trial = study.trials.iloc[0]
+    assert (trial.samples, trial.faults) == (samples, faults)
+    assert trial.lost_fraction <= (0.011 if faults else 0)
+    np.testing.assert_allclose(study.fixations[["x", "y"]], [[200.5, 300], [800.5, 300]], atol=0.1)
+
+
+def test_a_pickle_in_a_file_is_never_run(tmp_path):
+    path, proof = written(tmp_path / "a.h5", BOTH), tmp_path / "ran"
+    with h5py.File(path, "a") as file:
+        for node in file, file["events"], file["events/BinocularEyeSampleEvent"]:
+            node.attrs["TITLE"] = np.bytes_(f"cos\nmkdir\n(V{proof.as_posix()}\ntR.".encode())
+    assert_two_looks(analyzed(tmp_path))
+    assert not proof.exists()
+
+
+def test_neons_optical_axes_give_only_the_pupil(tmp_path):
+    axes = {"left_gaze_x": 0.6, "left_gaze_z": 0.8, "left_pupil_measure1": 3}
+    axes["right_pupil_measure1"] = 4
+    study = analyzed(written(tmp_path / "a.h5", axes, {"eye": 28, "gaze_x": X, "gaze_y": 100}))
+    assert_two_looks(study)
+    assert study.fixations.pupil.tolist() == [3.5, 3.5]
+    with pytest.raises(GazegraphError, match="no gaze on the screen"):
+        analyzed(written(tmp_path / "b.h5", axes))
+
+
+def test_pupil_cores_two_tables_are_joined_without_its_rows_of_pupils(tmp_path):
+    first = np.arange(200) < 100
+    one = {"eye": 22, "gaze_x": np.where(first, np.nan, X), "gaze_y": 100, "pupil_measure1": 30}
+    one["time"] = TIME_S + 0.002 * first
+    assert_two_looks(analyzed(written(tmp_path / "a.h5", BOTH, one, (first, slice(None)))))
+
+
+def test_with_the_status_unset_only_a_missing_pupil_is_lost_gaze(tmp_path):
+    assert_two_looks(analyzed(written(tmp_path / "a.h5", BOTH | {"status": 255})))
+    pupil = np.where(np.arange(200) // 20 == 2, 0, 4)
+    closing = BOTH | {"status": 255, "left_pupil_measure1": pupil, "right_pupil_measure1": pupil}
+    lost = analyzed(written(tmp_path / "b.h5", closing)).trials.lost_fraction[0]
+    assert lost == pytest.approx(0.1)
+
+
+@pytest.mark.parametrize(("wild", "logged"), [([199], 0), ([0], 0), ([50, 51], 0), (range(9), 1)])
+def test_wild_timestamps_are_left_out(tmp_path, wild, logged):
+    time_s = TIME_S + 264_000 * np.isin(np.arange(200), wild)
+    path = written(tmp_path / "a.h5", BOTH | {"time": time_s, "logged_time": logged * TIME_S})
+    assert_two_looks(analyzed(path), 200 - len(wild), "bad_timestamp")

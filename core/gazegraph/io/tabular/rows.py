@@ -7,6 +7,7 @@ from itertools import pairwise
 import numpy as np
 
 from gazegraph._utils.arrays import Bools, Floats, Ints
+from gazegraph.clocks import strays
 from gazegraph.errors import GazegraphError
 from gazegraph.geometry import Stimulus
 from gazegraph.inputs import Fault, Fixation, Samples, TrialStart
@@ -88,7 +89,7 @@ def _interleaved(firsts: Bools) -> bool:
 
 def _by_time(table: Table, column: str, time_s: Floats, rows: Ints) -> tuple[Ints, list[str]]:
     """Return a trial's rows in the order of their times, and what was wrong with those."""
-    wild = timestamps.wild(time_s[rows])
+    wild = strays.wild(time_s[rows])
     # Many wild timestamps are no slips of a clock, but rows out of order.
     kept = rows[~wild] if wild.sum() <= 1 + len(rows) / 100 else rows
     steps_s = np.diff(time_s[kept], prepend=math.nan)
@@ -106,7 +107,7 @@ def _by_time(table: Table, column: str, time_s: Floats, rows: Ints) -> tuple[Int
             "as the row before has. The times are rounded, which a spreadsheet does on saving, or "
             "are in another unit. Export the file again, with all their digits.",
         )
-    faults = {"bad_timestamp": len(kept) < len(rows), "out_of_order": (steps_s < 0).any()}
+    faults = {strays.FAULT: len(kept) < len(rows), "out_of_order": (steps_s < 0).any()}
     return kept[np.argsort(time_s[kept], kind="stable")], [
         k for k, found in faults.items() if found
     ]

@@ -4,29 +4,25 @@ import math
 import re
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
 
+import h5py
 import numpy as np
-import tables
 
 from gazegraph.coordinates import Axes, axes, coordinates_name
 from gazegraph.errors import GazegraphError
 from gazegraph.geometry import Screen, Stimulus
 from gazegraph.images.names import SUFFIXES
-from gazegraph.inputs import Fixation, Input, Mark, Restart, Samples, TrialStart
+from gazegraph.inputs import Fixation, Input, Mark, Restart, TrialStart
 from gazegraph.io import eyes, source
 from gazegraph.io.messages import Text, marked_trials, within
 from gazegraph.io.options import ReadOptions
 from gazegraph.io.recording import Recording
 from gazegraph.io.tabular.rows import fixations_of
 from gazegraph.io.timeline import Trial, after_s, on_axes
+from gazegraph.io.vendors.iohub_samples import EYES, TABLES, Rows, samples
+from gazegraph.trackers.lost import in_pixels
 
-Rows = Any
-"""One of the file's tables, as a structured array."""
-
-_SAMPLES = ("BinocularEyeSampleEvent", "GazepointSampleEvent", "MonocularEyeSampleEvent")
 _OTHERS = ("FixationEndEvent", "MessageEvent", "LogEvent", "session_meta_data", "EXP_CV")
-_EYES = {21: "left", 22: "right"}
 _UNITS = {
     **dict.fromkeys(("pix", "pixel", "pixels"), "pixels-center"),
     **dict.fromkeys(("norm", "normalized"), "normalized-center"),
@@ -42,15 +38,15 @@ _BUILDER_FILE = re.compile(r"\d\dh\d\d")
 
 
 def read(path: Path, options: ReadOptions) -> Recording:
-    with source.damage_reported(path, tables.HDF5ExtError, ValueError, SystemError):
+    with source.damage_reported(path, ValueError, KeyError, RuntimeError, TypeError):
         stored = _load(path)
-    name = next((name for name in _SAMPLES if name in stored), None)
-    if name is None:
+    names = [name for name in TABLES if name in stored]
+    if not names:
         raise GazegraphError(
             f'"{path}" holds no eye samples from ioHub. Check that the tracker was recording, and '
             "that its events were saved."
         )
-    sessions = np.unique(stored[name]["session_id"]).tolist()
+    sessions = np.unique(np.hstack([stored[name]["session_id"] for name in names])).tolist()
     inputs: list[Input] = []
     screens = set()
     for session in sessions:
@@ -58,13 +54,13 @@ def read(path: Path, options: ReadOptions) -> Recording:
         texts, log = (_texts(own.get(name)) for name in ("MessageEvent", "LogEvent"))
         screen, mapping = _display(path, [*log, *texts], options)
         screens.add(screen)
-        samples = _samples(own[name], options.eye, mapping)
+        gaze, faults = samples([own[name] for name in names], options.eye, mapping)
         code = "".join(_strings(own["session_meta_data"]["code"])[:1])
         # Builder's code is the session, which all participants share. Its file name holds theirs.
         if len(sessions) == 1 and (_NAMELESS.fullmatch(code) or _BUILDER_FILE.search(path.stem)):
             code = ""
         trials = [
-            within(trial, float(samples.time_s[0]), after_s(samples.time_s))
+            within(trial, float(gaze.time_s[0]), after_s(gaze.time_s))
             for trial in _trials(own, texts, options)
         ]
         trials = [
@@ -74,21 +70,27 @@ def read(path: Path, options: ReadOptions) -> Recording:
         tracked = options.fixations == "tracker" and "FixationEndEvent" in own
         fixations = _fixations(own["FixationEndEvent"], options.eye, mapping) if tracked else []
         inputs += [Restart()] if inputs else []
-        inputs += on_axes(trials, [Mark(*text) for text in texts], samples, fixations)
+        inputs += on_axes(trials, [*faults, *(Mark(*text) for text in texts)], gaze, fixations)
     if len(screens) > 1:
         raise GazegraphError(f'the sessions in "{path}" had different screens. Give --screen-px.')
     return Recording(str(path), inputs, screens.pop())
 
 
 def _load(path: Path) -> dict[str, Rows]:
-    with tables.open_file(str(path)) as file:
-        found = {
-            re.sub(r"_\d+$", "", table.name): table
-            for table in file.walk_nodes("/", "Table")
-            if table.name.startswith((*_SAMPLES, *_OTHERS)) and table.nrows
-        }
-        source.check_size(path, sum(table.size_in_memory for table in found.values()))
-        stored = {name: table.read() for name, table in found.items()}
+    """Return the tables. PyTables would unpickle their attributes, and so run the file's code."""
+    found = {}
+
+    def note(name: str, node: h5py.HLObject) -> None:
+        name = re.sub(r"_\d+$", "", name.rpartition("/")[2])
+        is_table = isinstance(node, h5py.Dataset) and node.dtype.names and node.size
+        # A table may point into other files of this computer, which ioHub's never do.
+        if is_table and name in (*TABLES, *_OTHERS) and not (node.external or node.is_virtual):
+            found[name] = node
+
+    with h5py.File(path, "r") as file:
+        file.visititems(note)
+        source.check_size(path, sum(table.nbytes for table in found.values()))
+        stored = {name: table[:] for name, table in found.items()}
     return stored if "session_meta_data" in stored else {}
 
 
@@ -102,7 +104,6 @@ def _of_session(rows: Rows, session: int) -> Rows:
         rows = rows[np.isin(rows[column], (0, session))]
     if "filter_id" in rows.dtype.names and len(rows):
         rows = rows[rows["filter_id"] == rows["filter_id"].min()]  # filters store copies
-        rows = rows[np.argsort(rows["time"], kind="stable")]
     return rows
 
 
@@ -114,7 +115,8 @@ def _strings(column: Rows) -> list[str]:
 
 
 def _texts(rows: Rows | None) -> list[Text]:
-    return [] if rows is None else list(map(Text, rows["time"].tolist(), _strings(rows["text"])))
+    texts = () if rows is None else map(Text, rows["time"].tolist(), _strings(rows["text"]))
+    return sorted(texts, key=lambda text: text.time_s)
 
 
 def _display(path: Path, texts: list[Text], options: ReadOptions) -> tuple[Screen, Axes]:
@@ -138,34 +140,14 @@ def _display(path: Path, texts: list[Text], options: ReadOptions) -> tuple[Scree
     return screen, axes(_UNITS.get(units, units), screen)
 
 
-def _samples(rows: Rows, eye: str, mapping: Axes) -> Samples:
-    def columns(prefix: str, lost: Rows) -> Rows:
-        names = (f"{prefix}gaze_x", f"{prefix}gaze_y", f"{prefix}pupil_measure1")
-        return np.where(lost[:, None], np.nan, np.column_stack([rows[name] for name in names]))
-
-    status = rows["status"]
-    if "left_gaze_x" in rows.dtype.names:
-        # The tens are the left eye's status and the ones the right's; from 2 on it is lost.
-        found = {
-            "left": columns("left_", status // 10 >= 2),
-            "right": columns("right_", status % 10 >= 2),
-        }
-    else:
-        found = {
-            _EYES.get(code, "both"): columns("", (status != 0) | (rows["eye"] != code))
-            for code in np.unique(rows["eye"]).tolist()
-        }
-    return eyes.gaze(rows["time"], found, eye, mapping)
-
-
 def _fixations(rows: Rows, eye: str, mapping: Axes) -> list[Fixation]:
     found = {}
     for code in np.unique(rows["eye"]).tolist():
         names = ("time", "duration", "average_gaze_x", "average_gaze_y", "average_pupil_measure1")
         end_s, lasted_s, x, y, pupil = (rows[n][rows["eye"] == code].astype(float) for n in names)
-        found[_EYES.get(code, "both")] = fixations_of(
-            end_s - lasted_s, end_s, *mapping.to_pixels(x, y), np.where(pupil > 0, pupil, np.nan)
-        )
+        pupil = np.where(pupil > 0, pupil, np.nan)
+        own = fixations_of(end_s - lasted_s, end_s, *in_pixels(x, y, mapping), pupil)
+        found[EYES.get(code, "both")] = [seen for seen in own if math.isfinite(seen.x)]
     return eyes.fixations(found, eye)
 
 

@@ -1,16 +1,20 @@
 """Gaze and images for the scene tests."""
 
+import os
+import tempfile
+
 import numpy as np
 from PIL import Image
 from skimage import data
 
 from gazegraph import Settings
-from gazegraph.cues import cache
+from gazegraph.cues import backbone
 from gazegraph.cues.backbone import grid
 from gazegraph.rois.graph import RoiGraph
 
 FACE, HELMET = (224, 120), (400, 430)
 """In scikit-image's astronaut, which is 512 pixels square."""
+_load, _CACHE = backbone.load, os.environ.get("GAZEGRAPH_CACHE")
 
 
 def graph_of(*fixations, size=(512, 512), px_per_degree=16.0):
@@ -44,5 +48,14 @@ def use_colours_as_features(monkeypatch):
         patches = Image.fromarray(pixels).resize(grid(pixels.shape[1::-1]), Image.Resampling.BOX)
         return np.tile(np.asarray(patches, np.float32) / 128 - 1, 128)
 
-    monkeypatch.setattr(cache, "_backbone", lambda: network)
+    # Other tests must not find these maps.
+    monkeypatch.setenv("GAZEGRAPH_CACHE", tempfile.mkdtemp(dir=_CACHE))
+    monkeypatch.setattr(backbone, "load", lambda: network)
     return calls
+
+
+def without_the_model(monkeypatch, folder):
+    """As on an offline computer that has computed nothing yet."""
+    monkeypatch.setattr(backbone, "load", _load)
+    monkeypatch.setenv(backbone.FOLDER_VARIABLE, str(folder / "no model"))
+    monkeypatch.setenv("GAZEGRAPH_CACHE", str(folder / "empty cache"))

@@ -9,9 +9,7 @@ import pandas as pd
 from PIL import Image
 
 import gazegraph
-from gazegraph._utils.files import replacing
-from gazegraph.cues.backbone import Backbone
-from gazegraph.cues.cache import user_cache
+from gazegraph.cues.cache import require_cues, user_cache
 from gazegraph.cues.maps import ATTRIBUTES
 from gazegraph.images import Picture
 
@@ -19,13 +17,16 @@ SIZE = (800, 600)
 PX_PER_DEGREE = 24.0
 FOLDER = Path(os.environ.get("GAZEGRAPH_DATA", Path(__file__).parents[3] / "shared/data")) / "osie"
 CACHE = user_cache()
+COPY = "1374.jpg"
+"""The same photograph as 1279, which must not be on both sides of a split."""
 
 
 def names(part="all"):
     """Return the file names of "all", "odd" (training) or "even" (test) images."""
     wanted = {"all": (0, 1), "odd": (1,), "even": (0,)}[part]
+    left_out = COPY if part == "even" else None
     paths = sorted((FOLDER / "images").glob("*.jpg"))
-    return [path.name for path in paths if int(path.stem) % 2 in wanted]
+    return [path.name for path in paths if int(path.stem) % 2 in wanted and path.name != left_out]
 
 
 def picture(name):
@@ -51,14 +52,7 @@ def masks(name):
     return (bits[..., None] >> np.arange(len(ATTRIBUTES), dtype=np.uint16) & 1).astype(bool)
 
 
-_backbone = cache(Backbone)
-
-
 def features(name):
-    """Return the image's DINOv2 features, 24 x 32 x 384, computed once and then kept."""
-    path = CACHE / "dino" / f"{Path(name).stem}.npy"
-    if not path.exists():
-        patches = _backbone()(picture(name).load())
-        with replacing(path) as scratch:
-            np.save(scratch, patches.astype(np.float16))
-    return np.load(path).astype(np.float32)
+    """Return the image's DINOv2 features, 24 x 32 x 384, as its cue maps keep them."""
+    cues = require_cues(picture(name))
+    return cues.content * cues.content_step

@@ -1,4 +1,4 @@
-"""Action or non-action, by the best of the shipped classifiers that the evidence allows."""
+"""Action or non-action, where the cue maps allow a verdict."""
 
 from functools import cache
 from pathlib import Path
@@ -8,7 +8,7 @@ import numpy as np
 
 from gazegraph._utils.arrays import Floats
 from gazegraph.classify.bias import parts
-from gazegraph.classify.classifier import Classifier
+from gazegraph.classify.classifier import UNDECIDED, Classifier
 from gazegraph.classify.evidence import Evidence
 from gazegraph.classify.features import FEATURES
 from gazegraph.inputs import Verdict
@@ -16,8 +16,9 @@ from gazegraph.rois.snapshot import Snapshot
 from gazegraph.rois.transitions import interaction
 
 CLASSES = ("action", "non_action")
-MODELS = ("semantic", "detectors", "interaction")
-"""Best first. Each is named after its features."""
+MODELS = ("semantic", "interaction")
+"""Each is named after its features. The second, the paper's, is at chance, so never a default."""
+NO_MODEL = "none"
 WEIGHTS = Path(__file__).with_name("weights")
 _ANY_ROLE = 0.1
 _TARGET_GAIN = 4.0
@@ -27,12 +28,6 @@ _TARGET_GAIN = 4.0
 @cache
 def shipped(model: str) -> Classifier:
     return Classifier.load(WEIGHTS / f"{model}.npz")
-
-
-def best_model(evidence: Evidence) -> str:
-    if evidence.cues is not None:
-        return "semantic"
-    return "interaction" if evidence.found is None else "detectors"
 
 
 def _roles(look: Snapshot, evidence: Evidence) -> tuple[Floats, Floats]:
@@ -60,9 +55,10 @@ def interacting_pair(look: Snapshot, evidence: Evidence, verdict: str) -> tuple[
 
 def judge(look: Snapshot, evidence: Evidence) -> Verdict:
     """Return the verdict on one viewing, or on the pooled viewings of an image."""
-    model = best_model(evidence)
-    classifier = shipped(model)
-    probabilities = classifier.probabilities(FEATURES[model].of(look, evidence))
+    if evidence.cues is None:
+        return Verdict(0.5, "undecided", NO_MODEL, interacting_pair(look, evidence, UNDECIDED))
+    classifier = shipped("semantic")
+    probabilities = classifier.probabilities(FEATURES["semantic"].of(look, evidence))
     verdict = cast(Any, classifier.decide(probabilities))
     pair = interacting_pair(look, evidence, verdict)
-    return Verdict(probabilities[0].item(), verdict, model, pair)
+    return Verdict(probabilities[0].item(), verdict, "semantic", pair)

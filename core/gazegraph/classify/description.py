@@ -3,9 +3,9 @@
 from dataclasses import replace
 from typing import NamedTuple
 
-from gazegraph.classify.action import judge
+from gazegraph.classify.action import NO_MODEL, judge
 from gazegraph.classify.evidence import Evidence, Inspection
-from gazegraph.cues.cache import find_cues, get_cues
+from gazegraph.cues.cache import get_cues
 from gazegraph.inputs import Detection, Verdict
 from gazegraph.pipeline.scene import Scene
 from gazegraph.pipeline.viewing import Viewing
@@ -23,24 +23,20 @@ class Description(NamedTuple):
 
 def _of_viewing(scene: Scene, viewing: Viewing, evidence: Evidence) -> Verdict:
     """Return the verdict that the experiment was given, if any, so that their records agree."""
-    if (live := viewing.verdict) is None:
+    if (live := viewing.verdict) is None or live.model == NO_MODEL:
         return judge(viewing.graph.snapshot(scene.picture), evidence)
     still_there = {roi.id for roi in viewing.graph.rois}.issuperset(live.pair or ())
     return live if still_there else replace(live, pair=None)
 
 
-def describe(scene: Scene, *, compute_cues: bool = False) -> Description:
-    """Judge an image and name its ROIs. Without its file, gaze alone is judged.
-
-    Prepared cue maps are always used. `compute_cues` also computes missing ones, if the semantic
-    extra is installed.
-    """
+def describe(scene: Scene, *, with_maps: bool = True) -> Description:
+    """Judge an image and name its ROIs. Without its file or its cue maps there is no verdict."""
     evidence, labels = Evidence(), {}
     if (picture := scene.picture) is not None:
         from gazegraph.detect import name_rois
 
         found = Inspection(picture).update(scene.pool)
-        evidence = Evidence((get_cues if compute_cues else find_cues)(picture), found)
+        evidence = Evidence(get_cues(picture) if with_maps else None, found)
         labels = name_rois(scene.pool, found.detections)
     return Description(
         judge(scene.pool.snapshot(picture), evidence),

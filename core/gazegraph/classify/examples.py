@@ -10,16 +10,17 @@ from unicodedata import normalize
 import numpy as np
 
 from gazegraph._utils.arrays import Floats, Ints
+from gazegraph._utils.progress import Progress
 from gazegraph.classify.classifier import UNDECIDED
 from gazegraph.classify.features import feature_set
 from gazegraph.classify.fitting import Examples
 from gazegraph.classify.studies import evidence_for
-from gazegraph.cues import backbone
-from gazegraph.cues.cache import find_cues
+from gazegraph.classify.whole_study import has_maps
 from gazegraph.errors import GazegraphError
 from gazegraph.images.names import image_key
 from gazegraph.io.tabular.table import read_table
 from gazegraph.pipeline.scene import Scene
+from gazegraph.study.study import Study
 
 FEWEST_IMAGES = 3
 """Of each class: one to test on, and two so that the rest can still be cross-validated."""
@@ -54,12 +55,11 @@ def read_labels(path: Path, images: Sequence[str]) -> dict[str, str]:
     return matched
 
 
-def best_features(scenes: Sequence[Scene]) -> str:
+def best_features(study: Study, progress: Progress) -> str:
     """Return the richest features that there are for all the images that were found."""
-    pictures = [scene.picture for scene in scenes if scene.picture]
-    if not pictures:
+    if not any(scene.picture for scene in study.scenes.values()):
         return "interaction"
-    return "semantic" if backbone.is_installed() or all(map(find_cues, pictures)) else "detectors"
+    return "semantic" if has_maps(study, progress) else "detectors"
 
 
 def values_of(scene: Scene, features: str) -> Floats | None:

@@ -11,10 +11,10 @@ from gazegraph.classify import action
 from gazegraph.classify.classifier import Classifier
 from gazegraph.classify.evidence import Evidence, Inspection
 from gazegraph.classify.features import RATIOS, feature_set
-from gazegraph.cues.backbone import NEEDS_EXTRA
-from gazegraph.cues.cache import get_cues
+from gazegraph.cues.cache import require_cues
 from gazegraph.errors import GazegraphError
 from gazegraph.pipeline.scene import Scene
+from gazegraph.rois.snapshot import Snapshot
 
 Row = dict[str, Any]
 
@@ -38,19 +38,17 @@ def get_model(name: str) -> Model:
     return Model(f"{classifier.features} ({path.name})", classifier)
 
 
-def evidence_for(scene: Scene, features: str | None) -> Evidence:
-    """Return what those features need or, given None, the best evidence that can be had."""
-    needs = None if features is None else feature_set(features).needs
-    if needs == "gaze" or (needs is None and scene.picture is None):
+def evidence_for(scene: Scene, features: str) -> Evidence:
+    """Return what those features need."""
+    needs = feature_set(features).needs
+    if needs == "gaze":
         return Evidence()
     if scene.picture is None:
         raise GazegraphError(
             f'the image "{scene.image}" was not found. Give its folder with --images.'
         )
-    if needs != "found" and (cues := get_cues(scene.picture)) is not None:
-        return Evidence(cues)
     if needs == "cues":
-        raise GazegraphError(NEEDS_EXTRA)
+        return Evidence(require_cues(scene.picture))
     return Evidence(found=Inspection(scene.picture).update(scene.pool))
 
 
@@ -69,10 +67,29 @@ def over_scenes(work: Callable[[Scene], Any], scenes: Sequence[Scene], jobs: int
     yield from run(delayed(attempt)(scene) for scene in scenes)
 
 
-def prediction(scene: Scene, model: Model | None = None) -> Row:
-    """Return an image's row of the table, by default from the best shipped action classifier."""
-    evidence = evidence_for(scene, model.classifier.features if model else None)
-    name, classifier = model or get_model(action.best_model(evidence))
+def _pair_columns(look: Snapshot, pair: tuple[int, int] | None) -> Row:
+    rois, row = {roi.id: roi for roi in look.rois}, {}
+    for end, roi in zip("ab", map(rois.get, pair or (0, 0)), strict=True):
+        place = (roi.id, roi.x, roi.y) if roi else (None, math.nan, math.nan)
+        row |= dict(zip((f"roi_{end}", f"x_{end}", f"y_{end}"), place, strict=True))
+    return row
+
+
+def verdict_row(scene: Scene, with_maps: bool = True) -> Row:
+    """Return an image's row of the table, with the verdict that `analyze` gives."""
+    look = scene.pool.snapshot(scene.picture)
+    cues = require_cues(scene.picture) if with_maps and scene.picture else None
+    said = action.judge(look, Evidence(cues))
+    row = {"image": scene.image, "p_action": said.p_action, "verdict": said.verdict}
+    return row | {"model": said.model} | _pair_columns(look, said.pair)
+
+
+def prediction(scene: Scene, model: Model) -> Row:
+    """Return an image's row of the table, by a model that was asked for."""
+    name, classifier = model
+    evidence = evidence_for(scene, classifier.features)
+    if name == "semantic":
+        return verdict_row(scene)
     look = scene.pool.snapshot(scene.picture)
     values = feature_set(classifier.features).of(look, evidence)
     probabilities, classes = classifier.probabilities(values), classifier.classes
@@ -85,9 +102,5 @@ def prediction(scene: Scene, model: Model | None = None) -> Row:
     if classifier.features in RATIOS:
         row["dwell_ratio"] = math.nan if values is None else math.exp(values.item())
     if classes == action.CLASSES:
-        rois = {roi.id: roi for roi in look.rois}
-        pair = action.interacting_pair(look, evidence, verdict) or (0, 0)
-        for end, roi in zip("ab", map(rois.get, pair), strict=True):
-            place = (roi.id, roi.x, roi.y) if roi else (None, math.nan, math.nan)
-            row |= dict(zip((f"roi_{end}", f"x_{end}", f"y_{end}"), place, strict=True))
+        row |= _pair_columns(look, action.interacting_pair(look, evidence, verdict))
     return row

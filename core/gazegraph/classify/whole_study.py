@@ -2,17 +2,34 @@
 
 import os
 from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 
 from gazegraph._utils.progress import Progress, no_progress
+from gazegraph.cues.backbone import ModelUnavailable
+from gazegraph.cues.cache import compute_missing
 from gazegraph.errors import GazegraphError
 from gazegraph.pipeline.scene import Scene
 from gazegraph.study.study import Study
 
 FEW_IMAGES = 60
-"""Cue maps take over half a second an image, so more than this are left to `gazegraph prepare`."""
+"""Cue maps take over half a second an image, so a larger study takes minutes."""
 
 
-def understand(scene: Scene) -> str | None:
+def has_maps(study: Study, progress: Progress = no_progress) -> bool:
+    """Compute the missing cue maps. If that cannot be done, a note says so and none is to be used.
+
+    One study has one method, whatever this computer happens to have stored.
+    """
+    try:
+        compute_missing((s.picture for s in study.scenes.values() if s.picture), progress)
+    except ModelUnavailable as error:
+        note = f"{error} Until then no image's maps are used."
+        study.notes += [] if note in study.notes else [note]
+        return False
+    return True
+
+
+def understand(scene: Scene, with_maps: bool = True) -> str | None:
     """Fill in what the models make of the pooled gaze, and of each viewing alone.
 
     Returns why the image could not be used, if so.
@@ -20,7 +37,7 @@ def understand(scene: Scene) -> str | None:
     from gazegraph.classify import describe
 
     try:
-        found, problem = describe(scene), None
+        found, problem = describe(scene, with_maps=with_maps), None
     except GazegraphError as error:
         scene.picture = None
         found, problem = describe(scene), str(error)
@@ -35,9 +52,9 @@ def understand_study(
 ) -> None:
     """Understand every scene. Call it before reading the tables."""
     scenes = list(study.scenes.values())
-    _prepare_few(study, progress)
+    work = partial(understand, with_maps=has_maps(study, progress))
     with ThreadPoolExecutor(min(os.cpu_count() or 1, 4)) as threads:
-        problems = progress(threads.map(understand, scenes), "Looking at the images", len(scenes))
+        problems = progress(threads.map(work, scenes), "Looking at the images", len(scenes))
         study.notes += dict.fromkeys(filter(None, problems))
     for scene in scenes if detections_as_rois else ():
         _define_detections(scene)
@@ -50,20 +67,3 @@ def _define_detections(scene: Scene) -> None:
     regions = {region.name: region for region in as_regions(scene.detections)}
     for viewing in scene.viewings:
         viewing.define(regions)
-
-
-def _prepare_few(study: Study, progress: Progress) -> None:
-    from gazegraph.cues.backbone import is_installed
-    from gazegraph.cues.cache import find_cues, get_cues
-
-    pictures = [
-        scene.picture for scene in study.scenes.values() if scene.picture and is_installed()
-    ]
-    try:
-        missing = [picture for picture in pictures if find_cues(picture) is None]
-        if len(missing) > FEW_IMAGES:
-            raise GazegraphError(f"{len(missing)} images have no cue maps. Run gazegraph prepare.")
-        for picture in progress(missing, "Computing cue maps", len(missing)):
-            get_cues(picture)
-    except GazegraphError as error:
-        study.notes.append(f"{error} Until then their verdicts come from the built-in detectors.")

@@ -1,21 +1,22 @@
 """Cue maps on disk: beside the images where they were prepared, or else in the user's cache."""
 
-import logging
 import os
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from contextlib import suppress
 from functools import cache
 from hashlib import sha256
 from pathlib import Path
-from threading import Lock
 from typing import Literal
 
 import numpy as np
 import platformdirs
 from PIL import ExifTags, Image
 
+from gazegraph._utils.arrays import Pixels
+from gazegraph._utils.progress import Progress, no_progress
 from gazegraph._utils.versioned import DAMAGE, load_arrays, save_arrays
 from gazegraph.cues import backbone
+from gazegraph.cues.backbone import ModelUnavailable
 from gazegraph.cues.maps import WEIGHTS, Arrays, Cues, read_cues
 from gazegraph.errors import GazegraphError
 from gazegraph.images import Picture
@@ -24,7 +25,6 @@ FORMAT = 1
 FOLDER_NAME = "gazegraph-cues"
 
 Kind = Literal["maps", "objects"]
-_backbone, _loading = cache(backbone.Backbone), Lock()
 
 
 def user_cache() -> Path:
@@ -78,13 +78,14 @@ def find_stored(picture: Picture, kind: Kind) -> Arrays | None:
     return next(filter(None, map(_read, _paths(picture, kind))), None)
 
 
-def _compute_maps(picture: Picture) -> Arrays:
-    pixels = picture.load()
-    with _loading:
-        network = _backbone()
-    cues = read_cues(network(pixels))
+def _maps_of(pixels: Pixels) -> Arrays:
+    cues = read_cues(backbone.load()(pixels))
     maps = {name: values.astype(np.float16) for name, values in cues.maps.items()}
     return {"content": cues.content, "content_step": cues.content_step, **maps}
+
+
+def _compute_maps(picture: Picture) -> Arrays:
+    return _maps_of(picture.load())
 
 
 def _as_cues(arrays: Arrays) -> Cues:
@@ -93,34 +94,62 @@ def _as_cues(arrays: Arrays) -> Cues:
     return Cues({name: values.astype(np.float32) for name, values in maps.items()}, content, step)
 
 
-@cache
-def _check_not_stale(folder: Path) -> None:
-    """Say, once, why a prepared folder is of no use on a computer that cannot prepare it again."""
-    versions = {path.suffixes[-2] for path in folder.glob("[!.]*.*.npz")}
-    if versions and f".{_version('maps')}" not in versions and not backbone.is_installed():
-        logging.getLogger("gazegraph").warning(
-            'the cue maps in "%s" were made by another version of gazegraph, and are not used. '
-            "Run gazegraph prepare with this version.",
-            folder,
-        )
-
-
 def find_cues(picture: Picture) -> Cues | None:
-    """Return an image's maps if they have been computed. This needs no torch."""
-    if (arrays := find_stored(picture, "maps")) is not None:
-        return _as_cues(arrays)
-    _check_not_stale(picture.path.parent / FOLDER_NAME)
-    return None
+    """Return an image's maps if they have been computed. This is quick, and needs no model."""
+    arrays = find_stored(picture, "maps")
+    return None if arrays is None else _as_cues(arrays)
 
 
-def get_cues(picture: Picture) -> Cues | None:
-    """Return an image's maps, computing them if need be. None if that lacks the extra."""
-    if (cues := find_cues(picture)) is not None or not backbone.is_installed():
-        return cues
-    arrays = _compute_maps(picture)
+def _computed(pixels: Pixels, path: Path) -> Cues:
+    arrays = _maps_of(pixels)
     with suppress(GazegraphError):  # a full or read-only cache only costs time
-        _write(_paths(picture, "maps", writing=True)[-1], arrays)
+        _write(path, arrays)
     return _as_cues(arrays)
+
+
+def require_cues(image: Picture | Pixels) -> Cues:
+    """Return the maps of a file or an RGB array, computing them if need be.
+
+    Raises `ModelUnavailable` if that cannot be done.
+    """
+    if isinstance(image, Picture):
+        return find_cues(image) or _computed(image.load(), _paths(image, "maps", writing=True)[-1])
+    content = sha256(f"{image.shape}".encode() + image.tobytes()).hexdigest()[:24]
+    path = user_cache() / "cues" / f"{content}.{_version('maps')}.npz"
+    return _computed(image, path) if (arrays := _read(path)) is None else _as_cues(arrays)
+
+
+def get_cues(image: Picture | Pixels) -> Cues | None:
+    """Like `require_cues`, but None where the model cannot be had. A warning says so, once."""
+    try:
+        return require_cues(image)
+    except ModelUnavailable as error:
+        error.warn_once()
+        return None
+
+
+def compute_missing(pictures: Iterable[Picture], progress: Progress = no_progress) -> None:
+    """See to it that all these images have maps, or raise `ModelUnavailable` at once.
+
+    An image that cannot be read is passed over. Whoever loads it next will name it.
+    """
+    missing = []
+    for picture in dict.fromkeys(pictures):
+        with suppress(GazegraphError):
+            if find_cues(picture) is None and picture.size:
+                missing.append(picture)
+    if not missing:
+        return
+    try:
+        backbone.load()
+    except ModelUnavailable as error:
+        error.said = True
+        first, *others = sorted(picture.path.name for picture in missing)
+        which = f'"{first}" and {len(others)} more have' if others else f'"{first}" has'
+        raise ModelUnavailable(f"{which} no cue maps, and {error}") from error
+    for picture in progress(missing, "Computing cue maps", len(missing)):
+        with suppress(GazegraphError):
+            require_cues(picture)
 
 
 def _keep(picture: Picture, kind: Kind, compute: Callable[[Picture], Arrays]) -> Path:

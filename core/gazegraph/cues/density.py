@@ -1,7 +1,7 @@
 """Where people look, early and late, from small networks that run in NumPy.
 
 One network reads DINOv2's features. Another of the same kind reads the pixels themselves, and so
-needs no torch.
+needs no download.
 """
 
 from dataclasses import dataclass

@@ -2,6 +2,7 @@
 
 import json
 import re
+from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
@@ -9,7 +10,8 @@ import numpy as np
 from PIL import Image
 
 from gazegraph._utils.arrays import Pixels
-from gazegraph.cues.backbone import is_installed
+from gazegraph.cues.backbone import normalised
+from gazegraph.cues.hub import hub_file
 from gazegraph.errors import GazegraphError
 from gazegraph.inputs import Detection
 
@@ -17,19 +19,15 @@ HUB_NAME = "facebook/detr-resnet-50"
 THRESHOLD = 0.9
 _LEAST_SCORE = 0.05
 _SHORT_PX, _LONG_PX = 800, 1333
-_MEAN = np.array([0.485, 0.456, 0.406], np.float32)
-_DEVIATION = np.array([0.229, 0.224, 0.225], np.float32)
+
+
+def is_installed() -> bool:
+    """Whether the `semantic` extra is there. This does not import it."""
+    return all(find_spec(name) for name in ("torch", "transformers"))
 
 
 def _file(folder: Path | None, name: str) -> Path:
-    from huggingface_hub import hf_hub_download
-
-    if folder is not None:
-        return folder / name
-    try:  # asking the hub first would keep an offline computer waiting
-        return Path(hf_hub_download(HUB_NAME, name, local_files_only=True))
-    except OSError:
-        return Path(hf_hub_download(HUB_NAME, name))
+    return hub_file(HUB_NAME, name) if folder is None else folder / name
 
 
 def _renamed(key: str) -> str:
@@ -91,7 +89,7 @@ class Detr:
         resized = np.asarray(
             Image.fromarray(image).resize((width, height), Image.Resampling.BILINEAR)
         )
-        batch = ((resized / np.float32(255) - _MEAN) / _DEVIATION).transpose(2, 0, 1)[None]
+        batch = normalised(resized).transpose(2, 0, 1)[None]
         with torch.inference_mode():
             output = self._model(pixel_values=torch.from_numpy(batch))
         # The last class is "no object".

@@ -1,5 +1,6 @@
 """The scanpath model's path for an image, to show beside its observers'."""
 
+from gazegraph.classify.action import NO_MODEL
 from gazegraph.errors import GazegraphError
 from gazegraph.pipeline.scene import Scene
 from gazegraph.scanpath import predict
@@ -15,5 +16,6 @@ def predicted_path(scene: Scene) -> list[complex]:
     (file_x, file_y), (seen_x, seen_y) = scene.picture.size, scene.size or scene.picture.size
     scale_x, scale_y = seen_x / file_x, seen_y / file_y
     degree_px = scene.px_per_degree[0] / scale_x, scene.px_per_degree[1] / scale_y
-    path = predict(scene.picture, degree_px, PREDICTED_FIXATIONS)
+    with_maps = scene.verdict is None or scene.verdict.model != NO_MODEL  # as the study did
+    path = predict(scene.picture, degree_px, PREDICTED_FIXATIONS, compute_cues=with_maps)
     return [complex(fixation.x * scale_x, fixation.y * scale_y) for fixation in path]

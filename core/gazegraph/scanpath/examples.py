@@ -35,7 +35,9 @@ class Examples:
         recorded = _usable(study)
         pictures = [seen.require_picture() for seen in recorded]
         recipe = (
-            Recipe(preset, semantics) if semantics else Recipe.best(preset, pictures, bool(masks))
+            Recipe(preset, semantics)
+            if semantics
+            else Recipe.best(preset, pictures, bool(masks), progress)
         )
         folder = recipe.masks_in(masks)
         fields = [

@@ -1,4 +1,4 @@
-"""Fixation density from the pixels alone, for computers without the `semantic` extra."""
+"""Fixation density from the pixels alone, in milliseconds and with no download."""
 
 from pathlib import Path
 

@@ -8,13 +8,13 @@ from typing import NamedTuple
 import numpy as np
 
 from gazegraph._utils.arrays import Floats, Floats32
+from gazegraph.cues.cache import get_cues
 from gazegraph.errors import GazegraphError
 from gazegraph.images import Picture
 from gazegraph.scanpath.field import STAGES, Degree, Field
 from gazegraph.scanpath.lspi_state import Walk, follow, start_walk
 from gazegraph.scanpath.model import Model
 from gazegraph.scanpath.paper.objects import Masks
-from gazegraph.scanpath.recipe import cue_maps
 from gazegraph.scanpath.viewer import from_centre
 
 Seed = int | Sequence[int] | np.random.Generator
@@ -50,19 +50,20 @@ class Predictor:
         picture: Picture,
         px_per_degree: float | Degree | None = None,
         *,
-        compute_cues: bool = False,
+        compute_cues: bool = True,
         model: Model | None = None,
         masks: Masks | None = None,
     ) -> "Predictor":
         """Compute an image's cues.
 
-        With no `model`, the shipped one with semantic cues serves where the image is prepared, or
-        where `compute_cues` lets the extra run; otherwise the one that needs no torch. With no
+        With no `model`, the shipped one on cue maps serves. The weaker one on the pixels does
+        without `compute_cues`, and after a warning where the maps cannot be had. With no
         `px_per_degree`, in image pixels, the image is as large as the model's training images.
         """
         maps = None
         if model is None:
-            maps = cue_maps(picture, compute_cues)
+            cues = get_cues(picture) if compute_cues else None
+            maps = None if cues is None else cues.maps
             model = Model.shipped(semantic=maps is not None)
         if px_per_degree is None:
             px_per_degree = model.as_in_training(picture.size)
@@ -133,7 +134,7 @@ def predict(
     length: int = STAGES,
     seed: Seed | None = None,
     *,
-    compute_cues: bool = False,
+    compute_cues: bool = True,
 ) -> list[PredictedFixation]:
     """Return one path from the shipped model, in image pixels. `Predictor` gives many."""
     return Predictor.of(picture, px_per_degree, compute_cues=compute_cues).path(length, seed)

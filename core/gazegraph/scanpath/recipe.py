@@ -1,12 +1,14 @@
 """Which cues a model uses, and how an image becomes its field."""
 
+import logging
 from dataclasses import dataclass
 from pathlib import Path
 from typing import get_args
 
 from gazegraph._utils.arrays import Floats32
-from gazegraph.cues import backbone
-from gazegraph.cues.cache import find_cues, get_cues
+from gazegraph._utils.progress import Progress, no_progress
+from gazegraph.cues.backbone import ModelUnavailable
+from gazegraph.cues.cache import compute_missing, require_cues
 from gazegraph.cues.maps import ATTRIBUTES
 from gazegraph.errors import GazegraphError
 from gazegraph.images import Picture
@@ -21,10 +23,14 @@ _DETECTORS: dict[str, dict[str, tuple[str, ...]]] = {
 }
 
 
-def cue_maps(picture: Picture, compute: bool = True) -> dict[str, Floats32] | None:
-    """Return the image's semantic maps, if they are prepared or else may and can be computed."""
-    cues = get_cues(picture) if compute else find_cues(picture)
-    return None if cues is None else cues.maps
+def have_maps(pictures: list[Picture], progress: Progress = no_progress) -> bool:
+    """Compute the missing cue maps, or else warn that these images must all do without."""
+    try:
+        compute_missing(pictures, progress)
+    except ModelUnavailable as error:
+        logging.getLogger("gazegraph").warning("%s Until then a weaker model is used.", error)
+        return False
+    return True
 
 
 @dataclass(frozen=True)
@@ -53,13 +59,21 @@ class Recipe:
         return None if folder is None else Masks(folder)
 
     @classmethod
-    def best(cls, preset: Preset, pictures: list[Picture], has_masks: bool) -> "Recipe":
+    def best(
+        cls,
+        preset: Preset,
+        pictures: list[Picture],
+        has_masks: bool,
+        progress: Progress = no_progress,
+    ) -> "Recipe":
         """Return the preset with the best semantic cues that can be had for all `pictures`."""
         if has_masks:
             return cls(preset, "masks")
         if preset == "paper-judd":
-            return cls(preset, "detr" if backbone.is_installed() else "detectors")
-        if backbone.is_installed() or all(cue_maps(picture, compute=False) for picture in pictures):
+            from gazegraph.detect.detr import is_installed
+
+            return cls(preset, "detr" if is_installed() else "detectors")
+        if have_maps(pictures, progress):
             return cls(preset, "maps")
         return cls(preset, "none" if preset == "default" else "detectors")
 
@@ -71,11 +85,8 @@ class Recipe:
         maps: dict[str, Floats32] | None = None,
     ) -> Field:
         """Compute an image's cues. `maps` stands in for its cue maps, or the pixel network's."""
-        if self.semantics == "maps" and not (maps := maps or cue_maps(picture)):
-            raise GazegraphError(
-                f'this model needs the cue maps of "{picture.path.name}". Install the semantic '
-                "extra, or run gazegraph prepare on a computer that has it."
-            )
+        if self.semantics == "maps":
+            maps = maps or require_cues(picture).maps
         if self.preset == "default":
             return grid_field(maps or density_maps(picture.load()), picture.size, px_per_degree)
         return self._paper_field(picture, px_per_degree, masks, maps or {})

@@ -15,6 +15,7 @@ from gazegraph.images.names import image_key
 from gazegraph.io.tabular.table import read_table
 from gazegraph.scanpath.model import Model
 from gazegraph.scanpath.predictor import Predictor
+from gazegraph.scanpath.recipe import have_maps
 
 COLUMNS = ["image", "index", "x", "y", "duration_ms", "observer", "model"]
 """With `observer` and `duration_ms`, this is a table of fixations that every command reads."""
@@ -35,7 +36,8 @@ def predict_folder(
     progress: Progress = no_progress,
 ) -> tuple[pd.DataFrame, list[str]]:
     """Return each image's likeliest path or its samples, and why any image has none."""
-    mask_folder = (model or Model.shipped(semantic=False)).recipe.masks_in(masks)
+    model = model or Model.shipped(have_maps([Picture(path) for path in folder.paths], progress))
+    mask_folder = model.recipe.masks_in(masks)
     rows, failures = [], []
     for path in progress(folder.paths, "Predicting", len(folder.paths)):
         name, picture = folder.name(path), Picture(path)
@@ -44,9 +46,7 @@ def predict_folder(
         except GazegraphError as error:
             failures.append(str(error))
             continue
-        predictor = Predictor.of(
-            picture, px_per_degree, compute_cues=True, model=model, masks=mask_folder
-        )
+        predictor = Predictor.of(picture, px_per_degree, model=model, masks=mask_folder)
         # Seeded by its name, an image gets the same samples whatever else is in the folder.
         seeds = {f"predicted {n + 1}": [seed, n, *name.encode()] for n in range(samples)}
         for observer, own_seed in seeds.items() or [("predicted", None)]:

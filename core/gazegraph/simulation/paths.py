@@ -22,7 +22,8 @@ def model_paths(images: ImageFolder) -> Paths:
     paths: Paths = {}
     for file in images.paths:
         picture = Picture(file)
-        predictor, (width, height) = Predictor.of(picture), picture.size
+        # The model on the pixels, since a simulator must start at once.
+        predictor, (width, height) = Predictor.of(picture, compute_cues=False), picture.size
         paths[key(file.name)] = [
             [
                 (f.x / width, f.y / height, f.duration_ms / 1000)

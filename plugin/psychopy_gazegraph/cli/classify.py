@@ -20,7 +20,7 @@ if TYPE_CHECKING:
 command = Typer(help="Tell action from non-action, or classes of your own.", no_args_is_help=True)
 
 Features = Literal["semantic", "detectors", "interaction", "eyes-mouth", "face-body"]
-_MODEL = "A file from classify train, or semantic, detectors or interaction (the paper's rule)."
+_MODEL = "A file from classify train, or semantic, or interaction (the paper's rule)."
 _BEST = "the best at hand"
 
 
@@ -35,19 +35,27 @@ def predict(
     read: ReadOptions,
     changes: dict[str, Any],
     out: Annotated[Path, Option(help="The table of verdicts.", metavar="FILE.csv")],
-    model: Annotated[str | None, Option(help=_MODEL, show_default=_BEST)] = None,
+    model: Annotated[str | None, Option(help=_MODEL, show_default="semantic")] = None,
     jobs: Jobs = 1,
 ) -> None:
     """Give each image a verdict, from the gaze of all its observers."""
     import pandas as pd
 
-    from gazegraph.classify.studies import get_model, over_scenes, prediction
+    from gazegraph.classify.studies import get_model, over_scenes, prediction, verdict_row
+    from gazegraph.classify.whole_study import has_maps
     from gazegraph.io.tabular.output import write_csv
 
-    work = partial(prediction, model=get_model(model) if model else None)
+    chosen = get_model(model) if model else None
     with opened_study(inputs, read, changes, jobs, out, [model]) as study:
         scenes = [scene for scene in study.scenes.values() if scene.image]
         scenes = scenes or list(study.scenes.values())
+        work = (
+            partial(prediction, model=chosen)
+            if chosen
+            else partial(verdict_row, with_maps=has_maps(study, progress))
+        )
+        if not chosen and (absent := sum(scene.picture is None for scene in scenes)):
+            study.notes.append(f"{absent} images have no file, and so no verdict. See --images.")
         results = list(progress(over_scenes(work, scenes, jobs), "Classifying", len(scenes)))
         if rows := [row for row in results if isinstance(row, dict)]:
             write_csv(pd.DataFrame(rows).convert_dtypes(), out)
@@ -99,7 +107,7 @@ def train(
     with opened_study(inputs, read, changes, jobs, out, [labels]) as study:
         given = teaching.read_labels(labels, list(study.scenes))
         scenes = [study.scenes[image] for image in given]
-        chosen = features or teaching.best_features(scenes)
+        chosen = features or teaching.best_features(study, progress)
         work = partial(teaching.values_of, features=chosen)
         results = list(progress(over_scenes(work, scenes, jobs), "Describing", len(scenes)))
         _fail_for(results)

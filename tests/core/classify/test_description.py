@@ -14,18 +14,20 @@ PATH = (FACE, HELMET, FACE, FACE)
 
 
 def described(path, *fixations, **geometry):
-    return describe(Scene(path.name, Picture(path), graph_of(*fixations, **geometry), []))
+    return describe(
+        Scene(path.name, Picture(path), graph_of(*fixations, **geometry), []), with_maps=False
+    )
 
 
-def test_the_detectors_name_the_roi_on_the_face_and_say_that_they_were_used(tmp_path):
+def test_the_detectors_name_the_roi_on_the_face_but_give_no_verdict(tmp_path):
     found = described(astronaut(tmp_path / "a.png"), *PATH)
     assert found.labels[1] in ("face", "head") and found.labels.get(2) not in ("face", "head")
-    assert found.verdict.model == "detectors"
+    assert found.verdict.model == "none"
 
 
 def test_no_fixations_gives_undecided_and_no_boxes(tmp_path):
     found = described(astronaut(tmp_path / "a.png"))
-    assert found == (Verdict(0.5, "undecided", "detectors"), [], (), {})
+    assert found == (Verdict(0.5, "undecided", "none"), [], (), {})
 
 
 def test_doubtful_boxes_name_no_roi(tmp_path):
@@ -36,11 +38,6 @@ def test_doubtful_boxes_name_no_roi(tmp_path):
     sure = [box for box in boxes if box.score >= 0.75]
     kept = described(tmp_path / "a.png", *looks, size=size).detections
     assert [box for box in kept if box.label == "face"] == sure != list(boxes)
-
-
-def test_a_blank_image_shows_no_action(tmp_path):
-    Image.new("RGB", (512, 512), "grey").save(tmp_path / "a.png")
-    assert described(tmp_path / "a.png", *PATH).verdict.verdict == "non_action"
 
 
 def test_rgba_and_turned_files_give_the_same_results_as_a_plain_one(tmp_path):
@@ -61,10 +58,9 @@ def test_16_bit_grey_gives_the_same_results_as_8_bit_grey(tmp_path):
 
 
 @pytest.mark.parametrize("side", [1, 8, 3840])
-def test_tiny_and_huge_images_get_a_probability(tmp_path, side):
+def test_tiny_and_huge_images_are_searched(tmp_path, side):
     image = Image.fromarray(data.astronaut()).resize((side, side), Image.Resampling.BILINEAR)
     image.save(tmp_path / "a.bmp")
     path, geometry = np.array(PATH) * side / 512, {"px_per_degree": side / 32, "size": image.size}
     found = described(tmp_path / "a.bmp", *path, **geometry)
-    assert 0 < found.verdict.p_action < 1
     assert (found.labels.get(1) in ("face", "head")) == (side > 8)

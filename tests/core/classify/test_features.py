@@ -32,20 +32,13 @@ def test_the_papers_feature_is_the_key_pairs_interaction_weighed_by_its_transiti
     assert values == pytest.approx([5 / 3 * 5 / 25, 5 / 25])
 
 
-def test_gaze_alone_leans_toward_action_with_the_interaction_but_a_short_look_decides_nothing():
-    tied = judge(look_at(*(A, B) * 9), Evidence())
-    apart = judge(look_at(*(A, A, A, C, B, B, B, C[::-1]) * 9), Evidence())
-    assert tied.p_action > 0.5 > apart.p_action
-    short = judge(look_at(A, B, A, B, C), Evidence())
-    assert (short.verdict, short.model) == ("undecided", "interaction")
+def test_without_cue_maps_there_is_no_verdict_but_gaze_still_gives_the_pair():
+    for evidence in (Evidence(), Evidence(found=Found((), (1.0,) * len(SIGNS)))):
+        assert judge(look_at(*(A, B) * 99), evidence) == Verdict(0.5, "undecided", "none", (1, 2))
 
 
-def test_no_fixations_is_undecided_under_every_model():
-    found = Found((), (1.0,) * len(SIGNS))
-    known = Evidence(), Evidence(found=found), Evidence(cues_with(A, B), found)
-    assert [judge(look_at(), evidence) for evidence in known] == [
-        Verdict(0.5, "undecided", model) for model in ("interaction", "detectors", "semantic")
-    ]
+def test_no_fixations_is_undecided():
+    assert judge(look_at(), Evidence(cues_with(A, B))) == Verdict(0.5, "undecided", "semantic")
 
 
 def test_the_pair_is_the_face_and_what_it_looks_at_if_gaze_linked_them():

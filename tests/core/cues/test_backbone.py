@@ -1,20 +1,36 @@
+import os
+import socket
+import subprocess
+import sys
+
 import numpy as np
 import pandas as pd
 import pytest
 from PIL import Image
+from safetensors.numpy import save_file
 from skimage import data as photographs
 
 import gazegraph
 from gazegraph import GazegraphError
 from gazegraph.classify.evidence import Inspection
 from gazegraph.cues import backbone
-from gazegraph.cues.cache import get_cues, prepare
+from gazegraph.cues.cache import get_cues
+from gazegraph.cues.hub import hub_file
+from gazegraph.detect.prepared import prepare_objects
 from gazegraph.images import Picture
 from looks import FACE, graph_of, save_turned
 
-pytestmark = pytest.mark.semantic
-transformers = pytest.importorskip("transformers")
-torch = pytest.importorskip("torch")
+
+@pytest.mark.semantic
+@pytest.mark.slow
+def test_the_features_are_those_of_transformers():
+    transformers, torch = map(pytest.importorskip, ("transformers", "torch"))
+    pixels = photographs.astronaut()[:, 100:400]
+    batch = torch.from_numpy(backbone.network_input(pixels).transpose(2, 0, 1)[None])
+    with torch.inference_mode():
+        theirs = transformers.Dinov2Model.from_pretrained(backbone.HUB_NAME)(batch)
+    expected = theirs.last_hidden_state[0, 1:].numpy().reshape(36, 21, 384)
+    np.testing.assert_allclose(backbone.load()(pixels), expected, rtol=1e-3, atol=1e-3)
 
 
 def test_the_face_map_peaks_on_the_face_of_a_grey_16_bit_image_that_is_stored_turned(tmp_path):
@@ -37,20 +53,36 @@ def test_real_images_and_gaze_give_the_labelled_verdicts(data, tmp_path):
     ]
 
 
+@pytest.mark.semantic
 @pytest.mark.slow
 def test_prepared_objects_name_what_was_looked_at_on_a_resized_image(tmp_path):
+    pytest.importorskip("transformers")
     Image.fromarray(photographs.chelsea()).save(tmp_path / "cat.png")
-    prepare(tmp_path / "cat.png", objects=True)
+    prepare_objects(tmp_path / "cat.png")
     found = Inspection(Picture(tmp_path / "cat.png")).update(graph_of((500, 300), size=(902, 600)))
     (cat,) = (box for box in found.detections if box.label == "cat")
     assert cat.x1 > 700 and cat.y1 > 500
 
 
-def test_a_folder_without_the_model_or_with_another_says_how_to_supply_it(tmp_path, monkeypatch):
-    monkeypatch.setenv(backbone.FOLDER_VARIABLE, str(tmp_path))
+def test_a_folder_supplies_the_model_or_says_what_is_wrong_with_it(tmp_path):
+    backbone.Backbone(str(hub_file(backbone.HUB_NAME, backbone.FILE_NAME).parent))
     with pytest.raises(GazegraphError, match=r"cannot be loaded.*GAZEGRAPH_DINOV2"):
-        backbone.Backbone()
-    small = {"hidden_size": 12, "num_hidden_layers": 1, "num_attention_heads": 1}
-    transformers.Dinov2Model(transformers.Dinov2Config(**small)).save_pretrained(tmp_path)
+        backbone.Backbone(str(tmp_path))
+    save_file({"layernorm.weight": np.ones(384, np.float32)}, tmp_path / backbone.FILE_NAME)
     with pytest.raises(GazegraphError, match=r"not the DINOv2-small.*GAZEGRAPH_DINOV2"):
-        backbone.Backbone()
+        backbone.Backbone(str(tmp_path))
+
+
+def test_a_hub_that_never_answers_is_not_waited_for(tmp_path):
+    code = "from gazegraph.cues import backbone, hub; hub._ANSWER_S = 0.3; backbone.load()"
+    with socket.create_server(("127.0.0.1", 0)) as silent:
+        settings = {
+            "HF_ENDPOINT": f"http://127.0.0.1:{silent.getsockname()[1]}",
+            "HF_HUB_CACHE": str(tmp_path),
+            "HF_HUB_ETAG_TIMEOUT": "1000",
+            backbone.FOLDER_VARIABLE: "",
+        }
+        done = subprocess.run(
+            [sys.executable, "-c", code], env=os.environ | settings, capture_output=True, text=True
+        )
+    assert "DINOv2 cannot be downloaded" in done.stderr

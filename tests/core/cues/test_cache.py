@@ -6,19 +6,19 @@ from PIL import Image
 
 from gazegraph import GazegraphError
 from gazegraph.cues import backbone, cache
-from gazegraph.cues.cache import find_cues, get_cues, prepare
+from gazegraph.cues.cache import compute_missing, find_cues, get_cues, prepare
 from gazegraph.cues.maps import ATTRIBUTES
 from gazegraph.images import Picture
-from looks import save_turned, use_colours_as_features
+from looks import save_turned, use_colours_as_features, without_the_model
 
 PIXELS = np.random.default_rng(0).integers(0, 256, (30, 40, 3), np.uint8)
 
 
 @pytest.fixture
 def calls(monkeypatch, tmp_path):
+    calls = use_colours_as_features(monkeypatch)
     monkeypatch.setenv("GAZEGRAPH_CACHE", str(tmp_path / "cache"))
-    monkeypatch.setattr(backbone, "is_installed", lambda: True)
-    return use_colours_as_features(monkeypatch)
+    return calls
 
 
 @pytest.fixture
@@ -58,16 +58,35 @@ def test_a_folder_that_cannot_be_written_to_uses_the_users_cache(calls, image, t
     assert find_cues(Picture(image)) is not None
 
 
-def test_maps_of_other_weights_are_not_used(calls, image, tmp_path, monkeypatch, caplog):
+def test_maps_of_other_weights_are_not_used(calls, image, tmp_path, monkeypatch):
     prepare(image)
     weights = shutil.copytree(cache.WEIGHTS, tmp_path / "weights")
     monkeypatch.setattr(cache, "WEIGHTS", weights)
     monkeypatch.setattr(cache, "_version", cache._version.__wrapped__)
     assert find_cues(Picture(image)) is not None
     np.savez(weights / "density.npz", changed=1)
-    monkeypatch.setattr(backbone, "is_installed", lambda: False)
-    assert find_cues(Picture(image)) is get_cues(Picture(image)) is None
-    assert caplog.text.count("another version of gazegraph") == 1
+    assert find_cues(Picture(image)) is None
+
+
+def test_an_array_gets_the_maps_of_its_file_and_they_are_kept(calls, image):
+    assert np.array_equal(get_cues(PIXELS).content, get_cues(Picture(image)).content)
+    get_cues(PIXELS.copy())
+    assert len(calls) == 2
+    assert get_cues(PIXELS.reshape(40, 30, 3)).content.shape[:2] == (32, 24)
+
+
+def test_without_the_model_prepared_maps_serve_and_its_lack_is_said_once(
+    calls, image, tmp_path, monkeypatch, caplog
+):
+    prepare(image)
+    other = Picture(save_turned(PIXELS, image.with_name("b.png")))
+    without_the_model(monkeypatch, tmp_path)
+    compute_missing([Picture(image)])
+    assert get_cues(Picture(image)) is not None and not caplog.text
+    assert get_cues(other) is get_cues(other) is None
+    assert caplog.text.count("DINOv2 cannot be loaded") == 1
+    with pytest.raises(backbone.ModelUnavailable, match=r'"b\.png" has no cue maps.*prepare'):
+        compute_missing([Picture(image), other])
 
 
 def test_a_half_copied_file_is_computed_again_and_a_newer_one_refused(calls, image):

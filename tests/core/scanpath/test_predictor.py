@@ -8,9 +8,9 @@ from PIL import Image
 from skimage.data import astronaut
 
 from gazegraph import GazegraphError
-from gazegraph.cues import backbone
 from gazegraph.images import Picture
 from gazegraph.scanpath import Model, Predictor, predict
+from looks import without_the_model
 
 FIXTURES = Path(__file__).parents[2] / "fixtures"
 FACE = (224, 118)
@@ -34,13 +34,10 @@ def test_the_likeliest_path_begins_on_the_face(predictor):
     assert 100 < first.duration_ms < 400
 
 
-@pytest.mark.semantic
-def test_with_the_extra_it_does_so_too(tmp_path):
-    pytest.importorskip("transformers")
-    Image.fromarray(astronaut()[:, ::-1]).save(tmp_path / "a.png")
-    predictor = Predictor.of(Picture(tmp_path / "a.png"), compute_cues=True)
+def test_by_default_it_does_so_from_cue_maps(picture):
+    predictor = Predictor.of(picture)
     assert predictor.model.recipe.semantics == "maps"
-    assert predictor.path()[0][:2] == pytest.approx((512 - FACE[0], FACE[1]), abs=40)
+    assert predictor.path()[0][:2] == pytest.approx(FACE, abs=40)
 
 
 def test_a_long_path_goes_on_from_a_short_one_and_does_not_stare(predictor):
@@ -76,7 +73,7 @@ def test_the_next_fixation_depends_on_the_history(predictor):
 )
 def test_paths_stay_on_an_image_of_any_kind(tmp_path, mode, size):
     Image.new(mode, size).save(tmp_path / "a.png")
-    predictor = Predictor.of(Picture(tmp_path / "a.png"))
+    predictor = Predictor.of(Picture(tmp_path / "a.png"), compute_cues=False)
     paths = np.array(predictor.path(14) + predictor.path(14, seed=1))
     assert np.all((paths >= 0) & (paths <= (*size, 1e5)))
 
@@ -103,9 +100,8 @@ def test_bad_arguments_are_refused(picture, predictor, monkeypatch):
         predict(picture, 0)
     with pytest.raises(GazegraphError, match="no position"):
         predictor.next_fixation([(np.nan, 3)])
-    monkeypatch.setenv("GAZEGRAPH_CACHE", str(picture.path.parent))
-    monkeypatch.setattr(backbone, "is_installed", lambda: False)
-    with pytest.raises(GazegraphError, match=r"astronaut\.png.*gazegraph prepare"):
+    without_the_model(monkeypatch, picture.path.parent)
+    with pytest.raises(GazegraphError, match="gazegraph prepare"):
         Predictor.of(picture, model=Model.shipped(semantic=True))
 
 
@@ -115,7 +111,9 @@ def test_a_saved_model_gives_the_same_paths(predictor, tmp_path):
     assert again.path(8) + again.path(8, 1) == predictor.path(8) + predictor.path(8, 1)
 
 
-@pytest.mark.parametrize("file", sorted(FIXTURES.glob("*-scanpath.npz")), ids=lambda f: f.name)
+@pytest.mark.parametrize(
+    "file", sorted(FIXTURES.glob("*/scanpath.npz")), ids=lambda f: f.parent.name
+)
 def test_the_model_of_every_release_opens_and_finds_the_face(file, picture):
     path = Predictor.of(picture, model=Model.load(file)).path()
     assert path[0][:2] == pytest.approx(FACE, abs=50)

@@ -9,8 +9,7 @@ from skimage import data
 from typer.testing import CliRunner
 
 from gazegraph import GazegraphError
-from gazegraph.cues import backbone
-from looks import use_colours_as_features
+from looks import use_colours_as_features, without_the_model
 from psychopy_gazegraph.cli import build_app
 
 STUDY = "gaze.csv --images images --px-per-degree 16"
@@ -22,8 +21,7 @@ EYES, MOUTH = (125, 62), (124, 107)
 def run(tmp_path, monkeypatch):
     """Twelve portraits, of which the odd ones are darker and draw gaze to the mouth."""
     monkeypatch.chdir(tmp_path)
-    monkeypatch.setenv("GAZEGRAPH_CACHE", str(tmp_path / "cache"))
-    monkeypatch.setattr(backbone, "is_installed", lambda: False)
+    without_the_model(monkeypatch, tmp_path)
     Path("images").mkdir()
     rows, portrait = [], data.astronaut()[40:240, 100:340]
     for i, name in enumerate(NAMES):
@@ -48,24 +46,28 @@ def write_labels(labels, names=NAMES):
     pd.DataFrame({"image": names, "label": labels}).to_csv("labels.csv", index=False)
 
 
-def test_predict_names_the_best_model_at_hand_for_each_image(run, monkeypatch):
+def test_predict_uses_the_maps_of_all_images_or_of_none(run, monkeypatch, tmp_path):
     use_colours_as_features(monkeypatch)
     assert "1 images are prepared" in run("prepare images/0.png")
     Path("images/1.png").unlink()
-    run(f"classify predict {STUDY} --out out.csv")
+    assert "1 images have no file" in run(f"classify predict {STUDY} --out out.csv")
     table = pd.read_csv("out.csv").set_index("image")
     assert list(table)[:3] == ["p_action", "verdict", "model"]
-    assert table.model[NAMES[:3]].tolist() == ["semantic", "interaction", "detectors"]
+    assert table.model[NAMES[:3]].tolist() == ["semantic", "none", "semantic"]
     assert len(table) == 12 and table.p_action.between(0, 1).all()
+    without_the_model(monkeypatch, tmp_path)
+    assert run(f"classify predict {STUDY} --out out.csv").count("DINOv2 cannot be") == 1
+    table = pd.read_csv("out.csv")
+    assert (set(table.model), set(table.verdict)) == ({"none"}, {"undecided"})
 
 
 def test_a_damaged_image_is_named_and_the_others_are_kept(run, monkeypatch):
     Image.open("images/2.png").save("images/3.png", format="BMP")
     Path("images/3.png").write_bytes(Path("images/3.png").read_bytes()[:999])
+    use_colours_as_features(monkeypatch)
     with pytest.raises(GazegraphError, match=r"1 of 12 images.*\n.*3\.png"):
         run(f"classify predict {STUDY} --out out.csv")
     assert len(pd.read_csv("out.csv")) == 11
-    use_colours_as_features(monkeypatch)
     with pytest.raises(GazegraphError, match=r"1 of 12 images.*\n.*3\.png"):
         run("prepare images")
     assert len(list(Path("images/gazegraph-cues").iterdir())) == 11
@@ -89,14 +91,15 @@ def test_features_that_say_nothing_are_reported_as_chance(run):
     assert "interaction features" in output and "not clearly above chance" in output
 
 
-def test_a_prepared_folder_trains_and_predicts_on_a_computer_without_torch(run, monkeypatch, cli):
+def test_a_prepared_folder_trains_and_predicts_on_a_computer_without_the_model(
+    run, monkeypatch, cli
+):
     use_colours_as_features(monkeypatch)
     run("prepare images")
     output = run(f"classify train {STUDY} --labels labels.csv --out m.npz")
     assert "Balanced accuracy 1.000" in output and "semantic features" in output
     shutil.move("images", "copied")
-    Path("sitecustomize.py").write_text("import sys; sys.modules['torch'] = None")
-    other = os.environ | {"PYTHONPATH": str(Path.cwd()), "GAZEGRAPH_CACHE": "empty"}
+    other = os.environ | {"GAZEGRAPH_CACHE": "empty"}
     line = "classify predict gaze.csv --images copied --px-per-degree 16 --model m.npz --out o.csv"
     done = cli(*line.split(), env=other)
     assert done.returncode == 0, done.stderr
@@ -124,16 +127,15 @@ def test_labels_that_cannot_be_learned_are_refused_by_name(run, labels, names, m
 @pytest.mark.parametrize(
     ("line", "message"),
     [
-        ("prepare images", "needs the semantic extra"),
-        (f"classify predict {STUDY} --model semantic --out o.csv", "needs the semantic extra"),
+        ("prepare images", "DINOv2 cannot be loaded"),
+        (f"classify predict {STUDY} --model semantic --out o.csv", "DINOv2 cannot be loaded"),
         (f"classify predict {STUDY} --model best --out o.csv", 'no model "best"'),
         (f"classify predict {STUDY} --model labels.csv --out o.csv", "no classifier"),
         (f"classify predict {STUDY} --out gaze.csv", "is an input"),
-        ("classify predict gaze.csv --px-per-degree 16 --model detectors --out o.csv", "--images"),
+        ("classify predict gaze.csv --px-per-degree 16 --model semantic --out o.csv", "--images"),
     ],
 )
-def test_mistakes_get_a_message_with_the_fix(run, monkeypatch, line, message):
-    monkeypatch.setattr("gazegraph.cues.cache._backbone", backbone.Backbone)
+def test_mistakes_get_a_message_with_the_fix(run, line, message):
     with pytest.raises(GazegraphError, match=message):
         run(line)
     assert not Path("o.csv").exists()

@@ -4,8 +4,8 @@ from typer.testing import CliRunner
 
 from disc_study import study_of, write_study
 from gazegraph import GazegraphError
-from gazegraph.cues import backbone
 from gazegraph.scanpath import Model
+from looks import without_the_model
 from psychopy_gazegraph.cli import build_app
 
 STUDY = "fixations.csv --images images --px-per-degree 12"
@@ -13,11 +13,10 @@ STUDY = "fixations.csv --images images --px-per-degree 12"
 
 @pytest.fixture
 def run(tmp_path, monkeypatch):
-    """Runs a scanpath command in this process, as a computer without the extra would."""
+    """Runs a scanpath command in this process, as a computer without DINOv2 would."""
     write_study(tmp_path)
     monkeypatch.chdir(tmp_path)
-    monkeypatch.setenv("GAZEGRAPH_CACHE", str(tmp_path / "cache"))
-    monkeypatch.setattr(backbone, "is_installed", lambda: False)
+    without_the_model(monkeypatch, tmp_path)
 
     def run(line):
         arguments = ["scanpath", *line.split()]

@@ -1,16 +1,20 @@
 """Which files a user means by files, folders and patterns."""
 
 import glob
+import os
 from collections import defaultdict
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from itertools import takewhile
 from pathlib import Path
 
 from gazegraph.errors import GazegraphError
+from gazegraph.images.names import SUFFIXES
 from gazegraph.io import formats, source
 from gazegraph.io.tabular.header import key
+from gazegraph.io.tabular.spellings import respelled
 
 _OURS = {"viewing_roi", "bias_weight", "interaction", "lost_fraction", "p_action", "roi"}
+_PREDICTED = {"image", "index", "x", "y", "duration_ms", "observer", "model"}
 _PSYCHOPY = {"psychopyversion", "expname", "thisrow_t", "thisn"}
 _ABOUT_TRIALS = {
     *("image", "observer", "trial", "participant", "participant_id", "condition", "name", "onset"),
@@ -22,38 +26,66 @@ _BIDS_SIDE_FILES = (
     "_scans.tsv",
     "_sessions.tsv",
     "_beh.tsv",
+    "_channels.tsv",
+    "participants.tsv",
 )
 
 
+_NEVER_GAZE = {
+    *SUFFIXES,
+    *("", ".svg", ".pdf", ".md", ".html", ".css", ".js", ".py", ".pyc", ".r", ".toml", ".npz"),
+    *(".mp4", ".avi", ".mov", ".mkv", ".webm", ".wav", ".mp3"),
+    *(".log", ".psydat", ".psyexp", ".ias", ".vcl", ".lock", ".ini", ".db"),
+}
+_EEG = b"0       "
+"""How a file in the European Data Format begins, which shares its suffix with EyeLink's."""
+
+
 def find_inputs(
-    inputs: Iterable[Path | str], columns: Mapping[str, str] | None = None
+    inputs: Iterable[Path | str],
+    columns: Mapping[str, str] | None = None,
+    notes: list[str] | None = None,
 ) -> list[Path]:
-    """Return each recording once, sorted.
+    """Return each recording once, sorted. What was passed over is named in `notes`.
 
     A file given by name is kept even if it is missing, so that `read` reports it among the rest.
     `columns` are the user's own names for a table's columns.
     """
     found: dict[Path, Path] = {}
+    passed: dict[Path, Path] = {}
     for given in map(Path, inputs):
         given = given.expanduser()
         if given.is_dir() or (not given.exists() and glob.has_magic(str(given))):
-            paths = [path for path in _files(given) if _may_be_recording(path, columns or {})]
+            files = [path for path in _files(given) if not _is_beside_the_point(path)]
+            paths = [path for path in files if _may_be_recording(path, columns or {})]
             if not paths:
                 raise GazegraphError(
                     f'"{given}" holds no recordings. Check the name or, for tables with other '
-                    "column names, give --columns."
+                    f"column names, give --columns.{' It has ' + _named(files) if files else ''}"
                 )
+            passed |= {path.resolve(): path for path in files}
         else:
             paths = [given]
         for path in paths:
             found.setdefault(path.resolve(), path)
     if not found:
         raise GazegraphError("no input is given. Name a recording, a folder or a pattern.")
-    return sorted(
+    lesser = {
         path
         for resolved, path in found.items()
-        if not any(fuller in found for fuller in _fuller_exports(resolved))
-    )
+        if any(fuller in found for fuller in _fuller_exports(resolved))
+    }
+    doubled = [path for path in lesser if formats.of_file(path) != formats.BIDS]
+    others = [path for resolved, path in passed.items() if resolved not in found]
+    if notes is not None and others:
+        notes.append(f"these files were not taken for recordings: {_named(others)}")
+    if notes is not None and doubled:
+        notes.append(f"a fuller export was read in place of {_named(doubled)}")
+    return sorted(set(found.values()) - lesser)
+
+
+def _named(paths: Iterable[Path]) -> str:
+    return ", ".join(f'"{path}"' for path in sorted(paths)) + "."
 
 
 def telling_folders(paths: Iterable[Path]) -> dict[Path, str]:
@@ -72,17 +104,50 @@ def telling_folders(paths: Iterable[Path]) -> dict[Path, str]:
 
 def _files(given: Path) -> list[Path]:
     matches = [given] if given.is_dir() else map(Path, glob.glob(str(given), recursive=True))  # noqa: PTH207
-    files = []
-    for match in matches:
-        root, below = (match, match.rglob("*")) if match.is_dir() else (match.parent, [match])
-        files += [
-            path
-            for path in below
-            # Hidden files, and the locks that Excel leaves beside an open workbook.
-            if not any(part.startswith((".", "~$")) for part in path.relative_to(root).parts)
-            and not path.is_dir()
-        ]
-    return files
+    seen: set[Path] = set()
+    shown = (match for match in matches if match == given or not _is_hidden(match.name))
+    return [path for m in shown for path in (_below(m, seen) if m.is_dir() else [m])]
+
+
+def _is_hidden(name: str) -> bool:
+    """Tell hidden files, and the locks that Excel leaves beside an open workbook."""
+    return name.startswith((".", "~$")) and name != ".."
+
+
+def _below(folder: Path, seen: set[Path]) -> Iterator[Path]:
+    """Give a folder's files, through links too. One that can't be listed stands for its files."""
+    if (resolved := folder.resolve()) in seen:
+        return
+    seen.add(resolved)
+    try:
+        with os.scandir(folder) as listing:
+            entries = sorted((entry.is_dir(), entry.is_symlink(), entry.name) for entry in listing)
+    except OSError:
+        yield folder
+        return
+    for is_folder, _, name in entries:
+        if not _is_hidden(name):
+            yield from _below(folder / name, seen) if is_folder else [folder / name]
+
+
+def _is_beside_the_point(path: Path) -> bool:
+    """Tell the files that nobody expects to be read, and that no note needs to name."""
+    suffix = source.suffix(path)
+    if suffix in _NEVER_GAZE or path.name.endswith(_BIDS_SIDE_FILES):
+        return not path.is_dir()
+    if suffix == ".json":
+        described = ("dataset_description", "participants", "settings")
+        return path.stem in described or path.stem.endswith(("physio", "events", "_eeg"))
+    settings = path.with_name("settings.json")
+    is_result = settings.is_file() and b'"gazegraph":' in _head(settings)
+    return is_result and not _may_be_recording(path, {})
+
+
+def _head(path: Path) -> bytes:
+    try:
+        return source.head(path)
+    except GazegraphError:
+        return b""
 
 
 def _may_be_recording(path: Path, columns: Mapping[str, str]) -> bool:
@@ -90,10 +155,14 @@ def _may_be_recording(path: Path, columns: Mapping[str, str]) -> bool:
     suffix = source.suffix(path)
     if formats.of_file(path) == formats.BIDS:
         return "recording-eye" in path.name
-    if formats.of_file(path) or suffix == ".edf":
+    if suffix == ".edf":
+        return not _head(path).startswith(_EEG)
+    if formats.of_file(path) or path.is_dir():
         return True
-    if suffix not in formats.TABLE_SUFFIXES or path.name.endswith(_BIDS_SIDE_FILES):
+    if suffix not in formats.TABLE_SUFFIXES:
         return False
+    if formats.of_head(_head(path)):
+        return True
     from gazegraph.io.tabular.cells import read_header
 
     try:
@@ -101,8 +170,12 @@ def _may_be_recording(path: Path, columns: Mapping[str, str]) -> bool:
     except GazegraphError:
         return suffix != ".txt"
     keys = {key(name) for name in header.names}
-    timed = any(k == "t" or k.startswith(("time", "duration")) for k in keys) or bool(columns)
-    if "viewing_roi" in keys or keys & _PSYCHOPY:
+    keys |= set(respelled(list(keys)))
+    timed = any(k == "t" or k.startswith(("time", "dur")) for k in keys) or bool(columns)
+    if "viewing_roi" in keys or (keys == _PREDICTED and b"predicted " in _head(path)):
+        return False
+    # A lab's own table may have a column of PsychoPy's loops, but not its version.
+    if keys & _PSYCHOPY and not (header.recognised and timed and "psychopyversion" not in keys):
         return False
     if header.recognised:
         return timed or not ({"x", "y"} <= keys and keys & (_OURS | _ABOUT_TRIALS))
@@ -134,7 +207,4 @@ def _fuller_exports(path: Path) -> list[Path]:
 
 
 def _is_from_neon(path: Path) -> bool:
-    try:
-        return b"detected on surface" in source.head(path)
-    except GazegraphError:
-        return False
+    return any(words in _head(path) for words in (b"detected on surface", b"in reference image"))

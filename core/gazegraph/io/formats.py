@@ -5,6 +5,7 @@ from pathlib import Path
 
 from gazegraph.io import source
 from gazegraph.io.tabular.header import key
+from gazegraph.io.tabular.spellings import respelled
 
 PLAIN, BIDS = "tabular.plain", "bids.reading"
 BY_SUFFIX = {
@@ -22,6 +23,8 @@ _BY_COLUMN = {
     "bpogx": "vendors.gazepoint",
     "gaze_detected_on_surface": "vendors.neon",
     "fixation_detected_on_surface": "vendors.neon",
+    "gaze_detected_in_reference_image": "vendors.neon",
+    "fixation_detected_in_reference_image": "vendors.neon",
     "norm_pos_x": "scene_camera",
     "gaze_x_px": "scene_camera",
     "fixation_x_px": "scene_camera",
@@ -44,6 +47,8 @@ def of_table(keys: Sequence[str], columns: Mapping[str, str]) -> str:
     """Return the reader for a table with this header, or the empty string."""
     own = {key(ours): key(theirs) for ours, theirs in columns.items()}
     is_plain = all(own.get(axis, axis) in keys for axis in "xy")
+    if "type" in keys and any(column.endswith("_por_x_px") for column in keys):
+        return "vendors.smi"
     if is_plain and ("x" in own or "y" in own):
         return PLAIN
     if any(column.startswith("recording_timestamp") for column in keys):
@@ -51,8 +56,11 @@ def of_table(keys: Sequence[str], columns: Mapping[str, str]) -> str:
     if is_plain:
         return PLAIN
     vendor = next((name for column, name in _BY_COLUMN.items() if column in keys), "")
-    from_pupil_labs = "recording_id" in keys or "norm_pos_x" in keys
-    return "" if vendor == "scene_camera" and not from_pupil_labs else vendor
+    from_pupil_labs = "recording_id" in keys or "norm_pos_x" in keys or "azimuth_deg" in keys
+    if vendor and (vendor != "scene_camera" or from_pupil_labs):
+        return vendor
+    spelled = [*keys, *respelled(keys)]
+    return PLAIN if all(own.get(axis, axis) in spelled for axis in "xy") else ""
 
 
 def neon_fixations_name(gaze_name: str) -> str:

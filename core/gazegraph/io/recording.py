@@ -36,6 +36,8 @@ class Recording:
     """Those of the live run, if there was one."""
     pools: dict[str, StoredGraph] = field(default_factory=dict)
     """The pooled ROIs that the live run started from, by image."""
+    notes: list[str] = field(default_factory=list)
+    """What the user should know about the file."""
 
     def by_time(self) -> Iterator[Input]:
         """Give the inputs as if no marker and no sample had been late.

@@ -49,6 +49,7 @@ def viewings_of(recording: Recording, settings: Settings) -> list[Viewing]:
 class _Result(NamedTuple):
     viewings: list[Viewing]
     described: dict[str, Any]
+    notes: list[str]
 
 
 def _process(path: Path, options: ReadOptions, changes: dict[str, Any]) -> _Result | str:
@@ -64,7 +65,8 @@ def _process(path: Path, options: ReadOptions, changes: dict[str, Any]) -> _Resu
         return str(error) if path.name in str(error) else f'"{path}": {error}'
     except Exception as error:  # one damaged file must not cost the user the others
         return f'"{path}" cannot be read ({type(error).__name__}: {error}). It may be damaged.'
-    return _Result(viewings, {"screen": asdict(recording.screen), "settings": asdict(settings)})
+    described = {"screen": asdict(recording.screen), "settings": asdict(settings)}
+    return _Result(viewings, described, recording.notes)
 
 
 @contextmanager
@@ -90,7 +92,8 @@ def load_study(
     Settings(**changes)
     if jobs == 0:
         raise GazegraphError("--jobs is 0. Give 1 or more, or -1 for one on each core.")
-    paths = find_inputs(inputs, read.columns)
+    notes: list[str] = []
+    paths = find_inputs(inputs, read.columns, notes)
     if jobs == 1:
         outcomes: Iterable[_Result | str] = (_process(path, read, changes) for path in paths)
     else:
@@ -110,7 +113,8 @@ def load_study(
     options = {f.name: getattr(read, f.name) for f in fields(read)}
     options |= {"screen": asdict(read.screen), "images": read.images and read.images.root}
     described = {path: result.described for path, result in good.items()}
-    notes = [*image_doubts(scenes, read.images), *copy_doubts(viewings)]
+    notes += dict.fromkeys(note for result in good.values() for note in result.notes)
+    notes += [*image_doubts(scenes, read.images), *copy_doubts(viewings)]
     return Study(viewings, scenes, described, options, failures, notes)
 
 

@@ -32,7 +32,8 @@ def command(
     from gazegraph.io.bids.export import Dataset, Display
 
     dataset = Dataset(out, task, read.eye, Display(*measures) if measures else None)
-    paths = find_inputs(inputs, read.columns)
+    notes: list[str] = []
+    paths = find_inputs(inputs, read.columns, notes)
     failures = dataset.add_files(paths, read, progress)
     if dataset.runs:
         echo(f'Wrote {dataset.runs.total()} runs of {len(dataset.runs)} observers to "{out}".')
@@ -42,4 +43,6 @@ def command(
             '"custom". To add them, give --screen-px, --screen-cm and --distance-cm.',
             err=True,
         )
+    for note in notes:
+        echo(f"note: {note}", err=True)
     fail_for(failures, len(paths), "files")

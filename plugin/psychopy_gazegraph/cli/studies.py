@@ -14,7 +14,6 @@ if TYPE_CHECKING:
     from gazegraph.study.study import Study
 
 Item = TypeVar("Item")
-_LISTED = 50
 
 
 def progress(items: Iterable[Item], description: str, total: int) -> Iterable[Item]:
@@ -30,7 +29,7 @@ def progress(items: Iterable[Item], description: str, total: int) -> Iterable[It
 def fail_for(reasons: Sequence[str], total: int, what: str) -> None:
     """End a command that has done the rest of its work, if it had to leave something out."""
     if reasons:
-        listed = "\n".join([*reasons[:_LISTED], *["..."] * (len(reasons) > _LISTED)])
+        listed = "\n".join(reasons)
         raise GazegraphError(f"{len(reasons)} of {total} {what} were left out:\n{listed}")
 
 

@@ -166,3 +166,24 @@ def test_metadata_that_cannot_be_followed_is_refused(foreign, change, message):
     next(foreign.rglob("*eye1_physio.json")).write_text(json.dumps(change))
     with pytest.raises(GazegraphError, match=message):
         read(find_inputs([foreign])[0])
+
+
+def test_a_start_time_on_the_trackers_clock_is_refused(foreign):
+    change = {"RecordedEye": "left", "StartTime": 5000}
+    next(foreign.rglob("*eye1_physio.json")).write_text(json.dumps(change))
+    with pytest.raises(GazegraphError, match=r"StartTime .* is 5000"):
+        read(find_inputs([foreign])[0])
+
+
+def test_the_trackers_messages_cut_trials_and_durations_may_be_in_ms(foreign):
+    columns = {"Columns": ["timestamp", "duration", "trial_type", "message"]}
+    (foreign / "task-a_physioevents.json").write_text(json.dumps(columns))
+    rows = b"5000\t30\tfixation\tn/a\n5000\tn/a\tn/a\tshow a.jpg\n5020\tn/a\tn/a\tshow b.jpg\n"
+    for eye in "12":
+        name = f"sub-07/beh/sub-07_task-a_recording-eye{eye}_physioevents.tsv.gz"
+        (foreign / name).write_bytes(gzip.compress(rows))
+    options = ReadOptions(trial_start="show (.+)", fixations="tracker")
+    recording = read(find_inputs([foreign])[0], options)
+    shown = [(start.time_s, start.stimulus.image) for start in starts(recording)]
+    assert shown == [(5, "a.jpg"), (5.02, "b.jpg")]
+    assert fixations(recording)[:, :2].tolist() == [[5, 5.03]]

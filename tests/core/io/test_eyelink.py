@@ -187,7 +187,7 @@ def test_a_recording_with_no_end_is_read_and_flagged(asc):
     [
         (block(1000, SECOND, end=False)[:-16], {}, "line 504 .* no whole sample"),
         (block(1000, SECOND).replace("1010\t  500.0", "1010\t  5#0.0"), {}, "line 10 "),
-        (block(1000, SECOND).replace("1900\t", "1200\t"), {}, "goes back in time"),
+        (block(1000, SECOND).replace("\n19", "\n12"), {}, "goes back in time"),
         (block(1000, SECOND, inside=["EFIX R 1000 1100"]), {}, "no whole EFIX line"),
         (block(5000, SECOND) + block(1000, SECOND), {}, "two recordings were joined"),
         (block(1000, SECOND) + block(5000, SECOND)[1:], {}, "no START before it"),

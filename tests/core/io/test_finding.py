@@ -69,3 +69,30 @@ def test_two_exports_of_one_recording_count_once(data):
     assert names(data / "lab_files/neon") == ["gaze.csv", "pupil_core_scene_camera_fixations.csv"]
     assert names(data / "lab_files/neon/fixations.csv") == ["fixations.csv"]
     assert names(data / "osie") == ["fixations.csv"]
+
+
+def test_whatever_a_scan_passes_over_is_named(tmp_path):
+    predicted = "image,index,x,y,duration_ms,observer,model\na.jpg,0,9,9,200,predicted 1,m\n"
+    passed = {
+        "eeg.edf": "0       X",
+        "odd.csv": "image;GX;GY\n",
+        "paths.csv": predicted,
+        "s.idf": "",
+    }
+    read = {"a.asc": "", "b.txt": "time_s x y\n0 9 9\n", "c.csv": "x,y,duration_ms,thisN\n"}
+    make(tmp_path, passed | read | {"a.edf": "SR_RESEARCH", "cat.jpg": ""})
+    notes = []
+    assert names(tmp_path, notes=notes) == list(read)
+    assert [note.split('"')[1::2] for note in notes] == [
+        [str(tmp_path / name) for name in group] for group in (passed, ["a.edf"])
+    ]
+
+
+def test_linked_folders_are_searched_once(tmp_path):
+    make(tmp_path, {"data/a.csv": GAZE, "elsewhere/b.csv": GAZE})
+    try:
+        (tmp_path / "data/link").symlink_to(tmp_path / "elsewhere")
+        (tmp_path / "elsewhere/back").symlink_to(tmp_path / "data")
+    except OSError:
+        pytest.skip("this system allows no links")
+    assert names(tmp_path / "data") == ["a.csv", "b.csv"]

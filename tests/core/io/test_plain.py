@@ -154,3 +154,48 @@ def test_positions_are_image_pixels_until_a_placement_is_given(table, tmp_path):
 def test_what_could_be_misread_is_refused(table, text, options, message):
     with pytest.raises(GazegraphError, match=message):
         table(text, **options)
+
+
+@pytest.mark.parametrize(
+    "header",
+    [
+        "Stimulus,Participant,Fixation Index,Fix X,Fix Y,fix_duration_ms",
+        "image_name,subject_nr,index,GazeX,GazeY,Dur (ms)",
+        "stim_file;SubjectID;fix_nr;X [px];Y [px];Fixation Duration [ms]",
+        "image  observer index x y duration_ms ",
+    ],
+)
+def test_the_usual_spellings_of_columns_are_read(table, header):
+    separator = next(mark for mark in ",; " if mark in header)
+    found = table(header + "\n" + "".join(ROWS).replace(",", separator))
+    assert [(s.observer, s.stimulus.image) for s in starts(found)] == [("007", "a.jpg")]
+    np.testing.assert_array_equal(fixations(found), fixations(table(HEADER + "".join(ROWS))))
+
+
+def test_our_own_name_goes_before_another_spelling(table):
+    text = "timestamp_s,T,x,y,subject,observer\n7,0,9,9,a,b\n7,10,9,9,a,b\n"
+    found = table(text, columns={"time_ms": "T"})
+    assert (samples(found)[:, 0].tolist(), starts(found)[0].observer) == ([0, 0.01], "b")
+
+
+def test_further_columns_describe_their_trials_or_are_named(table):
+    text = "trial,x,y,duration_ms,Mood,speed\n1,9,9,200,sad,1\n1,9,90,200,sad,2\n2,9,9,200,glad,1\n"
+    found = table(text)
+    assert [start.variables for start in starts(found)] == [{"Mood": "sad"}, {"Mood": "glad"}]
+    assert found.notes == ['these columns change within a trial, and are not used: "speed".']
+
+
+@pytest.mark.parametrize(
+    ("cells", "coordinates", "lost"),
+    [
+        *((cells, None, True) for cells in ("0,0", "-1,-1", "-32768,5", "1e8,1e8", "9999,9999")),
+        ("0,300", None, False),
+        ("0,0", "pixels-bottom-left", True),
+        ("0,0", "pixels-center", False),
+        ("-400,300", "pixels-center", True),
+    ],
+)
+def test_lost_gaze_written_as_a_number_is_lost(table, cells, coordinates, lost):
+    text = f"time_ms,x,y\n0,90,90\n10,{cells}\n20,90,90\n"
+    found = table(text, coordinates=coordinates, screen=Screen((800, 600)))
+    assert np.isnan(samples(found)[:, 1]).tolist() == [False, lost, False]

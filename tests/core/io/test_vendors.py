@@ -4,7 +4,8 @@ import pytest
 import gazegraph
 from gazegraph import GazegraphError
 from gazegraph.geometry import Screen, Stimulus
-from gazegraph.io import read
+from gazegraph.inputs import Mark
+from gazegraph.io import find_inputs, read
 from gazegraph.io.options import ReadOptions
 from recordings import ends_s, fixations, samples, starts
 
@@ -139,3 +140,78 @@ def test_a_report_without_trials_restarts_after_a_trial_of_one_long_fixation(tmp
     (tmp_path / "r.txt").write_text(text + "".join(f"{a}\t{b}\t90\t90\n" for a, b in rows))
     study = gazegraph.analyze(tmp_path / "r.txt", px_per_degree=30, scenes=False)
     assert study.trials.fixations.tolist() == [1, 2, 1]
+
+
+def tobii(tmp_path, point, place, gaze, medium=CAT):
+    media = "".join(f"|Presented Media {n}" for n in ("width", "height"))
+    media += "".join(f"|Presented Media position {axis} {place}" for axis in "XY")
+    header = (
+        f"Recording timestamp|Gaze point X {point}|Gaze point Y {point}|Presented Stimulus name"
+    )
+    header += f"|Presented Media name{media}|Original Media width|Original Media height"
+    rows = [f"{ms}|{gaze}|{medium}" for ms in (0, 10, 20)]
+    (tmp_path / "a.tsv").write_text("\n".join([header, *rows]).replace("|", "\t"))
+    return read(tmp_path / "a.tsv")
+
+
+@pytest.mark.parametrize(
+    ("point", "place", "gaze"),
+    [
+        ("", "(RCSpx)", "960|540"),
+        ("[MCS px]", "[DACS px]", "400|300"),
+        ("(MCSnorm)", "(DACSpx)", "0.5|0.5"),
+    ],
+)
+def test_tobiis_names_for_its_coordinates(tmp_path, point, place, gaze):
+    recording = tobii(tmp_path, point, place, gaze)
+    assert samples(recording)[0].tolist() == [0, 960, 540]
+    assert starts(recording)[0].stimulus.rect == (240, 0, 1440, 1080)
+    assert recording.notes == []
+
+
+def test_a_tobii_export_of_a_calibration_alone_gets_a_note(tmp_path):
+    (note,) = tobii(tmp_path, "", "", "9|9", "Eyetracker Calibration" + NOTHING).notes
+    assert "only a calibration" in note
+
+
+SMI = """## [iView]
+## Calibration Area:|1280|1024
+Time|Type|Trial|L Dia X [px]|L POR X [px]|L POR Y [px]|R POR X [px]|R POR Y [px]
+1000000|SMP|1|12|490.00|300.00|510.00|300.00
+1005000|MSG|1|# Message: cat.jpg
+1010000|SMP|1|0|0.00|0.00|510.00|300.00
+1020000|SMP|1|0|0.00|0.00|0.00|0.00
+1030000|SMP|2|12|490.00|300.00|510.00|300.00
+"""
+
+
+@pytest.mark.parametrize("newline", ["\n", "\r\n"])
+def test_smis_samples_messages_and_trials(tmp_path, newline):
+    path = tmp_path / "s01 Samples.txt"
+    path.write_text(SMI.replace("|", "\t"), newline=newline)
+    recording = read(path)
+    assert recording.screen.size_px == (1280, 1024)
+    np.testing.assert_array_equal(samples(recording)[:, 1], [500, 500, np.nan, 500])
+    assert [(start.time_s, start.trial) for start in starts(recording)] == [(1, "1"), (1.03, "2")]
+    assert Mark(1.005, "cat.jpg") in recording.inputs
+    (start,) = starts(read(path, ReadOptions(trial_start=recording.notes[0].split('"')[1])))
+    assert (start.time_s, start.stimulus.image) == (1.005, "cat.jpg")
+    own = {"time_us": "Time", "x": "R POR X [px]", "y": "R POR Y [px]"}
+    assert samples(read(path, ReadOptions(columns=own)))[0].tolist() == [1, 510, 300]
+
+
+def test_neons_reference_image_is_read_in_its_own_pixels(tmp_path):
+    ids, position = "section id,recording id", "gaze position in reference image"
+    (tmp_path / "gaze.csv").write_text(
+        f"{ids},timestamp [ns],gaze detected in reference image,"
+        f"{position} x [px],{position} y [px]\ns,r,0,True,30,20\ns,r,5000000,False,,\n"
+    )
+    (tmp_path / "fixations.csv").write_text(
+        f"{ids},start timestamp [ns],end timestamp [ns],fixation detected in reference image,"
+        "fixation x [px],fixation y [px]\ns,r,0,5000000,True,31,21\n"
+    )
+    (path,) = find_inputs([tmp_path])
+    recording = read(path, ReadOptions(fixations="tracker"))
+    np.testing.assert_array_equal(samples(recording), [[0, 30, 20], [0.005, np.nan, np.nan]])
+    assert fixations(recording).tolist() == [[0, 0.005, 31, 21]]
+    assert starts(recording)[0].stimulus.image == f"{tmp_path.name}/reference_image.jpeg"

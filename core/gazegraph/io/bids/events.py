@@ -11,9 +11,7 @@ from gazegraph.inputs import GazeCheck, Input, Timed, TrialStart
 from gazegraph.io.messages import Text, marked_trials
 from gazegraph.io.options import ReadOptions
 from gazegraph.io.tabular.table import Table
-from gazegraph.io.timeline import (
-    Trial,
-)
+from gazegraph.io.timeline import Trial
 from gazegraph.io.xdf.journal import decode
 
 
@@ -38,11 +36,13 @@ def our_events(table: Table) -> tuple[list[Trial], list[Timed], list[Input]]:
     return trials, markers, checks
 
 
-def their_trials(table: Table | None, zero_s: float, options: ReadOptions) -> list[Trial]:
+def their_trials(
+    table: Table | None, zero_s: float, messages: list[Text], options: ReadOptions
+) -> list[Trial]:
     """Return a trial for each event with a stimulus or, where none has one, for each that lasts."""
     whole = [Trial(TrialStart(-math.inf), math.inf)]
     if table is None or not len(table):
-        return marked_trials([], options) or whole
+        return marked_trials(messages, options) or whole
     # Adding in floats may land just after the sample that an event begins with.
     onset_s = zero_s + table.numbers("onset", required=True) - 1e-7
     end_s = onset_s + table.numbers("duration")
@@ -54,7 +54,7 @@ def their_trials(table: Table | None, zero_s: float, options: ReadOptions) -> li
     blank = [""] * len(table)
     if options.trial_start:
         texts = map(Text, onset_s.tolist(), cells.get(table.first("message", "trial_type"), blank))
-        return marked_trials(sorted(texts), options)
+        return marked_trials(sorted([*texts, *messages]), options)
     images = cells.pop(table.first("stim_file", "image"), blank)
     names = cells.pop("trial", blank)
     has_images = any(images)

@@ -2,21 +2,22 @@
 
 import math
 import re
-from functools import reduce
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from gazegraph._utils.arrays import Floats
+from gazegraph.clocks import strays
 from gazegraph.coordinates import Axes, axes
 from gazegraph.errors import GazegraphError
 from gazegraph.geometry import Screen
-from gazegraph.inputs import Fixation, Input, Samples, Timed
+from gazegraph.inputs import Fault, Fixation, Input, Mark, Samples, Timed
 from gazegraph.io import eyes
 from gazegraph.io.bids.events import our_events, their_trials
 from gazegraph.io.bids.sidecars import applying, metadata
-from gazegraph.io.messages import within
+from gazegraph.io.messages import Text, within
 from gazegraph.io.options import ReadOptions
 from gazegraph.io.recording import Recording
 from gazegraph.io.tabular.rows import fixations_of
@@ -24,6 +25,7 @@ from gazegraph.io.tabular.table import PER_SECOND, Table
 from gazegraph.io.timeline import (
     JITTER_S,
     ImageRecording,
+    Trial,
     after_s,
     interval_s,
     on_axes,
@@ -31,6 +33,7 @@ from gazegraph.io.timeline import (
 )
 from gazegraph.io.xdf.journal import built
 from gazegraph.settings import Settings
+from gazegraph.trackers.lost import in_pixels
 
 _ORIGINS = {
     ("left", "top"): "pixels",
@@ -38,6 +41,8 @@ _ORIGINS = {
     ("center", "center"): "pixels-center",
 }
 _PIXELS = ("pixel", "pixels", "px", "pix")
+_LONGEST_S = 20
+"""Fixations are usually shorter than this in seconds, and longer in ms."""
 
 
 def read(path: Path, options: ReadOptions) -> Recording:
@@ -57,7 +62,7 @@ def _read(path: Path, options: ReadOptions) -> Recording:
     ours = sidecar.get("Gazegraph", {})
     screen, mapping = _geometry(path, sidecar, options)
     files = sorted(path.parent.glob(re.sub(r"recording-eye\d", "recording-eye?", path.name)))
-    samples = _samples(files or [path], options.eye, mapping)
+    samples, faults = _samples(files or [path], options.eye, mapping)
     settings = built(Settings, ours["Settings"]) if ours.get("Settings") else None
     tracked = "tracker" in (options.fixations, settings and settings.fixations)
     fixations = _fixations(files, options.eye, mapping) if tracked else []
@@ -68,13 +73,33 @@ def _read(path: Path, options: ReadOptions) -> Recording:
     if table is not None and ours and not options.trial_start:
         trials, markers, checks = our_events(table)
     else:
-        trials = their_trials(table, float(samples.time_s[0] - sidecar["StartTime"]), options)
+        texts = _messages(files)
+        zero_s = float(samples.time_s[0] - sidecar["StartTime"])
+        trials = their_trials(table, zero_s, texts, options)
         trials = [within(t, float(samples.time_s[0]), after_s(samples.time_s)) for t in trials]
-    inputs = checks + on_axes(trials, markers, samples, fixations, ours.get("Resumed", ()))
+        if table is not None and len(table) and not (options.trial_start and texts):
+            _check_start_time(path, sidecar, float(samples.time_s[0]), trials)
+        markers += [Mark(*text) for text in texts]
+    resumed_s = ours.get("Resumed", ())
+    inputs = checks + on_axes(trials, [*markers, *faults], samples, fixations, resumed_s)
     subject = re.match(r"sub-([^_]+)", path.name)
     observer = ours.get("Observer") or (subject[1] if subject else "")
     kind = ImageRecording if ours.get("InImagePixels") else Recording
     return kind(str(path), inputs, screen, observer, settings)
+
+
+def _check_start_time(
+    path: Path, sidecar: dict[str, Any], first_s: float, trials: list[Trial]
+) -> None:
+    """Refuse a `StartTime` that is the tracker's own timestamp, as eye2bids writes it."""
+    start = sidecar["StartTime"]
+    in_ticks = first_s > 1 and any(abs(start / ticks - first_s) < 0.1 for ticks in (1e3, 1e6))
+    if in_ticks or not any(trial.end_s > trial.start.time_s for trial in trials):
+        raise GazegraphError(
+            f'the StartTime of "{path}" is {start}, which sets its gaze apart from its events. In '
+            "its JSON file, make it the seconds from the events' time 0 to the first sample: 0, if "
+            "both begin together."
+        )
 
 
 def _geometry(path: Path, sidecar: dict[str, Any], options: ReadOptions) -> tuple[Screen, Axes]:
@@ -118,8 +143,9 @@ def _ticks_per_second(path: Path, sidecar: dict[str, Any], ticks: Floats | None 
     raise GazegraphError(f'the timestamps of "{path}" have no unit. Give their Units in its JSON.')
 
 
-def _samples(files: list[Path], eye: str, mapping: Axes) -> Samples:
-    times_s, found = {}, {}
+def _samples(files: list[Path], eye: str, mapping: Axes) -> tuple[Samples, list[Fault]]:
+    parts: list[eyes.Part] = []
+    faults = []
     for path in files:
         sidecar = metadata(path, "physio")
         table = Table.headless(path, sidecar["Columns"])
@@ -128,21 +154,17 @@ def _samples(files: list[Path], eye: str, mapping: Axes) -> Samples:
         if "timestamp" in table:
             ticks = table.numbers("timestamp", required=True)
             time_s = ticks / _ticks_per_second(path, sidecar, ticks)
+            wild = np.zeros(len(table), bool) if "Gazegraph" in sidecar else strays.wild(time_s)
+            table, time_s = table.where(~wild), time_s[~wild]
+            faults += strays.faults(time_s, wild)
             back = np.diff(time_s, prepend=math.nan) < -JITTER_S
             table.refuse_any(back, "timestamp", "which is earlier than the row before. Mend it.")
         else:
             time_s = np.arange(len(table)) / float(sidecar["SamplingFrequency"])
         x, y = table.numbers("x_coordinate"), table.numbers("y_coordinate")
         pupil = table.numbers("pupil_size") if "pupil_size" in table else x * np.nan
-        side = _side(sidecar)
-        times_s[side], found[side] = spread_ties(time_s), np.column_stack([x, y, pupil])
-    time_s = next(iter(times_s.values()))
-    if not all(np.array_equal(time_s, other) for other in times_s.values()):
-        time_s = reduce(np.union1d, times_s.values())
-        for side, values in found.items():
-            found[side] = np.full((len(time_s), 3), np.nan)
-            found[side][np.searchsorted(time_s, times_s[side])] = values
-    return eyes.gaze(time_s, found, eye, mapping)
+        parts.append((_side(sidecar), spread_ties(time_s), np.column_stack([x, y, pupil])))
+    return eyes.gaze(*eyes.on_one_clock(parts), eye, mapping), faults
 
 
 def _side(sidecar: dict[str, Any]) -> str:
@@ -150,24 +172,45 @@ def _side(sidecar: dict[str, Any]) -> str:
     return side if side in ("left", "right") else "both"
 
 
-def _fixations(files: list[Path], eye: str, mapping: Axes) -> list[Fixation]:
-    found = {}
+def _physioevents(files: list[Path]) -> Iterator[tuple[Path, Table, Floats]]:
+    """Give each file of samples that has events, with their table and their onsets."""
     for path in files:
         events = path.with_name(path.name.replace("_physio.", "_physioevents."))
-        if not events.exists():
-            continue
-        sidecar = metadata(path, "physio")
-        table = Table.headless(events, metadata(events, "physioevents")["Columns"])
-        table = table.where(table.among(table.first("trial_type"), "fixation"))
-        onset_s = table.numbers("onset", required=True) / _ticks_per_second(path, sidecar)
-        offset_s = onset_s + table.numbers("duration", required=True)
+        if events.exists():
+            table = Table.headless(events, metadata(events, "physioevents")["Columns"])
+            onsets = table.numbers(table.first("onset", "timestamp") or "onset")
+            table, onsets = table.where(~np.isnan(onsets)), onsets[~np.isnan(onsets)]
+            yield path, table, onsets / _ticks_per_second(path, metadata(path, "physio"))
+
+
+def _messages(files: list[Path]) -> list[Text]:
+    """Return what the experiment sent to the tracker, which each eye's file may repeat."""
+    texts = dict.fromkeys(
+        Text(time_s, text)
+        for _, table, onset_s in _physioevents(files)
+        for time_s, text in zip(onset_s.tolist(), table.texts(table.first("message")), strict=True)
+        if text not in ("", "n/a")
+    )
+    return sorted(texts, key=lambda text: text.time_s)
+
+
+def _fixations(files: list[Path], eye: str, mapping: Axes) -> list[Fixation]:
+    found = {}
+    for path, events, every_s in _physioevents(files):
+        fixated = events.among(events.first("trial_type"), "fixation")
+        table, onset_s = events.where(fixated), every_s[fixated]
+        durations = table.numbers("duration", required=True)
+        in_ms = len(table) and np.median(durations) > _LONGEST_S  # as eye2bids writes them
+        offset_s = onset_s + durations / (1000 if in_ms else 1)
         if "x_coordinate" in table:
-            x, y = mapping.to_pixels(table.numbers("x_coordinate"), table.numbers("y_coordinate"))
+            x, y = in_pixels(table.numbers("x_coordinate"), table.numbers("y_coordinate"), mapping)
             pupil = table.numbers("pupil_size") if "pupil_size" in table else None
         else:
-            x, y, pupil = _means(_samples([path], "both", mapping), onset_s, offset_s)
+            x, y, pupil = _means(_samples([path], "both", mapping)[0], onset_s, offset_s)
         own = fixations_of(onset_s, offset_s, x, y, pupil)
-        found[_side(sidecar)] = [seen for seen in own if math.isfinite(seen.x + seen.y)]
+        found[_side(metadata(path, "physio"))] = [
+            seen for seen in own if math.isfinite(seen.x + seen.y)
+        ]
     return eyes.fixations(found, eye)
 
 

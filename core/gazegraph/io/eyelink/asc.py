@@ -2,27 +2,27 @@
 
 import math
 import re
-import statistics
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import NoReturn
 
 import numpy as np
 
+from gazegraph.clocks import strays
 from gazegraph.coordinates import Axes
 from gazegraph.errors import GazegraphError
-from gazegraph.geometry import Screen
 from gazegraph.inputs import Fault, Fixation, Samples, Timed
 from gazegraph.io import eyes
 from gazegraph.io.eyelink.lines import FIELDS, Lines, read_lines
+from gazegraph.io.eyelink.setup import Screens, with_validations
 from gazegraph.io.eyelink.trials import marks, trials_of
 from gazegraph.io.messages import Text
 from gazegraph.io.options import ReadOptions
 from gazegraph.io.recording import Recording
 from gazegraph.io.timeline import JITTER_S, after_s, joined, on_axes, spread_ties
+from gazegraph.trackers.lost import FARTHEST, is_seen, signs
 
 _MESSAGE = re.compile(r"MSG\s+(\S+)\s*(?:(-?\d+)\s+(?=\D))?(.*)")
-_COORDS = re.compile(r"(GAZE|DISPLAY)_COORDS[\s=:]+" + r"[\s,]+".join([r"(-?\d+(?:[.,]\d+)?)"] * 4))
 _EYES = {"LEFT": "left", "RIGHT": "right", "L": "left", "R": "right"}
 
 
@@ -38,26 +38,34 @@ class _Block:
     prescaler: float = 1.0
     px_per_degree: float = math.nan
     fixations: dict[str, list[Fixation]] = field(default_factory=dict)
+    kinds: dict[str, str] = field(default_factory=dict)
+    """What the positions of its SAMPLES and its EVENTS are: GAZE, HREF or PUPIL."""
 
 
 def read(path: Path, options: ReadOptions) -> Recording:
     lines = read_lines(path)
     blocks, texts = _blocks(path, lines)
-    screen, axes = _geometry(texts, blocks)
+    texts.sort(key=lambda text: text.time_s)
+    screens = Screens(texts, [block.start_s for block in blocks])
+    screen = screens.whole([block.px_per_degree for block in blocks])
+    if blocks:
+        eyes.chosen([eye for block in blocks for eye in block.eyes], options.eye)
     runs: list[Samples] = []
     fixations: list[Fixation] = []
     periods: list[tuple[float, float]] = []
     faults: list[Timed] = []
     for block in blocks:
-        scaled = axes._replace(
-            scale_x=axes.scale_x / block.prescaler, scale_y=axes.scale_y / block.prescaler
-        )
-        eyes.chosen(block.eyes, options.eye)
-        own = [_in_pixels(seen, scaled) for seen in eyes.fixations(block.fixations, options.eye)]
+        axes = screens.axes_at(block.start_s, block.prescaler)
+        own = _fixations(block, options.eye, axes)
         fixations += own
-        if block.stop_row > block.first_row:
-            runs.append(_samples(path, lines, block, options.eye, scaled))
-            periods.append((float(runs[-1].time_s[0]), after_s(runs[-1].time_s)))
+        if _has_gaze_samples(block, options):
+            samples, wild = _samples(path, lines, block, options.eye, axes)
+            runs.append(samples)
+            faults += wild
+            first_s = float(samples.time_s[0])
+            if own and options.fixations == "tracker":  # the first may precede every sample
+                first_s = min(first_s, own[0].onset_s)
+            periods.append((first_s, after_s(samples.time_s)))
         elif own:
             periods.append((block.start_s, max(own[-1].offset_s, block.end_s)))
         else:
@@ -69,7 +77,6 @@ def read(path: Path, options: ReadOptions) -> Recording:
             f'"{path}" has no gaze between a START and an END. Convert the EDF file again with '
             "edf2asc, and keep its events."
         )
-    texts.sort(key=lambda text: text.time_s)
     trials = trials_of(texts, periods, options, options.screen.filled_from(screen))
     inputs = on_axes(
         trials,
@@ -78,7 +85,19 @@ def read(path: Path, options: ReadOptions) -> Recording:
         fixations if options.fixations == "tracker" or not runs else (),
         [first_s for first_s, _ in periods],
     )
-    return Recording(str(path), inputs, screen)
+    inputs = with_validations(inputs, texts, options.eye)
+    return Recording(str(path), inputs, screen, notes=screens.notes(path))
+
+
+def _has_gaze_samples(block: _Block, options: ReadOptions) -> bool:
+    kind = block.kinds.get("SAMPLES", "GAZE")
+    if kind != "GAZE" and not (options.fixations == "tracker" and block.fixations):
+        raise GazegraphError(
+            f"its samples are {kind} data, not gaze on the screen. Convert the EDF file again with "
+            "edf2asc's default, which is GAZE"
+            + (", or give --fixations tracker." if block.fixations else ".")
+        )
+    return kind == "GAZE" and block.stop_row > block.first_row
 
 
 def _damaged(path: Path, line: float, fault: str) -> NoReturn:
@@ -129,7 +148,11 @@ def _blocks(path: Path, lines: Lines) -> tuple[list[_Block], list[Text]]:
 def _describe(block: _Block, kind: str, words: list[str], row: int) -> None:
     if kind == "EFIX":
         onset_s, duration_s = _seconds(words[1]), _seconds(words[3])
-        x, y, pupil = (_number(words[at]) for at in (4, 5, 6))
+        # HREF events give the position on the screen too, after their own.
+        first = 6 if block.kinds.get("EVENTS") == "HREF" else 4
+        if first == 6 and len(words) == 7:
+            return
+        x, y, pupil = (_number(words[first + at]) for at in range(3))
         if math.isfinite(x + y) and duration_s > 0:
             seen = Fixation(onset_s, onset_s + duration_s, x, y, pupil or math.nan)
             block.fixations.setdefault(_EYES[words[0]], []).append(seen)
@@ -140,13 +163,10 @@ def _describe(block: _Block, kind: str, words: list[str], row: int) -> None:
             block.px_per_degree = (_number(words[at + 1]) + _number(words[at + 2])) / 2
     elif kind == "PRESCALER":
         block.prescaler = max(1, int(words[0]))
-    elif kind in ("SAMPLES", "EVENTS") and words[0] in ("HREF", "PUPIL"):
-        raise GazegraphError(
-            f"its positions are {words[0]} data, not gaze on the screen. Convert the EDF file "
-            "again with edf2asc's default, which is GAZE."
-        )
-    elif kind == "SAMPLES":  # it names the columns, which may be of fewer eyes than were recorded
-        block.eyes = _eyes_named(words) or block.eyes
+    elif kind in ("SAMPLES", "EVENTS"):
+        block.kinds[kind] = words[0] if words[0] in ("HREF", "PUPIL") else "GAZE"
+        if kind == "SAMPLES":  # it names the columns, which may be of fewer eyes than were recorded
+            block.eyes = _eyes_named(words) or block.eyes
 
 
 def _eyes_named(words: list[str]) -> list[str]:
@@ -164,36 +184,37 @@ def _check_no_strays(path: Path, lines: Lines, blocks: list[_Block]) -> None:
             _damaged(path, stray[0, FIELDS + 1], "is a sample with no START before it")
 
 
-def _samples(path: Path, lines: Lines, block: _Block, eye: str, axes: Axes) -> Samples:
+def _samples(
+    path: Path, lines: Lines, block: _Block, eye: str, axes: Axes
+) -> tuple[Samples, list[Fault]]:
     values = lines.values[block.first_row : block.stop_row]
+    if (broken := values[:, FIELDS] < 1 + 3 * len(block.eyes)).any():
+        _damaged(path, values[broken.argmax(), FIELDS + 1], "is no whole sample")
     time_s = values[:, 0] / 1000
+    if (wild := strays.wild(time_s)).any():
+        values, time_s = values[~wild], time_s[~wild]
     late_s = block.end_s + 1 if math.isfinite(block.end_s) else math.inf
     for wrong, fault in (
-        (values[:, FIELDS] < 1 + 3 * len(block.eyes), "is no whole sample"),
         (time_s > late_s, "lies after the END of its recording"),
         (np.diff(time_s, prepend=block.start_s) < -JITTER_S, "goes back in time"),
     ):
         if wrong.any():
             _damaged(path, values[wrong.argmax(), FIELDS + 1], fault)
     columns = {name: values[:, 1 + 3 * at : 4 + 3 * at] for at, name in enumerate(block.eyes)}
-    return eyes.gaze(spread_ties(time_s), columns, eye, axes)
+    if eye != "both":  # another recording of the file has this eye, so here it is lost
+        columns.setdefault(eye, np.full((len(time_s), 3), np.nan))
+    return eyes.gaze(spread_ties(time_s), columns, eye, axes), strays.faults(time_s, wild)
 
 
-def _in_pixels(fixation: Fixation, axes: Axes) -> Fixation:
-    x, y = axes.to_pixels(fixation.x, fixation.y)
-    return fixation._replace(x=x, y=y)
-
-
-def _geometry(texts: list[Text], blocks: list[_Block]) -> tuple[Screen, Axes]:
-    """Return the screen as the tracker knew it, and how its coordinates lie there."""
-    degrees = [block.px_per_degree for block in blocks if 0 < block.px_per_degree < math.inf]
-    px_per_degree = statistics.median(degrees) if degrees else None
-    found = {match[1]: match for _, text in texts if (match := _COORDS.match(text))}
-    if not (match := found.get("GAZE") or found.get("DISPLAY")):
-        return Screen(None, px_per_degree), Axes()
-    left, top, right, bottom = map(_number, match.groups()[1:])
-    # The last pixel is meant, as in 1023 and 767, but many scripts send the size itself.
-    width, height = round(abs(right - left)), round(abs(bottom - top))
-    size = (width, height) if width % 2 == height % 2 == 0 else (width + 1, height + 1)
-    across, down = math.copysign(1, right - left), math.copysign(1, bottom - top)
-    return Screen(size, px_per_degree), Axes(across, down, -across * left, -down * top)
+def _fixations(block: _Block, eye: str, axes: Axes) -> list[Fixation]:
+    found, lost = [], signs(axes)
+    seen = {
+        side: [own for own in run if is_seen(own.x, own.y, FARTHEST, lost)]
+        for side, run in block.fixations.items()
+    }
+    for onset_s, offset_s, x, y, pupil in eyes.fixations(seen, eye):
+        if offset_s > block.start_s:
+            found.append(
+                Fixation(max(onset_s, block.start_s), offset_s, *axes.to_pixels(x, y), pupil)
+            )
+    return found

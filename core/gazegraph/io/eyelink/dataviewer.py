@@ -5,16 +5,19 @@ from pathlib import Path
 
 import numpy as np
 
-from gazegraph._utils.arrays import Bools, Ints
+from gazegraph._utils.arrays import Bools
+from gazegraph.coordinates import Axes
 from gazegraph.errors import GazegraphError
 from gazegraph.images.names import SUFFIXES
 from gazegraph.io.options import ReadOptions
 from gazegraph.io.recording import Recording
 from gazegraph.io.tabular import plain
+from gazegraph.io.tabular.columns import renamed, with_variables
 from gazegraph.io.tabular.header import key
 from gazegraph.io.tabular.rows import Labels
 from gazegraph.io.tabular.table import Table
 from gazegraph.io.timeline import one_after_another
+from gazegraph.trackers.lost import blanked
 
 _COLUMNS = {
     "x": ("current_fix_x",),
@@ -43,25 +46,16 @@ def read(table: Table, options: ReadOptions) -> Recording:
     columns["image"] = images[0] if len(images) == 1 else table.first("image")
     columns = {ours: theirs for ours, theirs in columns.items() if theirs}
     columns |= {key(ours): theirs for ours, theirs in options.columns.items()}
-    fixations = plain.renamed(table, columns)
+    fixations = renamed(table, columns)
     labels = Labels(fixations, "observer", "image", "trial")
     if "trial" not in fixations and "onset_ms" in fixations and "duration_ms" in fixations:
         labels.codes.append(np.cumsum(_hidden_restarts(fixations)))
-    trials, first_rows = plain.fixation_trials(
-        labels, fixations.numbers("x"), fixations.numbers("y")
-    )
-    variables = _variables(table, set(map(key, columns.values())), first_rows)
+    x, y = blanked(fixations.numbers("x"), fixations.numbers("y"), Axes())
+    trials, rows = plain.fixation_trials(labels, x, y)
+    spare = {k for k in table.keys if not k.startswith(("current_", "next_", "previous_"))}
+    trials, _ = with_variables(trials, table, rows, spare - set(map(key, columns.values())))
     # The report's times count from each trial's start.
-    trials = [
-        trial._replace(
-            start=replace(
-                trial.start,
-                time_s=min(trial.start.time_s, 0.0),
-                variables={name: texts[at] for name, texts in variables.items()},
-            )
-        )
-        for at, trial in enumerate(trials)
-    ]
+    trials = [t._replace(start=replace(t.start, time_s=min(t.start.time_s, 0.0))) for t in trials]
     return Recording(str(table.path), one_after_another(trials))
 
 
@@ -75,21 +69,3 @@ def _hidden_restarts(table: Table) -> Bools:
 
 def _names_images(table: Table, column: str) -> bool:
     return all(Path(text).suffix.lower() in SUFFIXES for text in table.labels(column)[1])
-
-
-def _variables(table: Table, used: set[str], rows: list[Ints]) -> dict[str, list[str]]:
-    """Return each trial's value in the columns that have one value a trial."""
-    order = np.concatenate(rows)
-    firsts = np.array([own[0] for own in rows])
-    first_of_each = np.repeat(firsts, [len(own) for own in rows])
-    variables = {}
-    for column, name in zip(table.keys, table.names, strict=True):
-        if (
-            column
-            and column not in used
-            and not column.startswith(("current_", "next_", "previous_"))
-        ):
-            codes, texts = table.labels(column)
-            if (codes[order] == codes[first_of_each]).all():
-                variables[name] = [texts[code] for code in codes[firsts].tolist()]
-    return variables

@@ -6,10 +6,12 @@ import re
 import warnings
 import zipfile
 from collections.abc import Iterable, Sequence
+from contextlib import suppress
 from itertools import islice
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import pyarrow as pa
 import pyarrow.csv
 
@@ -52,12 +54,14 @@ def read_cells(path: Path, recognise: Recogniser | None) -> tuple[Header, list[A
 
 def split(path: Path, header: Header, body: bytes) -> list[Any]:
     """Return the columns of the UTF-8 text below a header."""
+    if header.separator == " ":
+        body = re.sub(rb"(?m)^ +| +(?= |\r?$)", b"", body)
     # Arrow is quick, but takes only rows of one length and quotes right after the separator.
     if body and f'{header.separator} "'.encode() not in body:
-        try:
+        with suppress(pa.ArrowInvalid):
             return _even_columns(header, body)
-        except pa.ArrowInvalid:
-            pass
+        with suppress(pa.ArrowInvalid):
+            return _even_columns(header, _padded(header, body))
     with source.damage_reported(path, csv.Error, UnicodeError):
         lines = io.StringIO(body.decode(), newline="")
         rows = list(csv.reader(lines, delimiter=header.separator, skipinitialspace=True))
@@ -77,6 +81,18 @@ def _check_width(path: Path, header: Header) -> None:
         raise GazegraphError(
             f'"{path}" has more than the limit of {MAX_COLUMNS} columns. Remove those not needed.'
         )
+
+
+def _padded(header: Header, body: bytes) -> bytes:
+    """Return the text with its short rows, such as SMI's messages, filled up with empty cells."""
+    if b'"' in body or not body.endswith(b"\n"):
+        raise pa.ArrowInvalid("a line may be no whole row")
+    data, separator = np.frombuffer(body, np.uint8), ord(header.separator)
+    ends = np.flatnonzero(data == ord("\n"))
+    counts = np.diff(np.searchsorted(np.flatnonzero(data == separator), ends), prepend=0)
+    ends -= data[ends - 1] == ord("\r")
+    missing = np.maximum(len(header.names) - 1 - counts, 0)
+    return np.insert(data, np.repeat(ends, missing), separator).tobytes()
 
 
 def _even_columns(header: Header, body: bytes) -> list[Any]:

@@ -57,13 +57,16 @@ def in_text(text: str, recognise: Recogniser | None) -> Header:
     """Return the header by the separator that makes it known, or else the most even rows."""
     lines = text[: 2**17].replace("\0", "").encode().splitlines()[:HEAD_ROWS]
     best, best_score = Header(0, [], False), (-1, -1)
-    for separator in "\t;,|":
+    for separator in "\t;,| ":
         rows = [
-            next(csv.reader([line.decode()], delimiter=separator, skipinitialspace=True))
+            next(csv.reader([line.decode().strip(" ")], delimiter=separator, skipinitialspace=True))
             for line in lines
         ]
         header = among_rows(rows, recognise)._replace(separator=separator)
         widths = Counter(len(row) for row in rows if len(row) > 1)
+        if separator == " ":  # which prose has too, so it is only for what is plainly a table
+            even = widths[len(header.names)] > max(widths.total() / 2, 1)
+            return header if header.recognised and even and not best.recognised else best
         score = (header.recognised, widths[len(header.names)])
         if score > best_score or (
             score == best_score == (header.recognised, 0) and separator == ","

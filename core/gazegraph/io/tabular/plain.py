@@ -7,11 +7,12 @@ from dataclasses import replace
 import numpy as np
 
 from gazegraph._utils.arrays import Bools, Floats, Ints
-from gazegraph.coordinates import axes, coordinates_name
+from gazegraph.coordinates import Axes, axes, coordinates_name
 from gazegraph.errors import GazegraphError
 from gazegraph.inputs import Samples
 from gazegraph.io.options import ReadOptions
 from gazegraph.io.recording import Recording
+from gazegraph.io.tabular.columns import LABELS, renamed, with_variables
 from gazegraph.io.tabular.header import key
 from gazegraph.io.tabular.rows import (
     Labels,
@@ -22,41 +23,52 @@ from gazegraph.io.tabular.rows import (
     spans,
     unshuffled,
 )
-from gazegraph.io.tabular.table import PER_SECOND, Table
+from gazegraph.io.tabular.spellings import respelled
+from gazegraph.io.tabular.table import Table
 from gazegraph.io.timeline import ImageRecording, Trial, interval_s, one_after_another
+from gazegraph.trackers.lost import blanked, in_pixels
 
-_TIMES = ("time", "onset", "duration")
-_NAMES = ("x", "y", "pupil", "image", "observer", "trial", "index")
 _SLOWEST_S = 0.08
 """Samples usually follow each other sooner than this, and fixations later."""
+_DURATIONS = ("duration", "dur", "fix_duration", "fixation_duration")
 OVERLAP_S = 0.002
 """Rounded onsets and durations may overlap by this much."""
 
 
 def read(table: Table, options: ReadOptions) -> Recording:
     table = renamed(table, options.columns)
-    table = _without_words(table, options.columns)
-    time, duration = table.timed("time", "timestamp"), table.timed("duration")
+    table = _without_words(replace(table, keys=respelled(table.keys)), options.columns)
+    time, duration = table.timed("time"), table.timed("duration")
     if not ("x" in table and "y" in table and (time or duration)):
         raise GazegraphError(_lacking(table))
     labels = _labels(_one_eye(table, options.eye))
     if time and not _are_fixations(labels, time, duration):
-        trials = _sample_trials(labels, time, options)
+        labels, trials = _sample_trials(labels, time, options)
+        rows = [np.arange(*span) for span in spans(labels.changes())]
     else:
-        trials, _ = fixation_trials(labels, *_positions(labels.table, options))
+        trials, rows = fixation_trials(labels, *_positions(labels.table, options))
+    # The further columns of our own table of fixations are results, which are made anew.
+    spare = {*table.keys} - {"", "x", "y", "pupil", "eye", "index", *LABELS, time, duration}
+    spare.discard(table.timed("onset"))
+    trials, unused = with_variables(
+        trials, labels.table, rows, () if "viewing_roi" in table else spare
+    )
+    names = ", ".join(f'"{name}"' for name in unused)
+    notes = [f"these columns change within a trial, and are not used: {names}."] if unused else []
     # All other coordinates are measured against the screen.
-    in_pixels = coordinates_name(options.coordinates or "pixels") == "pixels"
-    return (ImageRecording if in_pixels else Recording)(str(table.path), one_after_another(trials))
+    on_image = coordinates_name(options.coordinates or "pixels") == "pixels"
+    kind = ImageRecording if on_image else Recording
+    return kind(str(table.path), one_after_another(trials), notes=notes)
 
 
 def _labels(table: Table) -> Labels:
-    return Labels(table, "observer", "image", "trial")
+    return Labels(table, *LABELS)
 
 
 def _without_words(table: Table, columns: Mapping[str, str]) -> Table:
     """Pass over further columns that have one of our names, but no number in them."""
     spare = [table.first("pupil"), table.timed("onset")]
-    time, duration = table.timed("time", "timestamp"), table.timed("duration")
+    time, duration = table.timed("time"), table.timed("duration")
     if time and duration:
         spare.append(time if "index" in table and table.has_numbers(duration) else duration)
     named = set(map(key, columns))
@@ -64,15 +76,15 @@ def _without_words(table: Table, columns: Mapping[str, str]) -> Table:
     return replace(table, keys=["" if k in words else k for k in table.keys])
 
 
-def _sample_trials(labels: Labels, time: str, options: ReadOptions) -> list[Trial]:
+def _sample_trials(labels: Labels, time: str, options: ReadOptions) -> tuple[Labels, list[Trial]]:
     table, time_s = labels.table, labels.table.seconds(time)
     if (order := unshuffled(labels, time_s)) is not None:
         table, time_s = table.take(order), time_s[order]
         labels = _labels(table)
     samples = Samples(time_s, *_positions(table, options), _pupil(table))
     trials = sample_trials(labels, samples, time)
-    _check_rate(table, time, trials)
-    return trials
+    check_rate(table, time, trials)
+    return labels, trials
 
 
 def _one_eye(table: Table, eye: str) -> Table:
@@ -97,28 +109,8 @@ def _pupil(table: Table) -> Floats | None:
     return np.where(pupil > 0, pupil, np.nan)
 
 
-def renamed(table: Table, columns: Mapping[str, str]) -> Table:
-    """Put the columns that the user names in place of those with our names."""
-    for ours, theirs in columns.items():
-        stem, _, unit = key(ours).rpartition("_")
-        if key(ours) not in _NAMES and not (stem in _TIMES and unit in PER_SECOND):
-            raise GazegraphError(
-                f'--columns names "{ours}". Choose from {", ".join(_NAMES)}, time_s, onset_s and '
-                "duration_ms, where each time may end in _s, _ms, _us or _ns."
-            )
-        if key(theirs) not in table:
-            raise GazegraphError(
-                f'"{table.path}" has no column "{theirs}", which --columns names. '
-                f"Its columns are {table.listing()}."
-            )
-    taken = {key(ours).partition("_")[0] for ours in columns}
-    own = {key(theirs): key(ours) for ours, theirs in columns.items()}
-    keys = [own.get(k, "" if k.partition("_")[0] in taken else k) for k in table.keys]
-    return replace(table, keys=keys)
-
-
 def _unitless(table: Table, bare: str) -> str:
-    ours = "duration" if bare == "duration" else "time"
+    ours = "duration" if bare in _DURATIONS else "time"
     return (
         f'"{table.path}" does not say in which unit "{table.name(bare)}" is. Give --columns '
         f'"{ours}_ms={table.name(bare)}", or the same with {ours}_s, {ours}_us or {ours}_ns.'
@@ -126,7 +118,7 @@ def _unitless(table: Table, bare: str) -> str:
 
 
 def _lacking(table: Table) -> str:
-    bare = table.first("time", "timestamp", "t", "duration")
+    bare = table.first("time", "timestamp", "t", *_DURATIONS)
     if bare and "x" in table and "y" in table:
         return _unitless(table, bare)
     return (
@@ -137,7 +129,7 @@ def _lacking(table: Table) -> str:
 
 def _positions(table: Table, options: ReadOptions) -> tuple[Floats, Floats]:
     x, y = table.numbers("x"), table.numbers("y")
-    reach = np.maximum(np.abs(x), np.abs(y))
+    reach = np.maximum(*np.abs(blanked(x, y, Axes())))
     reach = reach[reach > 0]
     usual = float(np.median(reach)) if len(reach) else math.nan
     if not options.coordinates:
@@ -146,13 +138,13 @@ def _positions(table: Table, options: ReadOptions) -> tuple[Floats, Floats]:
                 f'x and y in "{table.path}" are too small to be pixels. Say what they are, as in '
                 "--coordinates normalized --screen-px WxH."
             )
-        return x, y
+        return blanked(x, y, Axes())
     if usual > 10 and coordinates_name(options.coordinates).startswith(("normalized", "height")):
         raise GazegraphError(
             f'x and y in "{table.path}" reach about {usual:.0f}, which is too far for '
             f"--coordinates {options.coordinates}. If they are pixels, read this file without it."
         )
-    return axes(options.coordinates, options.screen).to_pixels(x, y)
+    return in_pixels(x, y, axes(options.coordinates, options.screen))
 
 
 def _are_fixations(labels: Labels, time: str, duration: str) -> bool:
@@ -168,7 +160,7 @@ def _are_fixations(labels: Labels, time: str, duration: str) -> bool:
     return bool(apart)
 
 
-def _check_rate(table: Table, time: str, trials: list[Trial]) -> None:
+def check_rate(table: Table, time: str, trials: list[Trial]) -> None:
     longest = max((t.samples.time_s for t in trials if t.samples), key=len)
     step_s = interval_s(longest)
     if len(longest) > 2 and not 1e-4 <= step_s < 0.45:
@@ -182,7 +174,7 @@ def _check_rate(table: Table, time: str, trials: list[Trial]) -> None:
 def fixation_trials(labels: Labels, x: Floats, y: Floats) -> tuple[list[Trial], list[Ints]]:
     """Return the trials of a table of fixations, and the rows of each."""
     table, pupil = labels.table, _pupil(labels.table)
-    onset, duration = table.timed("onset", "time", "timestamp"), table.timed("duration")
+    onset, duration = table.timed("onset", "time"), table.timed("duration")
     duration_s = table.seconds(duration)
     table.refuse_any(duration_s < 0, duration, "but no fixation lasts less than 0. Mend it.")
     if not 0.005 <= (usual_s := float(np.median(duration_s))) <= 30:

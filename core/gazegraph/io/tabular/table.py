@@ -130,6 +130,13 @@ class Table:
         codes, texts = self.labels(column)
         return [texts[code] for code in codes.tolist()]
 
+    def alike(self, column: str, rows: Ints, others: Ints) -> bool:
+        """Say whether each of these rows holds the same text as its other."""
+        cells = self._cells(column)
+        # Most columns that differ do so at once.
+        parts = (slice(HEAD_ROWS), slice(None))
+        return all(cells.take(rows[part]).equals(cells.take(others[part])) for part in parts)
+
     def among(self, column: str, *values: str) -> Bools:
         """Say which rows hold one of these lower-case texts, in any letter case."""
         codes, texts = self.labels(column)

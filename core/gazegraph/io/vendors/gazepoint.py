@@ -11,14 +11,16 @@ from gazegraph.inputs import Fixation, Samples
 from gazegraph.io import eyes, source
 from gazegraph.io.options import ReadOptions
 from gazegraph.io.recording import Recording
+from gazegraph.io.tabular.columns import chosen_labels
 from gazegraph.io.tabular.rows import Labels, fixation_trial, fixations_of, sample_trials, spans
 from gazegraph.io.tabular.table import Table
 from gazegraph.io.timeline import one_after_another
+from gazegraph.trackers.lost import in_pixels
 
 
 def read(table: Table, options: ReadOptions) -> Recording:
     mapping = axes("normalized", options.screen)
-    labels = Labels(table, "", "media_name", "", "media_id")
+    labels = Labels(table, *chosen_labels(table, options.columns, "", "media_name", ""), "media_id")
     rows = spans(labels.changes())
     # The fixations export has the same columns, but only the last row of each fixation.
     ids = table.numbers("fpogid") if "fpogid" in table else None
@@ -64,7 +66,7 @@ def _samples(table: Table, time_s: Floats, eye: str, mapping: Axes) -> Samples:
 def _fixations(table: Table, rows: list[tuple[int, int]], mapping: Axes) -> list[list[Fixation]]:
     """Return each trial's fixations, as the last valid row of each reports it."""
     ids = table.numbers("fpogid")
-    x, y = mapping.to_pixels(*(_valid(table, f"fpog{axis}", "fpogv") for axis in "xy"))
+    x, y = in_pixels(_valid(table, "fpogx", "fpogv"), table.numbers("fpogy"), mapping)
     onset_s = table.numbers("fpogs", required=True)
     offset_s = onset_s + table.numbers("fpogd", required=True)
     found = []

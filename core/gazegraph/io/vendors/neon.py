@@ -1,11 +1,11 @@
-"""Gaze and fixations that Pupil Labs' Neon has mapped onto a surface."""
+"""Gaze and fixations that Pupil Labs' Neon has mapped onto a surface or a reference image."""
 
 from dataclasses import replace
 
 import numpy as np
 
 from gazegraph._utils.arrays import Floats
-from gazegraph.coordinates import axes
+from gazegraph.coordinates import Axes, axes
 from gazegraph.errors import GazegraphError
 from gazegraph.geometry import Stimulus
 from gazegraph.inputs import Fault, Samples
@@ -14,26 +14,34 @@ from gazegraph.io.options import ReadOptions
 from gazegraph.io.recording import Recording
 from gazegraph.io.tabular.rows import Labels, fixation_trial, fixations_of, sample_trials, spans
 from gazegraph.io.tabular.table import Table
-from gazegraph.io.timeline import Trial, one_after_another
+from gazegraph.io.timeline import ImageRecording, Trial, one_after_another
+from gazegraph.trackers.lost import blanked
 
 _ON_SURFACE = "fixation_detected_on_surface"
+_IN_IMAGE = "fixation_detected_in_reference_image"
+_IMAGE_GAZE = "gaze_position_in_reference_image"
 
 
 def read(table: Table, options: ReadOptions) -> Recording:
-    if _ON_SURFACE in table:
+    in_image = _IN_IMAGE in table or f"{_IMAGE_GAZE}_x_px" in table
+    if table.first(_ON_SURFACE, _IN_IMAGE):
         trials = _fixation_trials(table, options)
     else:
         table = _in_order(table, "timestamp_ns")
-        x, y = _positions(table, "gaze_position_on_surface", options)
-        samples = Samples(table.seconds("timestamp_ns"), x, y)
+        x, y = _positions(table, _IMAGE_GAZE if in_image else "gaze_position_on_surface", options)
+        samples = Samples(table.seconds("timestamp_ns"), *blanked(x, y, Axes()))
         trials = sample_trials(_labels(table), samples, "timestamp_ns")
         if options.fixations == "tracker":
             trials = _with_fixations(table, trials, options)
-    # The surface stands for the image, so that gaze beside it joins no ROI.
-    size = options.screen.require_size_px()
-    surface = Stimulus("", size, (0.0, 0.0, *size))
-    trials = [trial._replace(start=replace(trial.start, stimulus=surface)) for trial in trials]
-    return Recording(str(table.path), one_after_another(trials))
+    if in_image:
+        # Every export calls its image alike, so the folder tells one from another.
+        shown = Stimulus(f"{table.path.absolute().parent.name}/reference_image.jpeg")
+    else:
+        # The surface stands for the image, so that gaze beside it joins no ROI.
+        size = options.screen.require_size_px()
+        shown = Stimulus("", size, (0.0, 0.0, *size))
+    trials = [trial._replace(start=replace(trial.start, stimulus=shown)) for trial in trials]
+    return (ImageRecording if in_image else Recording)(str(table.path), one_after_another(trials))
 
 
 def _labels(table: Table) -> Labels:
@@ -46,6 +54,10 @@ def _in_order(table: Table, time: str) -> Table:
 
 
 def _positions(table: Table, prefix: str, options: ReadOptions) -> tuple[Floats, Floats]:
+    if f"{prefix}_x_normalized" not in table:
+        detected = table.first(_IN_IMAGE, "gaze_detected_in_reference_image")
+        x, y = (table.numbers(f"{prefix}_{axis}_px") for axis in "xy")
+        return blanked(np.where(table.among(detected, "false"), np.nan, x), y, Axes())
     from_cloud = "recording_id" in table
     if not (from_cloud or options.coordinates):
         raise GazegraphError(
@@ -63,11 +75,12 @@ def _fixation_trials(table: Table, options: ReadOptions) -> list[Trial]:
     reason = "which is not after its start. Export it again, since spreadsheets round such times."
     table.refuse_any(offset_s <= onset_s, "end_timestamp_ns", reason)
     x, y = _positions(table, "fixation", options)
-    # A fixation's position is a mean, which a few badly mapped samples can drag off the surface.
-    width, height = options.screen.require_size_px()
-    beside = (x < 0) | (x > width) | (y < 0) | (y > height)
-    moved = beside & table.among(_ON_SURFACE, "true")
-    x[moved], y[moved] = np.clip(x[moved], 0, width), np.clip(y[moved], 0, height)
+    moved = table.among(table.first(_ON_SURFACE), "true")
+    if moved.any():
+        # A fixation's position is a mean, which badly mapped samples can drag off the surface.
+        width, height = options.screen.require_size_px()
+        moved &= (x < 0) | (x > width) | (y < 0) | (y > height)
+        x[moved], y[moved] = np.clip(x[moved], 0, width), np.clip(y[moved], 0, height)
     fixations = fixations_of(onset_s, offset_s, x, y)
     trials = []
     for start, stop in spans(labels.changes()):
@@ -86,7 +99,7 @@ def _with_fixations(table: Table, trials: list[Trial], options: ReadOptions) -> 
             f'the fixations of "{table.path}" are not beside it. Put the export\'s fixations file '
             "there, or leave out --fixations tracker."
         )
-    beside = Table.open(path, lambda keys: _ON_SURFACE in keys)
+    beside = Table.open(path, lambda keys: _ON_SURFACE in keys or _IN_IMAGE in keys)
     own = {
         (trial.start.observer, trial.start.trial): trial
         for trial in (_fixation_trials(beside, options) if len(beside) else ())

@@ -13,11 +13,14 @@ from gazegraph.inputs import Fixation, Input, Restart, Samples
 from gazegraph.io import eyes
 from gazegraph.io.options import ReadOptions
 from gazegraph.io.recording import Recording
+from gazegraph.io.tabular.columns import chosen_labels
 from gazegraph.io.tabular.rows import Labels, fixations_of, sample_trials, spans
 from gazegraph.io.tabular.table import Table
 from gazegraph.io.timeline import Trial, interval_s, joined, on_axes
+from gazegraph.trackers.lost import blanked
 
-_UNIT = re.compile(r"_(?:dacs_?)?px$|(diameter_[a-z]+|duration)_m[ms]$")
+_UNIT = re.compile(r"_(?:(?:a?dacs|adcs|rcs)_?)?px$|(diameter_[a-z]+|duration)_m[ms]$")
+_CALIBRATION = "Eyetracker Calibration"
 _MEDIA = (
     *("presented_media_position_x", "presented_media_position_y"),
     *("presented_media_width", "presented_media_height"),
@@ -27,7 +30,7 @@ _MEDIA = (
 
 def read(table: Table, options: ReadOptions) -> Recording:
     # Versions, and a setting of the export, differ in whether they name these units.
-    bare = [_UNIT.sub(r"\1", column) for column in table.keys]
+    bare = [_UNIT.sub(r"\1", re.sub(r"_mcs_(px|norm)$", r"_mcs\1", k)) for k in table.keys]
     table = replace(table, keys=bare)
     if "gaze_point_3d_x" in " ".join(bare):
         raise GazegraphError(
@@ -43,10 +46,23 @@ def read(table: Table, options: ReadOptions) -> Recording:
     if not len(table):
         raise GazegraphError(f'"{table.path}" has no rows from the eye tracker. Export it again.')
     inputs: list[Input] = []
+    notes: list[str] = []
     for start, stop in spans(Labels(table, "participant_name", "", "recording_name").changes()):
+        own = table.part(start, stop)
         inputs += [Restart()] if inputs else []
-        inputs += _recording(table.part(start, stop), showing[start:stop], options)
-    return Recording(str(table.path), inputs, _screen(table, options))
+        inputs += _recording(own, showing[start:stop], options)
+        if _is_only_a_calibration(own):
+            name = own.labels(own.first("recording_name", "participant_name"))[1][0]
+            notes.append(
+                f'the recording "{name}" in "{table.path}" holds only a '
+                "calibration, so its trial shows no stimulus."
+            )
+    return Recording(str(table.path), inputs, _screen(table, options), notes=notes)
+
+
+def _is_only_a_calibration(table: Table) -> bool:
+    column = table.first("presented_stimulus_name", "presented_media_name")
+    return set(table.labels(column)[1]) - {""} == {_CALIBRATION}
 
 
 def _screen(table: Table, options: ReadOptions) -> Screen:
@@ -68,23 +84,51 @@ def _recording(table: Table, showing: Ints, options: ReadOptions) -> list[Input]
     else:
         time_s = table.seconds(time)
     image = table.first("presented_media_name", "presented_stimulus_name")
-    labels = Labels(table, "participant_name", image, "", "presented_stimulus_name")
+    named = chosen_labels(table, options.columns, "participant_name", image, "")
+    labels = Labels(table, *named, "presented_stimulus_name")
     labels.codes.append(showing)
     runs = sample_trials(labels, _samples(table, time_s, options.eye), time)
     samples = joined([run.samples for run in runs if run.samples])
-    media = np.column_stack([table.numbers(c) if c in table else time_s * np.nan for c in _MEDIA])
+    media = _media(table)
     stimuli = table.texts(table.first("presented_stimulus_name", image))
     trials = []
     nexts_s = [*(run.start.time_s for run in runs[1:]), runs[-1].end_s]
     for run, next_s, (row, _) in zip(runs, nexts_s, spans(labels.changes()), strict=True):
         name = run.start.stimulus.image or stimuli[row]
-        if name and "Eyetracker Calibration" not in (name, stimuli[row]):
+        if name and _CALIBRATION not in (name, stimuli[row]):
             start = replace(run.start, stimulus=_stimulus(name, media[row]))
             trials.append(Trial(start, min(run.end_s, next_s)))
     tracked = options.fixations == "tracker" and "eye_movement_type" in table
     fixations = _fixations(table, time_s) if tracked else []
     faults = [fault for run in runs for fault in run.markers]
     return on_axes(trials or [Trial(runs[0].start, runs[-1].end_s)], faults, samples, fixations)
+
+
+def _media(table: Table) -> Floats:
+    unknown = np.full(len(table), np.nan)
+    return np.column_stack([table.numbers(c) if c in table else unknown for c in _MEDIA])
+
+
+def _has_point(table: Table, point: str) -> bool:
+    return bool(table.first(*(f"{point}_x{unit}" for unit in ("", "_mcspx", "_mcsnorm"))))
+
+
+def _point(table: Table, point: str) -> Floats:
+    """Return the columns x and y in screen pixels, also where they are counted on the medium."""
+    unit = table.first(f"{point}_x", f"{point}_x_mcspx", f"{point}_x_mcsnorm")[len(point) + 2 :]
+    given = np.column_stack(blanked(*(table.numbers(f"{point}_{a}{unit}") for a in "xy"), Axes()))
+    if not unit:
+        return given
+    corner, shown, own = np.hsplit(_media(table), 3)
+    if unit == "_mcspx":
+        scale = shown / np.where(own > 0, own, np.nan)
+        return np.asarray(np.nan_to_num(corner) + given * np.nan_to_num(scale, nan=1))
+    if np.isnan(corner + shown).all():
+        raise GazegraphError(
+            f'"{table.path}" gives gaze as shares of the medium, but not its place. Export it '
+            "again with the gaze points in DACS pixels."
+        )
+    return np.asarray(corner + given * shown)
 
 
 def _stimulus(name: str, media: Floats) -> Stimulus:
@@ -97,19 +141,16 @@ def _stimulus(name: str, media: Floats) -> Stimulus:
 
 def _samples(table: Table, time_s: Floats, eye: str) -> Samples:
     sides = ("left", "right")
-    apart = all(f"gaze_point_{side}_{axis}" in table for side in sides for axis in "xy")
+    apart = all(_has_point(table, f"gaze_point_{side}") for side in sides)
     if not apart and eye != "both":
         eyes.chosen(["both"], eye)
     found = {}
     for side in sides:
-        point = f"gaze_point_{side}" if apart else "gaze_point"
-        x, y = table.numbers(f"{point}_x"), table.numbers(f"{point}_y")
+        point = _point(table, f"gaze_point_{side}" if apart else "gaze_point")
         pupil = f"pupil_diameter_{side}"
-        found[side] = np.column_stack(
-            [x, y, table.numbers(pupil) if pupil in table else x * np.nan]
-        )
-        if apart:
-            found[side][table.among(table.first(f"validity_{side}"), "invalid")] = np.nan
+        size = table.numbers(pupil) if pupil in table else time_s * np.nan
+        found[side] = np.column_stack([point, size])
+        found[side][table.among(table.first(f"validity_{side}"), "invalid")] = np.nan
     return eyes.gaze(time_s, found, eye, Axes())
 
 
@@ -120,8 +161,6 @@ def _fixations(table: Table, time_s: Floats) -> list[Fixation]:
     )
     rows = np.flatnonzero((np.diff(numbered, prepend=-1) != 0) & (numbered >= 0))
     duration = table.first("gaze_event_duration") or "eye_movement_event_duration"
-    duration_ms, x, y = (
-        table.numbers(column)[rows] for column in (duration, "fixation_point_x", "fixation_point_y")
-    )
+    duration_ms, (x, y) = table.numbers(duration)[rows], _point(table, "fixation_point")[rows].T
     found = fixations_of(time_s[rows], time_s[rows] + duration_ms / 1000, x, y)
     return eyes.fixations({"both": [f for f in found if np.isfinite(f[:4]).all()]}, "both")

@@ -1,0 +1,75 @@
+"""Which column of a table holds what: by the user's word, and by what is left over."""
+
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from gazegraph._utils.arrays import Ints
+from gazegraph.errors import GazegraphError
+from gazegraph.io.tabular.header import key
+from gazegraph.io.tabular.table import PER_SECOND, Table
+from gazegraph.io.timeline import Trial
+
+LABELS = ("observer", "image", "trial")
+_TIMES = ("time", "onset", "duration")
+_NAMES = ("x", "y", "pupil", "image", "observer", "trial", "index")
+
+
+def _checked(table: Table, columns: Mapping[str, str]) -> dict[str, str]:
+    """Return the key of the table's own column for each of ours."""
+    for ours, theirs in columns.items():
+        stem, _, unit = key(ours).rpartition("_")
+        if key(ours) not in _NAMES and not (stem in _TIMES and unit in PER_SECOND):
+            raise GazegraphError(
+                f'--columns names "{ours}". Choose from {", ".join(_NAMES)}, time_s, onset_s and '
+                "duration_ms, where each time may end in _s, _ms, _us or _ns."
+            )
+        if key(theirs) not in table:
+            raise GazegraphError(
+                f'"{table.path}" has no column "{theirs}", which --columns names. '
+                f"Its columns are {table.listing()}."
+            )
+    return {key(ours): key(theirs) for ours, theirs in columns.items()}
+
+
+def renamed(table: Table, columns: Mapping[str, str]) -> Table:
+    """Put the columns that the user names in place of those with our names."""
+    own = {theirs: ours for ours, theirs in _checked(table, columns).items()}
+    taken = {ours.partition("_")[0] for ours in own.values()}
+    keys = [own.get(k, "" if k.partition("_")[0] in taken else k) for k in table.keys]
+    return replace(table, keys=keys)
+
+
+def chosen_labels(table: Table, columns: Mapping[str, str], *usual: str) -> list[str]:
+    """Return the columns of the observer, image and trial: the user's, or else a format's own."""
+    named = _checked(
+        table, {ours: theirs for ours, theirs in columns.items() if key(ours) in LABELS}
+    )
+    return [named.get(ours, theirs) for ours, theirs in zip(LABELS, usual, strict=True)]
+
+
+def with_variables(
+    trials: Sequence[Trial], table: Table, rows: Sequence[Ints], spare: Collection[str]
+) -> tuple[list[Trial], list[str]]:
+    """Give the trials those `spare` columns that have one value a trial, and name the others."""
+    variables, varying = {}, []
+    if spare:
+        firsts = np.array([own[0] for own in rows])
+        order, first_of_each = np.concatenate(rows), np.repeat(firsts, [len(own) for own in rows])
+        as_spelled = replace(table, keys=table.names)
+        heads = as_spelled.take(firsts)
+        for name, column in zip(table.names, table.keys, strict=True):
+            if column not in spare or not name:
+                continue
+            if table.names.count(name) > 1 or not as_spelled.alike(name, order, first_of_each):
+                varying.append(name)
+            elif any(texts := heads.texts(name)):
+                variables[name] = texts
+    described = [
+        trial._replace(
+            start=replace(trial.start, variables={n: v[at] for n, v in variables.items()})
+        )
+        for at, trial in enumerate(trials if variables else ())
+    ]
+    return described or list(trials), varying

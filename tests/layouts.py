@@ -58,6 +58,12 @@ BINOCULAR = {
     "eyelogic": (_eye(5, _PIXELS[0], NAN), _eye(7, _PIXELS[1], NAN)),
     "smi_iviewx": (_eye(0, _PIXELS[0], 0, 16), _eye(2, _PIXELS[1], 0, 17)),
     "gazepoint_36": (_eye(10, _SHARES[0], 0.9, 12), _eye(13, _SHARES[1], 0.9, 15)),
+    "tobii_sdk": (_eye(23, _SHARES[0], 0.9, 15), _eye(25, _SHARES[1], 0.9, 16)),
+    "eyetech": (_eye(9, (24, 25), 90, 0), _eye(20, (26, 25), 90, 11)),
+    "tobii_legacy": (
+        ({0: 0.24, 1: 0.25, 6: 0}, {0: 0.9, 1: 0.9, 6: 2}),
+        ({7: 0.26, 8: 0.25, 13: 1}, {7: 0.9, 8: 0.9, 13: 4}),
+    ),
     "pyeta": (_eye(0, _SHARES[0], 0), _eye(9, _SHARES[1], NAN)),
 }
 """The left eye at (240, 200) and the right at (260, 200), each as seen and as lost."""
@@ -88,6 +94,16 @@ FIXATIONS = {
         (0.55, [0.75, 0.5, 80.5, 0.05, 8, 1]),
         (0.8, [0.75, 0.5, 80.5, 0.3, 8, 1]),
         (0.9, [26676, 0.5, 80.9, 0.05, 9, 1]),
+    ],
+    "gazepoint_flag": [
+        (time_s, [0, x, y, flag, 3, 3, 0, 0, 0])
+        for times_s, x, y, flag in (
+            ((0.0, 0.15), 0.24, 0.24, 1),
+            ((0.3, 0.4), 0.25, 0.25, 1),
+            ((0.42,), 0.25, 0.25, 0),
+            ((0.5, 0.65, 0.8), 0.75, 0.5, 1),
+        )
+        for time_s in times_s
     ],
     "smi_events": [
         (0.0, [-1, 1e6, 0, 0, 240, 200, 0]),

@@ -48,3 +48,28 @@ def test_images_are_found_by_the_names_that_recordings_use(tmp_path):
         folder.find("1.png")
     with pytest.raises(GazegraphError, match="cannot be read"):
         Picture(folder.paths[0]).load()
+
+
+@pytest.mark.parametrize("upright", [True, False])
+@pytest.mark.parametrize("compression", ["raw", "tiff_lzw"])
+def test_a_tiff_is_turned_once_as_psychopy_shows_it(tmp_path, compression, upright):
+    stored = np.arange(6, dtype=np.uint8).reshape(2, 3)
+    Image.fromarray(stored).save(tmp_path / "a.tif", tiffinfo={274: 6}, compression=compression)
+    picture = Picture(tmp_path / "a.tif", upright)
+    assert picture.size == (2, 3)
+    assert picture.load()[..., 0].tolist() == [[3, 0], [4, 1], [5, 2]]
+
+
+@pytest.mark.parametrize(
+    ("levels", "kind"),
+    [
+        ([0, 0.2, 1], "f4"),
+        ([-1, -0.6, 1], "f4"),
+        ([0, 51, 255], "f4"),
+        ([0, 819, 4095], "u2"),
+        ([0, 13107, 65535], "u2"),
+    ],
+)
+def test_a_deep_tiff_is_scaled_from_its_range(tmp_path, levels, kind):
+    Image.fromarray(np.array([levels], kind)).save(tmp_path / "a.tif")
+    assert Picture(tmp_path / "a.tif").load()[0, :, 0].tolist() == [0, 51, 255]

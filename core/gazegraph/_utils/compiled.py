@@ -3,10 +3,10 @@
 import os
 import sys
 from collections.abc import Callable
-from typing import Any, TypeVar, cast
+from typing import TYPE_CHECKING, Any, TypeVar, cast
 
+import numba
 import platformdirs
-from numba import njit
 from numba.core.config import reload_config
 
 __all__ = ["inner", "njit"]
@@ -27,6 +27,23 @@ _OPTIONS: dict[str, Any] = {
     "forceinline": True,
     "_nrt": False,
 }
+
+if TYPE_CHECKING:
+    from numba import njit
+else:
+
+    def njit(*arguments, cache=False, **options):
+        """Numba's own, which refuses to compile at all where no cache can be written."""
+        if not cache:
+            return numba.njit(*arguments, **options)
+
+        def compiled(function):
+            try:
+                return numba.njit(*arguments, cache=True, **options)(function)
+            except RuntimeError:
+                return numba.njit(*arguments, **options)(function)
+
+        return compiled
 
 
 def inner(function: Function) -> Function:

@@ -12,12 +12,13 @@ from gazegraph.inputs import Fault
 AGREEING = 3
 """This many timestamps that follow each other are a clock, and no slip."""
 FAULT = "bad_timestamp"
-_JITTER_S = 0.05
+JITTER_S = 0.05
+"""Samples that are out of order by less than this were only written late."""
 _FAR_S = 60.0
 """A lone sample is not this far from all the others, or from its own arrival."""
 
 
-def wild(stamp_s: Floats, arrival_s: Floats | None = None, back_s: float = _JITTER_S) -> Bools:
+def wild(stamp_s: Floats, arrival_s: Floats | None = None, back_s: float = JITTER_S) -> Bools:
     """Say which timestamps, in the order of their arrival, are contradicted by the rest.
 
     A stamp may lie `back_s` behind the one before it.

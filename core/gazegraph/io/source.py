@@ -11,6 +11,10 @@ from gazegraph.errors import GazegraphError
 MAX_BYTES = 4 * 2**30
 """For one file once unpacked: about nine hours of both eyes at 2,000 Hz as ASC."""
 _BLOCK_BYTES = 2**23
+_TRUSTED_BYTES = 2**26
+"""Before more than this is unpacked into memory, the whole is measured."""
+_TIGHTEST = 150
+"""Gaze packs to a tenth or so. Only a file that repeats itself packs this many times smaller."""
 
 
 def suffix(path: Path) -> str:
@@ -57,7 +61,21 @@ def blocks(path: Path, block_bytes: int = _BLOCK_BYTES) -> Iterator[bytes]:
         check_size(path, path.stat().st_size)
         while block := file.read(block_bytes):
             check_size(path, file.tell())
+            if packed and file.tell() - len(block) < _TRUSTED_BYTES <= file.tell():
+                _check_unpacked(path)
             yield block
+
+
+def _check_unpacked(path: Path) -> None:
+    """Refuse a packed file that is too large, without keeping any of it."""
+    with path.open("rb") as packed, gzip.open(packed) as file:
+        while file.read(_BLOCK_BYTES):
+            check_size(path, file.tell())
+            if file.tell() >= _TRUSTED_BYTES and file.tell() > _TIGHTEST * packed.tell():
+                raise GazegraphError(
+                    f'"{path}" unpacks to more than the limit of {_TIGHTEST} times its size, which '
+                    "no recording does. If it is one, unpack it first."
+                )
 
 
 def head(path: Path) -> bytes:

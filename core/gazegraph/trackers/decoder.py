@@ -13,7 +13,7 @@ from gazegraph.geometry import Screen
 from gazegraph.inputs import Fixation, Input, Samples
 from gazegraph.settings import StreamOptions
 from gazegraph.trackers.description import StreamDescription
-from gazegraph.trackers.fixations import ASSEMBLERS, Report, Whole
+from gazegraph.trackers.fixations import ASSEMBLERS, Report, State, Whole
 from gazegraph.trackers.matching import profile_for
 from gazegraph.trackers.profile import SECONDS, Column, EyeColumns, Profile
 
@@ -38,6 +38,8 @@ class Decoder:
         self._points = Eyes(points, profile, placed) if profile.gaze and x is not None else None
         self._has_pupil = any(columns.pupil is not None for columns in profile.gaze.values())
         self._assembler = ASSEMBLERS[profile.shape]() if profile.shape else None
+        if profile.shape == "state":
+            self._assembler = State(running=x is not None)
         self._unit_s = SECONDS.get(profile.duration_unit)
         self._width = 1 + max(cast(int, column) for column in profile.columns())
 

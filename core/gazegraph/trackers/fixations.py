@@ -13,6 +13,8 @@ _HOLE_S = 0.2
 """With no row for this long, a fixation that has no number is not taken to have gone on."""
 _SLACK_S = 0.02
 """Two fixations overlap only by more than this, since timestamps jitter."""
+_JUMP_PX = 250.0
+"""The running position of one fixation does not move this far with one sample."""
 
 
 class Report(NamedTuple):
@@ -109,30 +111,39 @@ class State(Assembler):
     """Every sample says whether a fixation is under way, and for how long it has been.
 
     A tracker that numbers its fixations reports their running position and duration. Otherwise
-    they are taken from the samples.
+    they are taken from the samples. With only a flag, a jump of the position shows a new one too.
     """
 
-    def __init__(self) -> None:
+    def __init__(self, running: bool = False) -> None:
+        """`running` is for positions that are the fixation's so far, and not the sample's."""
         super().__init__()
+        self._running = running
+        self._point = (math.nan, math.nan)
         self._seen_s = self._elapsed_s = self._origin_s = -math.inf
 
     def take(self, report: Report) -> list[Fixation]:
         time_s, numbered = report.time_s, not math.isnan(report.id)
         elapsed_s, since_s = max(0.0, report.duration_s), time_s - self._seen_s
+        last, self._point = self._point, (report.x, report.y)
         if math.isnan(report.x):
             return [] if numbered and since_s < _DROPOUT_S else self.flush()
         if report.id in self._done_ids:
             return []
         # A time that starts again shows a saccade that fell between two samples.
         again = elapsed_s < min(self._elapsed_s, since_s)
+        bare = self._running and not numbered and math.isnan(report.duration_s)
+        if bare:
+            again = not math.dist(last, self._point) <= _JUMP_PX
         same = report.id == self._id if numbered else not again and since_s < _HOLE_S
         self._seen_s, self._elapsed_s = time_s, elapsed_s
+        if bare and same and self._open is None:  # silence has ended this one already
+            return []
         if self._open is None or not same:
             self._origin_s = time_s - elapsed_s
             across_hole = elapsed_s >= since_s > _HOLE_S
             return self._begin(time_s if across_hole else self._origin_s, time_s, report)
         offset_s = self._origin_s + elapsed_s if numbered and elapsed_s else time_s
-        self._extend(self._open, offset_s, report, average=not numbered)
+        self._extend(self._open, offset_s, report, average=not (numbered or bare))
         return []
 
 

@@ -13,8 +13,8 @@ from gazegraph.trackers.profile import EYES, Column, EyeColumns, FixationColumns
 
 EVENT_STREAM = "gazegraph-events"
 UNSAID = (
-    "does not say what its x and y mean. Give --coordinates pixels, or --coordinates normalized "
-    "for 0 to 1. Both count from the top left."
+    "does not say what its x and y mean. Give --coordinates pixels, normalized for 0 to 1, or "
+    "percent for 0 to 100. All count from the top left."
 )
 
 _ANOTHER = "choose another stream (gazegraph streams)"

@@ -119,8 +119,10 @@ def _check_complete(profile: Profile) -> None:
         raise ValueError(f"fixations.unit must be one of {', '.join(SECONDS)}")
     if shape not in ("", *SHAPES):
         raise ValueError(f"fixations.shape must be one of {', '.join(SHAPES)}")
+    if shape == "state" and fixations.x is not None and fixations.id is fixations.valid is None:
+        raise ValueError('[fixations] of shape "state" needs id or valid')
     flagged = any(columns.fixated is not None for columns in profile.gaze.values())
-    needs = {"": "", "state": "" if flagged else "x y id", "repeated": "x y duration id"}
+    needs = {"": "", "state": "" if flagged else "x y", "repeated": "x y duration id"}
     for name in needs.get(shape, "x y duration").split():
         if getattr(fixations, name) is None:
             raise ValueError(f'[fixations] of shape "{shape}" needs {name}')

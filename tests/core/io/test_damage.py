@@ -3,9 +3,11 @@
 import gzip
 import random
 
+import numba
 import pytest
 
 from gazegraph import GazegraphError, Settings
+from gazegraph._utils.compiled import njit
 from gazegraph.geometry import Screen
 from gazegraph.io import read, source
 from gazegraph.io.options import ReadOptions
@@ -77,3 +79,23 @@ def test_files_that_cannot_be_begun(tmp_path, monkeypatch, name, content, messag
         (tmp_path / name).write_bytes(content)
     with pytest.raises(GazegraphError, match=message):
         read(tmp_path / name)
+
+
+@pytest.mark.parametrize("repeats", [True, False])
+def test_a_gzip_that_unpacks_too_far_is_refused_before_it_is_kept(tmp_path, monkeypatch, repeats):
+    monkeypatch.setattr(source, "_TRUSTED_BYTES", 2**16)
+    monkeypatch.setattr(source, "MAX_BYTES", 2**30 if repeats else 2**19)
+    content = b"0,9,9\n" * 2**22 if repeats else random.Random(0).randbytes(2**19).hex().encode()
+    (tmp_path / "a.csv.gz").write_bytes(gzip.compress(content[: 2**24 if repeats else 600_000]))
+    kept = []
+    with pytest.raises(GazegraphError, match="times its size" if repeats else "GiB"):
+        kept.extend(map(len, source.blocks(tmp_path / "a.csv.gz", 2**12)))
+    assert sum(kept) < 2**16
+
+
+def test_code_is_compiled_where_no_cache_can_be_written():
+    namespace = {}
+    exec("def twice(x): return 2 * x", namespace)  # with no file, Numba has no place for a cache
+    with pytest.raises(RuntimeError, match="cannot cache"):
+        numba.njit(cache=True)(namespace["twice"])
+    assert njit(cache=True)(namespace["twice"])(4) == 8

@@ -11,7 +11,7 @@ from gazegraph import GazegraphError
 from gazegraph.inputs import Fault, Mark, TrialStart
 from gazegraph.io import read
 from gazegraph.io.options import ReadOptions
-from gazegraph.io.xdf.labrecorder.streams import streams_of
+from gazegraph.io.xdf.streams import indexed
 from gazegraph.trackers.decoder import joined
 from layouts import FIXATIONS, GAZE, NAN, SCREEN, TWO_FIXATIONS, layout, stream, whole
 
@@ -108,7 +108,7 @@ CUT = {"trial_start": "show (.+)", "trial_end": "hide"}
 def test_real_files_give_what_pyxdf_gives(data, name):
     path = data / f"lab_files/xdf/{name}.xdf"
     expected, _ = pyxdf.load_xdf(path, synchronize_clocks=False, dejitter_timestamps=False)
-    for ours, theirs in zip(streams_of(path.read_bytes()), expected, strict=True):
+    for ours, theirs in zip(indexed(path.read_bytes()).streams.values(), expected, strict=True):
         assert_allclose(ours.rows().stamp_s, theirs["time_stamps"], rtol=0, atol=1e-6)
         cells = ours.rows().values.ravel().tolist()
         cells = [cell.decode() for cell in cells] if ours.description.is_text else cells
@@ -247,3 +247,11 @@ def test_damage_anywhere_gives_a_recording_or_a_message(tmp_path_factory, at, ju
         assert read(path, ReadOptions(screen=SCREEN, **CUT)).inputs
     except GazegraphError as error:
         assert "damaged.xdf" in str(error)
+
+
+def test_a_file_that_was_cut_or_damaged_gets_a_note(opened):
+    closed = xdf(gaze()) + chunk(6, struct.pack("<I", 0) + b"<info/>")
+    assert opened(closed).notes == []
+    assert "may end early" in opened(closed[:-5000]).notes[0]
+    at = closed.index(BOUNDARY) + len(BOUNDARY)
+    assert "lacks a part" in opened(closed[:at] + b"\x07" * 9 + closed[at + 9 :]).notes[0]

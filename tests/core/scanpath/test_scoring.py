@@ -1,7 +1,9 @@
+import pandas as pd
 import pytest
 
 from disc_study import study_of, write_study
 from gazegraph import GazegraphError
+from gazegraph.scanpath.metrics import scoring
 from gazegraph.scanpath.metrics.evaluation import summarise
 from gazegraph.scanpath.metrics.scoring import score_study
 
@@ -76,3 +78,15 @@ def test_one_observer_alone_has_nothing_to_be_compared_with(tmp_path, table):
 def test_predicted_paths_do_not_pass_for_observers(tmp_path, table):
     with pytest.raises(GazegraphError, match="--predicted"):
         score_study(study_of(tmp_path, table.replace("s0", "predicted")))
+
+
+def test_without_every_pair_only_the_same_means_are_kept(tmp_path, table, monkeypatch):
+    table.loc[table["observer"] >= "s1", "index"] = 3 - table["index"]
+    groups = written(tmp_path, "observer,group\ns0,red\ns1,red\ns2,blue\ns3,blue\n")
+    study = study_of(tmp_path, table.sort_values(["image", "observer", "index"]))
+    pairs = score_study(study, groups=groups)
+    monkeypatch.setattr(scoring, "_PAIRS_AT_ONCE", 5)
+    pd.testing.assert_frame_equal(score_study(study, groups=groups), pairs)
+    means = score_study(study, groups=groups, every_pair=False)
+    assert (len(pairs), len(means)) == (2 * 4 * 3, 2 * 2 * 2)
+    pd.testing.assert_frame_equal(summarise(means), summarise(pairs))

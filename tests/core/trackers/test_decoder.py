@@ -179,3 +179,12 @@ def test_chunking_changes_nothing_whatever_the_rows_hold(name, seed, cuts):
     at_once = decoded([])
     assert_array_equal(decoded(sorted(cuts)), at_once)
     assert not np.isinf(at_once).any()
+
+
+def test_gazepoints_flag_alone_gives_the_fixations_of_its_own_software(data):
+    rows = pd.read_csv(data / "lab_files/gazepoint/User 1_all_gaze.csv")
+    sent = np.zeros((len(rows), 9))
+    sent[:, 1:4] = rows[["FPOGX", "FPOGY", "FPOGV"]]
+    found = whole(decode(layout("gazepoint_flag"), sent, rows.filter(regex=r"^TIME\(").iloc[:, 0]))
+    last = rows[rows.FPOGV == 1].groupby("FPOGID").last()
+    assert_allclose(np.array(found)[:, 2:], last[["FPOGX", "FPOGY"]].to_numpy() * SCREEN.size_px)

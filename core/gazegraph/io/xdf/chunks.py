@@ -26,10 +26,10 @@ _HEAD = struct.Struct("<BIH")
 """Lengths and counts are always written in four bytes, which the format allows."""
 _STREAM = struct.Struct("<I")
 _TAG_AND_STREAM = struct.Struct("<HI")
+_HEADS = {1: struct.Struct("<xBHI"), 4: struct.Struct("<xIHI"), 8: struct.Struct("<xQHI")}
+"""A chunk's length, tag and stream, by the width of its length."""
 _COUNT = struct.Struct("<BI")
-COUNT_BYTES = _COUNT.size
-"""What comes before the samples in a chunk that was written here."""
-_STAMP = struct.Struct("<Bd")
+STAMP = struct.Struct("<Bd")
 
 
 def chunk(tag: int, content: bytes, stream: int | None = None) -> bytes:
@@ -55,7 +55,7 @@ def numbers(
 def texts(stream: int, stamps_s: Sequence[float], rows: Sequence[Sequence[bytes]]) -> bytes:
     parts = [_COUNT.pack(4, len(rows))]
     for stamp_s, row in zip(stamps_s, rows, strict=True):
-        parts += [_STAMP.pack(8, stamp_s), *(_COUNT.pack(4, len(text)) + text for text in row)]
+        parts += [STAMP.pack(8, stamp_s), *(_COUNT.pack(4, len(text)) + text for text in row)]
     return chunk(SAMPLES, b"".join(parts), stream)
 
 
@@ -78,9 +78,10 @@ def walk(data: bytes | mmap) -> Iterator[tuple[int, int, int, int]]:
     at, size = len(MAGIC), len(data)
     while at + 8 <= size:
         try:
-            length, start = length_at(data, at)
-            tag, stream = _TAG_AND_STREAM.unpack_from(data, start)
-        except (ValueError, struct.error):
+            head = _HEADS[data[at]]
+            length, tag, stream = head.unpack_from(data, at)
+            start = at + head.size - _TAG_AND_STREAM.size
+        except (KeyError, struct.error):
             length, start, tag, stream = 0, at, 0, 0
         if length < 2 or not tag or start + length > size:
             if (found := data.find(SIGNATURE, at)) >= 0:
@@ -104,7 +105,7 @@ def samples(content: bytes, cells: int, cell_bytes: int = 0) -> Iterator[tuple[f
     with suppress(ValueError, struct.error):
         at = length_at(content, 0)[1]
         while at < len(content) and content[at] in (0, 8):
-            stamp_s = _STAMP.unpack_from(content, at)[1] if content[at] else math.nan
+            stamp_s = STAMP.unpack_from(content, at)[1] if content[at] else math.nan
             at, row = at + 1 + content[at], []
             for _ in range(cells):
                 length, at = (cell_bytes, at) if cell_bytes else length_at(content, at)

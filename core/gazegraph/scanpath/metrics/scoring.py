@@ -1,7 +1,10 @@
 """Scoring a whole study: between its observers or groups, and against predictions or a model."""
 
+from collections.abc import Iterator, Mapping
+from itertools import chain
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 
 from gazegraph._utils.arrays import Floats
@@ -11,6 +14,7 @@ from gazegraph.io.tabular.table import read_table
 from gazegraph.scanpath.metrics.evaluation import (
     OBSERVERS,
     CentreBias,
+    Rows,
     as_table,
     model_rows,
     pair_rows,
@@ -21,6 +25,9 @@ from gazegraph.scanpath.recorded import Recorded, recorded_paths
 from gazegraph.scanpath.tables import is_predicted, read_predictions
 from gazegraph.study.study import Study
 
+_PAIRS_AT_ONCE = 30_000
+_KEYS = ["source", "against", "image"]
+
 
 def score_study(
     study: Study,
@@ -30,8 +37,13 @@ def score_study(
     groups: Path | None = None,
     multimatch: bool = False,
     progress: Progress = no_progress,
+    every_pair: bool = True,
 ) -> pd.DataFrame:
-    """Return a row for each pair of paths on an image. Doubts are told in the study's notes."""
+    """Return a row for each pair of paths on an image. Doubts are told in the study's notes.
+
+    Pairs grow with the square of the observers. Without `every_pair` each image has only their
+    means, which give the same summary.
+    """
     recorded = recorded_paths(study)
     observers = {observer for seen in recorded for observer in seen.observers}
     if any(map(is_predicted, observers)):
@@ -51,27 +63,64 @@ def score_study(
         if len(recorded) < viewed:
             study.notes.append(f"{viewed - len(recorded)} images have no prediction: left out.")
     study.notes += _doubts(recorded, model)
-    centre, parts = CentreBias(recorded if model else []), []
+    centre, tables = CentreBias(recorded if model else []), []
     folder = model.recipe.masks_in(masks) if model else None
+    waiting: list[Rows] = []
+    count = 0
     for seen in progress(recorded, "Scoring", len(recorded)):
-        parts.append(pair_rows(seen, multimatch=multimatch))
+        parts = _in_parts(seen, None, multimatch)
         if paths:
-            parts.append(pair_rows(seen, "predicted", paths[seen.image], multimatch))
+            parts = chain(parts, _in_parts(seen, paths[seen.image], multimatch))
         if model is not None:
             field = model.recipe.field(seen.require_picture(), seen.px_per_degree, folder)
-            parts += model_rows(Predictor(model, field), seen, centre, multimatch)
-    pairs = as_table(parts)
-    if pairs.empty:
+            parts = chain(parts, model_rows(Predictor(model, field), seen, centre, multimatch))
+        for part in parts:
+            waiting.append(part)
+            count += len(part["image"])
+            if count >= _PAIRS_AT_ONCE:
+                tables.append(_table(waiting, group_of, every_pair))
+                waiting, count = [], 0
+    if count:
+        tables.append(_table(waiting, group_of, every_pair))
+    if not tables:
         raise GazegraphError(
             "no image has more than one observer, so there is nothing to compare. "
             "Give more observers, --predicted FILE or --model FILE."
         )
+    if every_pair:
+        return pd.concat(tables, ignore_index=True)
+    totals = pd.concat(tables).groupby(_KEYS, sort=False).sum()
+    return pd.DataFrame(totals["sum"] / totals["count"]).reset_index()
+
+
+def _in_parts(
+    seen: Recorded, predicted: Mapping[str, Floats] | None, multimatch: bool
+) -> Iterator[Rows]:
+    """Score a few of the predicted paths, or of the observers' own, at a time."""
+    names = np.array(list(predicted or seen.observers))
+    paths = list(predicted.values() if predicted else seen.paths)
+    step = max(_PAIRS_AT_ONCE // len(seen.paths), 1)
+    for start in range(0, len(paths), step):
+        # An observer may have several paths, so their places stand in for their names.
+        some = {str(at): path for at, path in enumerate(paths[start : start + step], start)}
+        rows = pair_rows(seen, "predicted" if predicted else OBSERVERS, some, multimatch)
+        rows["path"] = np.repeat(names[start : start + step], len(seen.paths))
+        others = (rows["path"] != rows["observer"]) | bool(predicted)
+        yield {name: column[others] for name, column in rows.items()}
+
+
+def _table(parts: list[Rows], group_of: dict[str, str] | None, every_pair: bool) -> pd.DataFrame:
+    """Return the pairs, or the sums and counts of their scores."""
+    pairs = as_table(parts)
     if group_of is not None:
         pairs["against"] = pairs["observer"].map(group_of)
         pairs["source"] = pairs["source"].where(
             pairs["source"] != OBSERVERS, pairs["path"].map(group_of)
         )
-    return pairs
+    if every_pair:
+        return pairs
+    grouped = pairs.drop(columns=["path", "observer"]).groupby(_KEYS, sort=False)
+    return pd.concat({"sum": grouped.sum(), "count": grouped.count()}, axis=1)
 
 
 def _doubts(recorded: list[Recorded], model: Model | None) -> list[str]:

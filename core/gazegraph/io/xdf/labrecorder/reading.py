@@ -1,11 +1,12 @@
 """Choosing a file's gaze and markers, and merging them into a recording."""
 
-import mmap
 from collections.abc import Sequence
 from pathlib import Path
 
 import numpy as np
 
+from gazegraph.clocks import strays
+from gazegraph.clocks.gaze import LATE_S
 from gazegraph.errors import GazegraphError
 from gazegraph.inputs import Fault, Fixation, Timed, TrialStart
 from gazegraph.io.markers import MarkerReader, no_match, row_text
@@ -13,9 +14,8 @@ from gazegraph.io.options import ReadOptions
 from gazegraph.io.recording import Recording
 from gazegraph.io.source import damage_reported
 from gazegraph.io.timeline import in_order
-from gazegraph.io.xdf.chunks import MAGIC
-from gazegraph.io.xdf.labrecorder.streams import Rows, Stream, streams_of
-from gazegraph.io.xdf.labrecorder.timing import Epoch, credible, marker_times, repaired
+from gazegraph.io.xdf.labrecorder.timing import Epoch, marker_times, repaired
+from gazegraph.io.xdf.streams import Rows, Stream, damage_notes, indexed, mapped
 from gazegraph.trackers import decoder_for
 from gazegraph.trackers.choice import choose_gaze, choose_markers, is_markers
 from gazegraph.trackers.decoder import joined, wrong_units
@@ -24,17 +24,14 @@ from gazegraph.trackers.matching import EVENT_STREAM
 
 def read(path: Path, options: ReadOptions) -> Recording:
     """Return the gaze with raw timestamps and clock offsets applied. Nothing is dejittered."""
-    with (
-        damage_reported(path, ValueError, KeyError),
-        path.open("rb") as file,
-        mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) as data,
-    ):
-        if data[: len(MAGIC)] != MAGIC:
-            raise ValueError("it does not begin as an XDF file")
+    with damage_reported(path, ValueError, KeyError), mapped(path) as data:
         try:
-            return _recording(str(path), streams_of(data), options)
+            file = indexed(data)
+            recording = _recording(str(path), list(file.streams.values()), options)
         except GazegraphError as error:
             raise GazegraphError(f'in "{path}", {error}') from error
+    recording.notes += damage_notes(path, file.closed, file.damaged)
+    return recording
 
 
 def _texts(rows: Rows) -> list[str]:
@@ -102,7 +99,10 @@ def _recording(source: str, streams: list[Stream], options: ReadOptions) -> Reco
     screen = options.screen.filled_from(marking.description.screen) if marking else options.screen
     screen = screen.filled_from(gaze.description.screen)
     every = gaze.rows()
-    keep = credible(every.stamp_s)
+    decoder = decoder_for(gaze.description, options, screen)
+    # A fixation's stamp is its onset or its end, and may lie well before the last one's.
+    of_samples = "samples" in decoder.gives
+    keep = ~strays.wild(every.stamp_s, back_s=strays.JITTER_S if of_samples else LATE_S)
     rows = every if keep.all() else Rows(every.stamp_s[keep], every.values[keep], every.place[keep])
     if not len(rows.stamp_s):
         raise GazegraphError(f'stream "{name}" holds no samples. Check that the tracker was on.')
@@ -123,9 +123,7 @@ def _recording(source: str, streams: list[Stream], options: ReadOptions) -> Reco
                 "tracker with gazegraph listen, or have its sender stamp with LSL's clock."
             )
     markers += _faults(epochs, markers)
-    dropped_at = np.minimum(np.cumsum(keep)[~keep], len(time_s) - 1)
-    markers += [Fault(at_s, "bad_timestamp") for at_s in np.unique(time_s[dropped_at]).tolist()]
-    decoder = decoder_for(gaze.description, options, screen)
+    markers += strays.faults(time_s, ~keep)
     decoder.preview(time_s, rows.values)
     decoded = [*decoder.decode(time_s, rows.values), *decoder.flush()]
     whole = [f for f in decoded if isinstance(f, Fixation) and f.offset_s >= f.onset_s]

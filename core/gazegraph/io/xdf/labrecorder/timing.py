@@ -10,10 +10,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from gazegraph._utils.arrays import Bools, Floats
+from gazegraph._utils.arrays import Floats
 from gazegraph.clocks.gaze import FAR_S, LATE_S
 from gazegraph.io.timeline import interval_s
-from gazegraph.io.xdf.labrecorder.streams import Rows, Stream
+from gazegraph.io.xdf.streams import Rows, Stream
 
 _REACH_S = 60.0
 """Timestamps further than this from every clock offset are not on the sender's LSL clock."""
@@ -59,14 +59,6 @@ class LslClock:
 
 def _distance_s(run: Floats, first_s: float, last_s: float) -> float:
     return float(max(run[0, 0] - last_s, first_s - run[-1, 0], 0.0))
-
-
-def credible(stamp_s: Floats) -> Bools:
-    """Tell which timestamps are numbers, and not far outside of both their neighbours."""
-    keep = np.isfinite(stamp_s)
-    before, own, after = stamp_s[:-2], stamp_s[1:-1], stamp_s[2:]
-    keep[1:-1] &= ~((before <= after) & ((own > after + LATE_S) | (own < before - LATE_S)))
-    return keep
 
 
 class _Witness(NamedTuple):

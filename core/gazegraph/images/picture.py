@@ -39,7 +39,7 @@ def _eight_bits(grey: NDArray[Any], any_depth: bool) -> Pixels:
     """
     levels = np.nan_to_num(grey.astype(np.float32), posinf=0, neginf=0)
     low, high = min(float(levels.min()), 0), float(levels.max())
-    tops = (255, 4095, 65535) if any_depth else (65535,)
+    tops: tuple[int, ...] = (255, 4095, 65535) if any_depth else (65535,)
     if grey.dtype.kind == "f":
         # Filtering leaves a few values just beyond 0 to 1, or PsychoPy's -1 to 1.
         tops, high = (1, *tops), high / 1.2

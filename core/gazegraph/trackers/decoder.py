@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from gazegraph._utils.arrays import Floats
-from gazegraph.coordinates import axes
+from gazegraph.coordinates import COORDINATES, axes, coordinates_name
 from gazegraph.geometry import Screen
 from gazegraph.inputs import Fixation, Input, Samples
 from gazegraph.settings import StreamOptions
@@ -28,6 +28,7 @@ class Decoder:
         from gazegraph.trackers.eyes import Eyes  # listing streams needn't wait for Numba
 
         self.profile = profile.name
+        self.coordinates = profile.coordinates
         self.gives = ("samples",) * bool(profile.gaze) + ("fixations",) * bool(profile.shape)
         """Holds "samples", "fixations" or both."""
         self._profile, self._eye = profile, eye
@@ -68,6 +69,9 @@ class Decoder:
 
     def preview(self, time_s: Floats, values: NDArray[Any]) -> None:
         """Learn from all of a file's rows what a live stream shows only as it goes."""
+        if self._unit_s is None and isinstance(at := self._profile.fixations.duration, int):
+            durations = values[:, at][values[:, at] > 0]
+            self._unit_s = _unit_s(float(np.median(durations))) if len(durations) else None
         if isinstance(whole := self._assembler, Whole):
             self.decode(time_s, values)
             self._assembler = Whole(whole.evidence_for_ends)
@@ -96,8 +100,12 @@ class Decoder:
             if self._eye == ("left" if side > 0 else "right") and columns.eye is not None:
                 x = math.nan
             if self._unit_s is None and duration > 0:
-                self._unit_s = 1.0 if duration < _LONGEST_FIXATION_S else 1e-3
+                self._unit_s = _unit_s(duration)
             yield Report(time_s, x, y, duration * (self._unit_s or 1), _cell(row, columns.id), side)
+
+
+def _unit_s(duration: float) -> float:
+    return 1.0 if duration < _LONGEST_FIXATION_S else 1e-3
 
 
 def _cell(row: Floats, place: Column) -> float:
@@ -128,6 +136,16 @@ def wrong_units(items: Iterable[Input], coordinates: str | None) -> str | None:
         f"is not in --coordinates {coordinates}: read so, its gaze lies about "
         f"{np.median(reach_px):.1f} pixels from the corner. Give other coordinates."
     )
+
+
+def unused_coordinates(name: str, decoder: Decoder, options: StreamOptions) -> list[str]:
+    """Say so, if the stream's own unit or its profile went before the user's --coordinates."""
+    if not options.coordinates or coordinates_name(options.coordinates) == decoder.coordinates:
+        return []
+    return [
+        f'--coordinates is not used for the stream "{name}", which is known to give '
+        f"{COORDINATES[decoder.coordinates]}. To overrule that, give your own --profile."
+    ]
 
 
 def decoder_for(stream: StreamDescription, options: StreamOptions, screen: Screen) -> Decoder:

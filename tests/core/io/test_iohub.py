@@ -164,3 +164,15 @@ def test_wild_timestamps_are_left_out(tmp_path, wild, logged):
     time_s = TIME_S + 264_000 * np.isin(np.arange(200), wild)
     path = written(tmp_path / "a.h5", BOTH | {"time": time_s, "logged_time": logged * TIME_S})
     assert_two_looks(analyzed(path), 200 - len(wild), "bad_timestamp")
+
+
+@pytest.mark.parametrize(("pos", "size"), [("0., 0.", (800, 600)), ("560., 240.", None)])
+def test_only_a_window_that_fills_the_screen_gives_its_size(tmp_path, pos, size):
+    text = f"Registered Win: {{'pos': array([{pos}]), 'size': array([800, 600]), 'units': 'pix'}}"
+    with h5py.File(written(tmp_path / "a.h5", BOTH), "a") as file:
+        file["LogEvent"] = np.array([(0, text)], [("time", "f8"), ("text", "S200")])
+    if size:
+        assert read(tmp_path / "a.h5").screen.size_px == size
+    else:
+        with pytest.raises(GazegraphError, match="--screen-px"):
+            read(tmp_path / "a.h5")

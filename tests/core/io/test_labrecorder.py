@@ -177,7 +177,7 @@ def test_holes_stay_and_samples_without_stamps_follow_at_the_nominal_rate(opened
     assert_allclose(joined(recording.inputs).time_s, TIME_S[kept])
 
 
-@pytest.mark.parametrize("ahead_s", [1.7e9, 12])
+@pytest.mark.parametrize("ahead_s", [1.7e9, 12, 1.6])
 def test_gaze_on_another_clock_is_placed_by_the_order_of_the_file_and_flagged(opened, ahead_s):
     recording = opened(xdf(gaze(TIME_S + ahead_s), markers()), **CUT)
     assert_allclose(x_at_starts(recording), [120, 320], atol=2.5)  # 0.25 s
@@ -255,3 +255,20 @@ def test_a_file_that_was_cut_or_damaged_gets_a_note(opened):
     assert "may end early" in opened(closed[:-5000]).notes[0]
     at = closed.index(BOUNDARY) + len(BOUNDARY)
     assert "lacks a part" in opened(closed[:at] + b"\x07" * 9 + closed[at + 9 :]).notes[0]
+
+
+def test_gaze_that_is_late_or_on_a_slow_clock_is_flagged(opened):
+    recording = opened(xdf(gaze(TIME_S - 3), markers()), **CUT)
+    assert Fault(1002, "clock_in_doubt") in recording.inputs
+
+
+def test_coordinates_that_the_stream_overrules_are_named(opened):
+    assert "--coordinates is not used" in opened(xdf(gaze()), coordinates="normalized").notes[0]
+
+
+def test_a_files_usual_duration_shows_the_unit(opened):
+    rows = [[250, 200, 12], [250, 200, 400], [750, 400, 300]]
+    times_s = [1000, 1001, 1002]
+    sender = stream("x_px", "y_px", "duration", type="Fixations")
+    found = whole(opened(xdf((sender, times_s, times_s, rows, 0))).inputs)
+    assert_allclose([offset_s - onset_s for onset_s, offset_s, *_ in found], [0.012, 0.4, 0.3])

@@ -92,6 +92,7 @@ def test_other_columns_settle_what_a_comma_means(table):
     ("content", "message"),
     [
         ("observer;x\na;1,234\n", 'row 2 .* "1,234" .* decimals or thousands'),
+        ("observer;x\na;950\nb;1.200\n", 'row 3 .* "1.200" .* decimals or thousands'),
         ("observer,x\n\na,1\nb,2 px\n", 'row 4 .* "2 px" .* not a number'),
         ("observer,x\na,1,5\n", "row 2 .* 3 cells, but the header has 2"),
         ("observer,x,X\na,1,2\n", 'two columns named "x"'),

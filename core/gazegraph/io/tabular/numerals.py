@@ -10,6 +10,10 @@ from gazegraph._utils.arrays import Floats
 
 MISSING = ["", ".", "-", "na", "n/a", "#n/a", "nan", "-nan", "-nan(ind)", "null", "none"]
 _NUMBER = r"^[-+]?((\d+\.?\d*|\.\d+)(e[-+]?\d+)?|inf|infinity)$"
+_AMBIGUOUS = (
+    "where the {} could mark decimals or thousands. Save the numbers with one decimal mark and no "
+    "thousands separator."
+)
 
 
 class NumberError(ValueError):
@@ -55,6 +59,16 @@ def _blanked(cells: Any) -> Any:
     return pc.if_else(pc.is_in(cells, pa.array(MISSING)), None, cells)
 
 
+def _check_points(cells: Any, values: Floats) -> None:
+    """Refuse a column such as 950, 1.200, whose points nothing shows to be decimal."""
+    finite = np.isfinite(values)
+    broken = finite & (values != np.rint(values))
+    if not broken.any() or abs(values[broken]).max() >= 100 or abs(values[finite]).max() < 100:
+        return
+    if not decimal_marks(cells):
+        raise NumberError(int(broken.argmax()), _AMBIGUOUS.format("point"))
+
+
 def parse(cells: Any, table_marks: set[str]) -> Floats:
     """Return a column of text as numbers, with NaN for what is missing.
 
@@ -62,19 +76,19 @@ def parse(cells: Any, table_marks: set[str]) -> Floats:
     """
     if table_marks != {","}:
         try:
-            return _floats(_blanked(cells))
+            values = _floats(_blanked(cells))
         except pa.ArrowInvalid:
             pass
+        else:
+            if not table_marks:
+                _check_points(cells, values)
+            return values
     cells = pc.replace_substring(pc.utf8_lower(cells), "−", "-")
     cells = pc.replace_substring_regex(cells, "\\b[ '’\u00a0\u202f](\\d{3})", r"\1")
     cells = _blanked(cells)
     marks = decimal_marks(cells) or table_marks
     if len(marks) != 1 and (row := _first(_matches(cells, r"^[-+]?[\d.]*,[\d,.]*\d$"))) >= 0:
-        raise NumberError(
-            row,
-            "where the comma could mark decimals or thousands. Save the numbers with one decimal "
-            "mark and no thousands separator.",
-        )
+        raise NumberError(row, _AMBIGUOUS.format("comma"))
     decimal, group = ",." if marks == {","} else ".,"
     ungrouped = pc.replace_substring(cells, group, "")
     cells = pc.if_else(_matches(cells, _grouped(group, decimal)), ungrouped, cells)

@@ -32,6 +32,7 @@ _DISPLAYS = (
     re.compile(r"Registered Win: .*'size': \D*(\d+)\D+(\d+).*'units': '(\w+)'"),
     re.compile(r"Size \(pixels\): \D*(\d+)\D+(\d+).*CoordType: (\w+)"),
 )
+_OFF_THE_CORNER = re.compile(r"'pos': [^\[]*\[[^\]]*[1-9]")
 _NAMELESS = re.compile(r"\d*|S_\d{4}_.*")
 """Session codes that ioHub makes up, or that count a participant's sessions."""
 _BUILDER_FILE = re.compile(r"\d\dh\d\d")
@@ -133,8 +134,10 @@ def _display(path: Path, texts: list[Text], options: ReadOptions) -> tuple[Scree
             f'the window of "{path}" was in {units}, which cannot be turned into pixels here. '
             "Export its samples as a table in pixels."
         )
-    # A Retina window logs its frame buffer, which has twice the pixels that gaze is given in.
-    sized = match and not (units == "pix" and "'useRetina': T" in match.string)
+    # Gaze is counted on the whole screen, whose size a window shows only if it fills it. A Retina
+    # window logs its frame buffer, which has twice the pixels that gaze is given in.
+    window = match.string if match else ""
+    sized = not (_OFF_THE_CORNER.search(window) or (units == "pix" and "'useRetina': T" in window))
     logged = Screen((int(match[1]), int(match[2]))) if match and sized else Screen()
     screen = options.screen.filled_from(logged)
     return screen, axes(_UNITS.get(units, units), screen)

@@ -14,6 +14,7 @@ from gazegraph.io import eyes
 from gazegraph.io.options import ReadOptions
 from gazegraph.io.recording import Recording
 from gazegraph.io.tabular.columns import chosen_labels
+from gazegraph.io.tabular.plain import check_rate
 from gazegraph.io.tabular.rows import Labels, fixations_of, sample_trials, spans
 from gazegraph.io.tabular.table import Table
 from gazegraph.io.timeline import Trial, interval_s, joined, on_axes
@@ -88,8 +89,12 @@ def _recording(table: Table, showing: Ints, options: ReadOptions) -> list[Input]
     labels = Labels(table, *named, "presented_stimulus_name")
     labels.codes.append(showing)
     runs = sample_trials(labels, _samples(table, time_s, options.eye), time)
+    check_rate(table, time, runs)
     samples = joined([run.samples for run in runs if run.samples])
     media = _media(table)
+    for column, sides in zip(_MEDIA[2:], media.T[2:], strict=True):
+        reason = "which is no size in pixels. Save the numbers with no thousands separator."
+        table.refuse_any((sides < 10) & (sides % 1 > 0), column, reason)
     stimuli = table.texts(table.first("presented_stimulus_name", image))
     trials = []
     nexts_s = [*(run.start.time_s for run in runs[1:]), runs[-1].end_s]
@@ -116,7 +121,8 @@ def _has_point(table: Table, point: str) -> bool:
 def _point(table: Table, point: str) -> Floats:
     """Return the columns x and y in screen pixels, also where they are counted on the medium."""
     unit = table.first(f"{point}_x", f"{point}_x_mcspx", f"{point}_x_mcsnorm")[len(point) + 2 :]
-    given = np.column_stack(blanked(*(table.numbers(f"{point}_{a}{unit}") for a in "xy"), Axes()))
+    x, y = (table.numbers(f"{point}_{axis}{unit}") for axis in "xy")
+    given = np.column_stack(blanked(x, y, Axes()))
     if not unit:
         return given
     corner, shown, own = np.hsplit(_media(table), 3)

@@ -18,7 +18,7 @@ from gazegraph.io.xdf.labrecorder.timing import Epoch, marker_times, repaired
 from gazegraph.io.xdf.streams import Rows, Stream, damage_notes, indexed, mapped
 from gazegraph.trackers import decoder_for
 from gazegraph.trackers.choice import choose_gaze, choose_markers, is_markers
-from gazegraph.trackers.decoder import joined, wrong_units
+from gazegraph.trackers.decoder import joined, unused_coordinates, wrong_units
 from gazegraph.trackers.matching import EVENT_STREAM
 
 
@@ -130,4 +130,5 @@ def _recording(source: str, streams: list[Stream], options: ReadOptions) -> Reco
     samples = joined(decoded)
     if doubt := wrong_units(decoded, options.coordinates):
         raise GazegraphError(f'stream "{name}" {doubt}')
-    return Recording(source, in_order(markers, samples, whole), screen)
+    notes = unused_coordinates(name, decoder, options)
+    return Recording(source, in_order(markers, samples, whole), screen, notes=notes)

@@ -19,7 +19,6 @@ _REACH_S = 60.0
 """Timestamps further than this from every clock offset are not on the sender's LSL clock."""
 _DOUBT_S = 1.0
 """LabRecorder writes twice a second, so chunks place a clock at least this well."""
-
 _DELAY_S = 5.0
 """No sender holds its samples back for longer."""
 
@@ -83,7 +82,8 @@ def _witness(rows: Rows, part: slice, offsets: Floats) -> _Witness | None:
 
 
 def _contradicts(witness: _Witness | None, shift_s: float) -> bool:
-    return witness is not None and abs(witness.shift_s - shift_s) > _DELAY_S
+    """Samples may be written late, but not before their time."""
+    return witness is not None and not -_DOUBT_S <= witness.shift_s - shift_s <= _DELAY_S
 
 
 def _mended(
@@ -126,6 +126,8 @@ def repaired(
             else:
                 shift_s, fault = witness.shift_s, "foreign_clock"
                 time_s[part] = stamp_s[part] + shift_s
+        elif witness and witness.firm and not keep_own_clock:
+            fault = "clock_in_doubt" if witness.shift_s - shift_s > _DOUBT_S else None
         epochs.append(Epoch(first_s, last_s, shift_s, fault))
     return time_s, epochs
 

@@ -36,6 +36,8 @@ def read(table: Table, options: ReadOptions) -> Recording:
             "gaze mapped to a reference view, and name its columns with --columns."
         )
     time = table.timed("time") or "time_us"
+    reason = "which is neither SMP nor MSG. Mend that cell, or remove the row."
+    table.refuse_any(~table.among("type", "smp", "msg"), "type", reason)
     texts = _messages(table.where(table.among("type", "msg")), time)
     table = table.where(table.among("type", "smp"))
     if not len(table):
@@ -61,11 +63,14 @@ def read(table: Table, options: ReadOptions) -> Recording:
 
 
 def _messages(table: Table, time: str) -> list[Text]:
-    """Return the messages. Each stands in the fourth column, whatever that is named."""
-    if not len(table):
-        return []
-    cells = [text or "" for text in table.columns[min(3, len(table.columns) - 1)].to_pylist()]
-    texts = (re.sub(r"^#\s*Message:\s*", "", cell) for cell in cells)
+    """Return the messages. Each stands in the first column of gaze, whatever that is named."""
+    free = (
+        c
+        for k, c in zip(table.keys, table.columns, strict=True)
+        if k not in (time, "type", "trial")
+    )
+    rows = zip(*(cells.to_pylist() for cells in free), strict=True)
+    texts = (re.sub(r"^#\s*Message:\s*", "", " ".join(filter(None, row))) for row in rows)
     return sorted(map(Text, table.seconds(time).tolist(), texts), key=lambda text: text.time_s)
 
 

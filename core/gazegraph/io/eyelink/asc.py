@@ -212,9 +212,8 @@ def _fixations(block: _Block, eye: str, axes: Axes) -> list[Fixation]:
         side: [own for own in run if is_seen(own.x, own.y, FARTHEST, lost)]
         for side, run in block.fixations.items()
     }
-    for onset_s, offset_s, x, y, pupil in eyes.fixations(seen, eye):
-        if offset_s > block.start_s:
-            found.append(
-                Fixation(max(onset_s, block.start_s), offset_s, *axes.to_pixels(x, y), pupil)
-            )
+    for own in eyes.fixations(seen, eye):
+        if own.offset_s > block.start_s:
+            x, y = axes.to_pixels(own.x, own.y)
+            found.append(own._replace(onset_s=max(own.onset_s, block.start_s), x=x, y=y))
     return found

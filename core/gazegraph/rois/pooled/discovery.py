@@ -1,0 +1,155 @@
+"""From all fixations on an image to its ROIs. Their order makes no difference."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+
+from gazegraph._utils.arrays import Floats, Ints
+from gazegraph.rois.pooled.appearance import Appearance, Weights, shipped
+from gazegraph.rois.pooled.linkage import average_linkage
+from gazegraph.rois.pooled.outlines import Outline, holds, trace
+from gazegraph.rois.pooled.pairs import PairModel
+from gazegraph.rois.pooled.sites import Sites, gather
+
+USUAL_RADIUS_DEG = 3.0
+"""The models were trained at this radius. Another one makes all distances count less or more."""
+CUT_WITH_IMAGE = 0.31
+CUT_WITH_GAZE = 0.39
+STRAYS, STRAY_SHARE, STRAY_DEG = 4, 0.2, 2.0
+"""So few fixations, so near to a group that is so much larger, were aimed at it."""
+
+
+class Discovery(NamedTuple):
+    rois: Ints
+    """Each fixation's ROI. Ids count from 1, by falling dwell."""
+    outlines: dict[int, Outline]
+    """By id, in image pixels."""
+
+
+@dataclass(frozen=True, eq=False)
+class Gaze:
+    """The fixations on one image, and what is known of that image."""
+
+    points: Floats
+    """A row of x and y in image pixels, and the duration, for each fixation."""
+    px_per_degree: tuple[float, float]
+    size: tuple[float, float] | None = None
+    radius_deg: float = USUAL_RADIUS_DEG
+    look: Appearance | None = None
+    """It needs the `size`."""
+    weights: Weights | None = None
+    """A model for gaze alone, in place of the one that ships."""
+
+    @cached_property
+    def unit(self) -> Floats:
+        """Image pixels in what the models take for a degree."""
+        return np.multiply(self.px_per_degree, self.radius_deg / USUAL_RADIUS_DEG)
+
+    @cached_property
+    def extent(self) -> Floats:
+        return np.divide(self.size or (np.inf, np.inf), self.unit)
+
+    @cached_property
+    def sites(self) -> Sites:
+        return gather(self.points[:, :2] / self.unit)
+
+    @cached_property
+    def _model(self) -> PairModel:
+        weights = self.look.weights if self.look else self.weights or shipped("gaze")
+        return PairModel(self.sites.places, weights, self.look, self.extent)
+
+    def groups(self, counts: Floats) -> Ints:
+        """Group the sites as if they had `counts` fixations. Those with none get -1."""
+        groups, used = np.full(len(counts), -1), counts > 0
+        cut = CUT_WITH_IMAGE if self.look else CUT_WITH_GAZE
+        linked = average_linkage(self._model.likeness(counts), counts[used], cut)
+        groups[used] = _without_strays(self.sites.places[used], counts[used], linked)
+        return groups
+
+    def regroup(self, weights: Ints) -> Ints:
+        """Return each fixation's group, if each counted as often as `weights` says."""
+        site = self.sites.of_fixation
+        return self.groups(np.bincount(site, weights).astype(np.float64))[site]
+
+    def traced(self, places: Floats, counts: Floats, groups: Ints) -> list[list[Outline]]:
+        """Return each group's pieces in pixels, rounded as an ROI file holds them."""
+        return [
+            [tuple((ring * self.unit).round(2) for ring in piece) for piece in pieces]
+            for pieces in trace(places, counts, groups, self.look, self.extent)
+        ]
+
+
+def _without_strays(places: Floats, counts: Floats, groups: Ints) -> Ints:
+    totals = np.bincount(groups, counts)[groups]
+    few = np.flatnonzero(totals <= STRAYS)
+    gaps = np.linalg.norm(places[few, None] - places, axis=2)
+    gaps[totals[few, None] > STRAY_SHARE * totals] = np.inf
+    into = np.arange(groups.max() + 1)
+    into[groups[few]] = groups[gaps.argmin(axis=1)]
+    apart = groups[few[gaps.min(axis=1) > STRAY_DEG]]
+    into[apart] = apart
+    return np.asarray(np.unique(into[groups], return_inverse=True)[1], dtype=np.int64)
+
+
+def discover(gaze: Gaze) -> Discovery:
+    """Group the fixations into objects. Each ROI is one outline, and has the fixations inside it.
+
+    >>> points = np.array([[100, 100, 0.2], [110, 105, 0.2], [600, 400, 0.9]])
+    >>> discover(Gaze(points, (24, 24), (800, 600))).rois.tolist()
+    [2, 2, 1]
+    """
+    if not len(gaze.points):
+        return Discovery(np.empty(0, np.int64), {})
+    places, counts, _ = gaze.sites
+    points, outlines = gaze.points[:, :2], []
+    rois = np.full(len(points), -1)
+    for pieces in gaze.traced(places, counts, gaze.groups(counts)):
+        for rim, *holes in pieces:
+            outline = (rim, *(hole for hole in holes if holds((hole,), points).any()))
+            if (own := holds(outline, points) & (rois < 0)).any():
+                rois[own] = len(outlines)
+                outlines.append(outline)
+    if not outlines:
+        return outlined(gaze, gaze.regroup(np.ones(len(points), np.int64)))
+    if (between := rois < 0).any():
+        rois[between] = nearest_outline(outlines, points[between], gaze.unit)[0]
+    return _by_dwell(gaze, rois, outlines)
+
+
+def outlined(gaze: Gaze, groups: Ints) -> Discovery:
+    """Number and outline groups that another rule has made. No fixation changes its group."""
+    if not len(groups):
+        return Discovery(np.empty(0, np.int64), {})
+    groups = np.unique(groups, return_inverse=True)[1]
+    points, each = gaze.points[:, :2], range(groups.max() + 1)
+    sites = [gather(points[groups == group] / gaze.unit) for group in each]
+    places, counts, _ = map(np.concatenate, zip(*sites, strict=True))
+    traced = gaze.traced(places, counts, np.repeat(each, [len(own.counts) for own in sites]))
+    outlines = []
+    for group, pieces, own in zip(each, traced, sites, strict=True):
+        held = [piece for piece in pieces if holds(piece, points[groups == group]).any()]
+        # Where its neighbours outweigh a group everywhere, it is outlined as if it were alone.
+        held = held or gaze.traced(own.places, own.counts, np.zeros(len(own.counts), np.int64))[0]
+        outlines.append(tuple(ring for piece in held for ring in piece))
+    return _by_dwell(gaze, groups, outlines)
+
+
+def nearest_outline(outlines: list[Outline], points: Floats, unit: Floats) -> tuple[Ints, Floats]:
+    """Return the index of the outline nearest to each point, and how many units away it is."""
+    starts = np.vstack([ring for rings in outlines for ring in rings]) / unit
+    ends = np.vstack([np.roll(ring, -1, axis=0) for rings in outlines for ring in rings]) / unit
+    owners = np.repeat(np.arange(len(outlines)), [sum(map(len, rings)) for rings in outlines])
+    edges, offsets = ends - starts, points[:, None] / unit - starts
+    along = ((offsets * edges).sum(axis=2) / ((edges**2).sum(axis=1) + 1e-12)).clip(0, 1)
+    gaps = np.linalg.norm(offsets - along[..., None] * edges, axis=2)
+    return owners[gaps.argmin(axis=1)], gaps.min(axis=1)
+
+
+def _by_dwell(gaze: Gaze, groups: Ints, outlines: list[Outline]) -> Discovery:
+    # Whole microseconds add up alike in any order, and on any clock.
+    dwell = np.bincount(groups, np.rint(np.nan_to_num(gaze.points[:, 2]) * 1e6))
+    order = np.lexsort((-np.bincount(groups), -dwell))
+    by_id = {roi: outlines[group] for roi, group in enumerate(order.tolist(), 1)}
+    return Discovery(np.argsort(order)[groups] + 1, by_id)

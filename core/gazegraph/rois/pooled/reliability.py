@@ -1,0 +1,78 @@
+"""How far pooled ROIs can be trusted: whether they come back, and whether gaze clusters at all."""
+
+from collections.abc import Callable
+
+import numpy as np
+from scipy.special import gammaincc, ndtr
+
+from gazegraph._utils.arrays import Floats, Ints
+
+RESAMPLES = 20
+LEAST_OVERLAP = 0.75
+"""An ROI has come back if it and a new one share this much of their fixations (Hennig 2007)."""
+CHANCE_P = 0.01
+CELLS = 16
+CENTRE_SPREAD = 0.22
+"""People look at the middle of any image. This is the SD of that, as a share of each side."""
+
+
+def resamples(observers: int) -> Ints:
+    """Return how often each resample draws each observer. In all, each is drawn equally often."""
+    # The legacy generator's numbers are the same in every version of NumPy.
+    drawn = np.random.RandomState(0).permutation(np.tile(np.arange(observers), RESAMPLES))
+    return np.array([np.bincount(row, minlength=observers) for row in drawn.reshape(RESAMPLES, -1)])
+
+
+def stability(rois: Ints, observers: Ints, regroup: Callable[[Ints], Ints]) -> Floats:
+    """Return how often each ROI, from id 1 on, comes back when the observers are resampled.
+
+    `observers` count from 0. `regroup` gives each fixation's group, if each counts as often as
+    its argument says. With one observer there is nothing to resample, and the result is NaN.
+    """
+    if not observers.any():
+        return np.full(rois.max(initial=0), np.nan)
+    weights = resamples(observers.max() + 1)[:, observers]
+    return np.asarray(np.mean([came_back(rois, regroup(w), w) for w in weights], axis=0))
+
+
+def came_back(rois: Ints, groups: Ints, weights: Ints) -> Floats:
+    """Return 1 for each ROI, from id 1 on, that one of the `groups` repeats, and 0 for the rest.
+
+    A fixation counts as often as `weights` says.
+
+    >>> came_back(np.array([1, 1, 1, 2]), np.array([0, 0, 0, 0]), np.array([1, 1, 1, 1])).tolist()
+    [1.0, 0.0]
+    """
+    shape, drawn = (rois.max(), max(groups.max(), 0) + 1), weights > 0
+    cells = np.ravel_multi_index((rois[drawn] - 1, groups[drawn]), shape)
+    both = np.bincount(cells, weights[drawn], shape[0] * shape[1]).reshape(shape)
+    either = both.sum(axis=1, keepdims=True) + both.sum(axis=0) - both
+    return np.asarray(((both > 0) & (both >= LEAST_OVERLAP * either)).any(axis=1), np.float64)
+
+
+def chance_p(places: Floats, observers: Ints) -> float:
+    """Return how often gaze that ignores the image would cluster as much. Places run from 0 to 1.
+
+    It counts the pairs of fixations by different observers that share a cell of a grid, and
+    compares that with gaze that only favours the middle. One observer's own pairs count only if
+    there is nobody else.
+    """
+    if len(np.unique(observers)) < 2:
+        observers = np.arange(len(places))
+    each = np.bincount(observers).astype(np.float64)
+    others = len(places) - each
+    pairs = each @ others / 2
+    column, row = (places * CELLS).astype(np.int64).clip(0, CELLS - 1).T
+    cells = row * CELLS + column
+    in_all, in_own = (
+        (np.unique(keys, return_counts=True)[1] ** 2).sum()
+        for keys in (cells, observers * CELLS**2 + cells)
+    )
+    if in_all == in_own:
+        return 1.0
+    along = np.diff(ndtr(np.linspace(-0.5, 0.5, CELLS + 1) / CENTRE_SPREAD))
+    two, three = (((along / along.sum()) ** power).sum() ** 2 for power in (2, 3))
+    mean = pairs * two
+    variance = mean * (1 - two) + each @ (others * (others - 1)) * (three - two**2)
+    # A gamma distribution with the count's mean and variance has its long upper tail too.
+    return float(gammaincc(mean**2 / variance, ((in_all - in_own) / 2 - 0.5) * mean / variance))

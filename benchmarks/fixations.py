@@ -13,7 +13,23 @@ from common import data_folder, median_s, report
 from gazegraph.fixations import FixationDetector
 from gazegraph.inputs import Samples
 from gazegraph.settings import Settings
-from lund import CONDITIONS, SCREEN, detect, load, report_agreement, scores, simulated, tally
+from lund import (
+    CONDITIONS,
+    MOVING,
+    NOISY,
+    SCREEN,
+    detect,
+    lateness_ms,
+    load,
+    noisy_simulated,
+    report_agreement,
+    report_pursuit,
+    saccades,
+    scores,
+    simulated,
+    tally,
+    tally_pursuit,
+)
 
 
 def delays_ms(trial, events):
@@ -33,17 +49,28 @@ def delays_ms(trial, events):
 
 
 def agreement_and_latency(name, trials):
-    counts, delays = defaultdict(int), defaultdict(list)
+    counts, delays = defaultdict(lambda: defaultdict(int)), defaultdict(list)
     for trial in trials:
         events = detect(trial.samples)
-        counts[trial.observer] += tally(trial, events)
+        for way in (tally, tally_pursuit, saccades):
+            counts[way][trial.observer] += way(trial, events)
         for what, delay_ms in delays_ms(trial, events):
             delays[what].append(delay_ms)
-    report_agreement(name, list(counts.values()))
-    if name in ("native", "noise"):
+    looks, pursuit, steps = (list(by_observer.values()) for by_observer in counts.values())
+    report_agreement(name, looks)
+    report_pursuit(name, pursuit, steps)
+    if name in ("native", "noise", "video"):
         for what, values in delays.items():
             value = max(values) if "longest" in what else np.median(values)
-            report(f"{name}: {what}, ms", value, at_most=30 if "_end" in what else 70)
+            most = 70 if "_start" in what else 40 if "longest" in what and name == "noise" else 30
+            report(f"{name}: {what}, ms", value, at_most=most)
+
+
+def edges(name, trials):
+    late_ms = np.vstack([lateness_ms(trial, detect(trial.samples)) for trial in trials])
+    for edge, values in zip(("starts", "ends"), late_ms.T, strict=True):
+        low, median, high = np.percentile(values, [25, 50, 75]).round(1)
+        report(f"{name}: {edge}, ms late", median, note=f"quartiles {low:g} and {high:g}")
 
 
 def speed(trials):
@@ -71,6 +98,15 @@ def speed(trials):
 
 for name, condition in CONDITIONS.items():
     agreement_and_latency(name, load(data_folder(), condition, seeds=range(5)))
+for name, (stimuli, condition) in MOVING.items():
+    agreement_and_latency(name, load(data_folder(), condition, range(5), stimuli))
+for name, condition in NOISY.items():
+    trials = load(data_folder(), condition, seeds=range(5))
+    report(f"{name}: kappa", scores(sum(tally(t, detect(t.samples)) for t in trials))[0])
+    edges(name, trials)
+for saccade, slowness in {"usual": 1, "slow": 2}.items():
+    for name, trial in noisy_simulated(seed=1, slowness=slowness):
+        edges(f"simulated {saccade} saccades, {name}", [trial])
 for name, trial in simulated(seed=1):
     report(f"simulated {name}: event F1", scores(tally(trial, detect(trial.samples)))[1])
 speed(load(data_folder(), CONDITIONS["native"], seeds=[0]))

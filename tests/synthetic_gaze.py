@@ -27,12 +27,17 @@ def smoothed(values, constant_s, rate_hz):
     return lfilter([1 - keep], [1, -keep], values - values[0], axis=0) + values[0]
 
 
-def simulate(tracker, px_per_degree, fixations=30, seed=0):
+def coloured(white, constant_s, rate_hz):
+    noise = smoothed(np.append(0, white), constant_s, rate_hz)[1:]
+    return noise / noise.real.std()
+
+
+def simulate(tracker, px_per_degree, fixations=30, seed=0, slowness=1.0):
     """Return the samples, and a row of onset_s, offset_s, x and y for each true fixation."""
     rng = np.random.default_rng(seed)
     amplitude = np.exp(rng.uniform(np.log(2), np.log(14), fixations))
     places = np.cumsum(amplitude * np.exp(2j * np.pi * rng.random(fixations)))
-    saccade_s = 0.021 + 0.0022 * amplitude
+    saccade_s = slowness * (0.021 + 0.0022 * amplitude)
     fixation_s = 0.12 + rng.gamma(2, 0.1, fixations)
     offsets = np.cumsum(saccade_s + fixation_s) - saccade_s[0]
     edges = np.column_stack([offsets - fixation_s, offsets])
@@ -52,12 +57,32 @@ def stare(tracker, px_per_degree, duration_s, seed=0):
     return recorded(tracker, time_s, gaze, px_per_degree, np.random.default_rng(seed))
 
 
+def follow(tracker, px_per_degree, speed_deg_s, duration_s=2.0, radius_deg=np.inf, seed=0):
+    """Return a fixation of 0.5 s, a saccade, a pursuit, a saccade and another such fixation.
+
+    The pursuit is a straight line, or a circle. Also return its place as a function of time.
+    """
+
+    def target(time_s):
+        way = speed_deg_s * (np.clip(time_s, 0.53, 0.53 + duration_s) - 0.53)
+        return (
+            15
+            + 10j
+            + (way if np.isinf(radius_deg) else radius_deg * np.expm1(1j * way / radius_deg))
+        )
+
+    time_s = np.arange(0, duration_s + 1.06, 1 / tracker.rate_hz)
+    edges_s = [0.5, 0.53, duration_s + 0.53, duration_s + 0.56]
+    gaze = target(time_s) - 5j * np.sin(np.interp(time_s, edges_s, [1, 0, 0, 1]) * np.pi / 2) ** 2
+    samples = recorded(tracker, time_s, gaze, px_per_degree, np.random.default_rng(seed))
+    return samples, lambda time_s: target(time_s) * px_per_degree
+
+
 def recorded(tracker, time_s, gaze, px_per_degree, rng):
     rate_hz = tracker.rate_hz
     noise = rng.normal(size=(len(gaze), 2)) @ [1, 1j]
     if tracker.colour_s:
-        noise = smoothed(np.append(0, noise), tracker.colour_s, rate_hz)[1:]
-        noise /= noise.real.std()
+        noise = coloured(noise, tracker.colour_s, rate_hz)
     gaze += tracker.noise_deg * noise
     if tracker.filter_s:
         gaze = smoothed(gaze, tracker.filter_s, rate_hz)

@@ -1,22 +1,26 @@
 """The online fixation detector, as Python sees it."""
 
 import math
+from bisect import bisect
 from functools import cache, partial
 from importlib import import_module
+from itertools import repeat
 from types import ModuleType
 from typing import Literal, NamedTuple, get_args
 
 import numpy as np
 
 from gazegraph.fixations.rules import Rules
-from gazegraph.fixations.state import OUTBOX, new_state
+from gazegraph.fixations.state import new_state
 from gazegraph.geometry import Screen
 from gazegraph.inputs import Samples
 from gazegraph.settings import Settings
 
 Kind = Literal["fixation_start", "fixation_end", "fixation_cancel", "gap_start", "gap_end"]
+Point = tuple[float, float, float]
 _KINDS = dict[float, Kind](enumerate(get_args(Kind)))
 _CAUSES = dict[float, str](enumerate(("", "lost", "no_data", "frozen", "blink")))
+_NO_PURSUIT = repeat(False), repeat(())
 _NO_PUPIL = np.empty(0)
 
 
@@ -37,7 +41,7 @@ class Detected(NamedTuple):
     """For gaps: `lost`, `no_data` or `frozen`, and at their end also `blink`."""
     pursuit: bool = False
     """Whether gaze followed something that moved."""
-    path: tuple[tuple[float, float, float], ...] = ()
+    path: tuple[Point, ...] = ()
     """For a pursuit, gaze as (time_s, x, y) about every 40 ms from its onset to its offset."""
 
 
@@ -95,6 +99,8 @@ class FixationDetector:
 
     def _take_views(self) -> None:
         self._outbox = self._state["outbox"][0]
+        self._pursued = self._state[["pursuit_row", "pursuit_points"]]
+        self._points = self._state["path"][0].view("f8,f8,f8")[:, 0]
         self._clock_s, self._announced = self._state["clock_s"], self._state["announced"]
         self._totals = self._state[list(Totals._fields)]
 
@@ -112,7 +118,7 @@ class FixationDetector:
             start, count = _kernel().scan(self._state, time_s, x, y, pupil, start, until_s)
             if count:
                 events += self._collect(count)
-            if count < OUTBOX // 2:
+            if not count or start >= len(time_s):
                 return start, events
 
     def interrupt(self) -> list[Detected]:
@@ -139,8 +145,27 @@ class FixationDetector:
         return self._collect(_kernel().peek(self._state))[0] if self._announced.item() else None
 
     def _collect(self, count: int) -> list[Detected]:
-        rows = self._outbox[:count].tolist()
-        for row in rows:
-            row[0], row[-1] = _KINDS[row[0]], _CAUSES[row[-1]]
-            row += False, ()
-        return list(map(_as_detected, rows))
+        kinds, *numbers, causes = self._outbox[:count].T.tolist()
+        columns = map(_KINDS.get, kinds), *numbers, map(_CAUSES.get, causes), *_NO_PURSUIT
+        events = list(map(_as_detected, zip(*columns, strict=False)))
+        row, points = self._pursued.item()
+        if points:
+            found = events[row]
+            events[row] = _as_detected((*found[:8], True, self._path(points, *found[2:4])))
+        return events
+
+    def _path(self, count: int, onset_s: float, offset_s: float) -> tuple[Point, ...]:
+        points: list[Point] = self._points[:count].tolist()
+        # Each point is the mean of a stretch, so the path lacks half a stretch at either end.
+        first, last = (
+            _carried(points[1], points[0], onset_s),
+            _carried(points[-2], points[-1], offset_s),
+        )
+        start, stop = bisect(points, (onset_s + 1e-3,)), bisect(points, (offset_s - 1e-3,))
+        return first, *points[start:stop], last
+
+
+def _carried(far: Point, near: Point, time_s: float) -> Point:
+    """Carry on from one point through another, until a time."""
+    share = min((time_s - near[0]) / (near[0] - far[0]), 1.0) if near[0] != far[0] else 0.0
+    return time_s, near[1] + share * (near[1] - far[1]), near[2] + share * (near[2] - far[2])

@@ -1,7 +1,7 @@
 """Tells a frozen tracker from gaze that is merely free of noise, or coarsely rounded."""
 
 from gazegraph._utils.compiled import inner
-from gazegraph.fixations.outbox import slot
+from gazegraph.fixations.ring import slot
 from gazegraph.fixations.state import MOVING, State
 
 NOISE_FREE_S = 5.0

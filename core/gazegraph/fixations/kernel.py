@@ -1,6 +1,6 @@
 """The loop over samples, for live and batch alike. It sorts out gaze, gaps and bad timestamps.
 
-Numba's cache watches this file alone, so touch it after changing a function that it calls.
+Numba's cache watches this file alone, so delete the cache after changing a function that it calls.
 """
 
 import math
@@ -11,11 +11,14 @@ from numba import from_dtype, types
 from gazegraph._utils.arrays import Floats
 from gazegraph._utils.compiled import inner, njit
 from gazegraph.fixations.freezing import is_frozen, is_noisy, note_step
+from gazegraph.fixations.glide import track_glide
 from gazegraph.fixations.noise import review
 from gazegraph.fixations.offset import break_off, follow
 from gazegraph.fixations.onset import announce_when_due, seek_rest
-from gazegraph.fixations.outbox import close_fixation, post, post_fixation, slot, tally_steps
-from gazegraph.fixations.rules import EDGE_S, MIN_BLINK_S
+from gazegraph.fixations.outbox import close_fixation, empty_outbox, post, post_so_far, tally_steps
+from gazegraph.fixations.pursuit import extend_path
+from gazegraph.fixations.ring import slot
+from gazegraph.fixations.rules import LID_S, MIN_BLINK_S, ROUNDING_S
 from gazegraph.fixations.state import (
     BLINK,
     COARSE,
@@ -29,10 +32,10 @@ from gazegraph.fixations.state import (
     MOVING,
     NO_DATA,
     NO_GAP,
-    OUTBOX,
     PUPIL,
     PUPILS,
     RESTING,
+    RING,
     START,
     STEPS,
     TIME,
@@ -40,7 +43,13 @@ from gazegraph.fixations.state import (
     X,
     Y,
 )
-from gazegraph.fixations.timing import gap_limit_s, is_irregular, note_if_ordinary, note_interval
+from gazegraph.fixations.timing import (
+    SHORTEST_S,
+    gap_limit_s,
+    is_irregular,
+    note_if_ordinary,
+    note_interval,
+)
 
 FARTHEST_DEG = 1e4
 """Beyond this a position is a tracker's code for lost gaze, and would spoil the running sums."""
@@ -56,7 +65,7 @@ def _open_gap(s: State, cause: int, onset_s: float) -> None:
 @inner
 def _close_gap(s: State) -> None:
     cause = s.hole_cause
-    if cause == LOST and MIN_BLINK_S <= s.clock_s - s.gap_onset_s <= s.max_blink_s + EDGE_S:
+    if cause == LOST and MIN_BLINK_S <= s.clock_s - s.gap_onset_s <= s.max_blink_s + ROUNDING_S:
         cause = BLINK
     post(s, GAP_END, s.gap_onset_s, s.clock_s, cause)
     s.gap, s.reopened_s, s.run = NO_GAP, s.clock_s, 0
@@ -66,7 +75,7 @@ def _close_gap(s: State) -> None:
 def _freeze(s: State) -> None:
     """Take back the samples that repeated one position."""
     if s.phase != MOVING:
-        close_fixation(s, s.run_onset_s - EDGE_S, s.count - s.run + 1, s.run_sums)
+        close_fixation(s, s.run_onset_s, s.count - s.run + 1, s.run_sums)
     s.lost += s.run
     # Noise must show itself again, in case the signal has become a clean one.
     s.hole_cause, s.reversals = FROZEN, 0
@@ -120,6 +129,9 @@ def _classify(s: State) -> None:
     trusted = s.run < 2 or not is_noisy(s)
     if s.count >= s.next_review:
         review(s, trusted)
+        if s.phase == RESTING:
+            track_glide(s)
+            extend_path(s)
         _tally_so_far(s)
     if s.phase == MOVING:
         seek_rest(s)
@@ -142,10 +154,13 @@ def _admit(s: State, time_s: float, lost: bool, same: bool) -> bool:
         s.lost += 1
         return False
 
+    if time_s - s.seen_s > MIN_BLINK_S + s.interval_s:
+        s.lid_until_s = time_s + LID_S
     if s.gap != NO_GAP:
         _close_gap(s)
     elif time_s - s.seen_s > 1.6 * s.interval_s:
         s.bridged, s.bridged_limit = s.count, (s.drift_deg_s * (time_s - s.seen_s)) ** 2
+        s.skipped = min((time_s - s.seen_s) / max(s.interval_s, SHORTEST_S) - 1, RING)
     return True
 
 
@@ -178,12 +193,15 @@ _STATE = types.Array(from_dtype(LAYOUT), 1, "C")
 def scan(
     states: Any, time_s: Floats, x: Floats, y: Floats, pupil: Floats, start: int, until_s: float
 ) -> tuple[int, int]:
-    """Take samples until one is due or the outbox is full. Return that place, and the events."""
+    """Take samples until one is due, the outbox is full or a pursuit ends.
+
+    Return that place, and the number of events.
+    """
     s: State = states[0]
-    s.pending = 0
+    empty_outbox(s)
     for i in range(start, len(time_s)):
         finite = math.isfinite(time_s[i])
-        if (finite and time_s[i] >= until_s) or s.pending > OUTBOX - 8:
+        if (finite and time_s[i] >= until_s) or s.pending > s.room:
             return i, s.pending
         s.samples += 1
         if finite and time_s[i] >= s.clock_s:
@@ -197,7 +215,7 @@ def scan(
 def interrupt(states: Any) -> int:
     """End the open fixation, and return the number of events."""
     s: State = states[0]
-    s.pending = 0
+    empty_outbox(s)
     break_off(s, s.seen_s)
     s.run = 0
     return s.pending
@@ -207,8 +225,8 @@ def interrupt(states: Any) -> int:
 def peek(states: Any) -> int:
     """Post the announced fixation as it is so far, and return the number of events."""
     s: State = states[0]
-    s.pending = 0
+    empty_outbox(s)
     if s.announced:
         stop = s.left if s.phase == LEAVING else s.count
-        post_fixation(s, START, s.ring[slot(stop - 1), TIME], stop, s.ring[slot(stop)])
+        post_so_far(s, START, s.ring[slot(stop - 1), TIME], stop, s.ring[slot(stop)])
     return s.pending

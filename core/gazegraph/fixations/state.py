@@ -13,6 +13,7 @@ RING = 1024
 MAX_WINDOW = RING // 8
 SCALES = 3
 OUTBOX = 256
+PATH = 2048
 
 
 def _codes(count: int) -> list[int]:
@@ -58,6 +59,15 @@ class State:
     hiding_deg: float
     wobbling_deg: float
     reopen_s: float
+    glide_window_s: float
+    glide_floor: Pair
+    glide_noise_deg: float
+    speeding: float
+    steady_share: float
+    stretch: float
+    glide_lag_s: float
+    pursuit: Pair
+    start_floor: Pair
 
     # The fields of Totals.
     samples: int
@@ -91,6 +101,8 @@ class State:
     gap_onset_s: float
     hole_cause: int
     """The gravest cause since gaze was last seen."""
+    lid_until_s: float
+    """Until then, after what may have been a blink, the eyelid's drift passes for no pursuit."""
     reopened_s: float
     ended_s: float
     """When the latest gap ended, and the latest fixation."""
@@ -115,11 +127,29 @@ class State:
     """How many times in a row movement has been far below the noise."""
     drift: PerScale
     """The squared drift in windows that a low sampling rate has made longer than meant."""
+    leave_limits: Pair
+    rest_limits: Pair
+    """The squares of those limits in Rules, at the present noise and rate."""
+    fitted_s: float
+    """The interval to which the windows are fitted, and these numbers of samples."""
+    steady_half: int
+    glide_lag: int
+    glide_half: float
+    path_step: int
+    unsure: int
     next_review: int
     next_watch: int
     bridged: int
     """The first sample after the latest dropout."""
     bridged_limit: float
+    skipped: float
+    """How many samples that dropout would have held."""
+
+    glide_x: float
+    glide_y: float
+    """How far pursuit takes gaze from one sample to the next."""
+    gliding: bool
+    next_glide: int
 
     phase: int
     calm: int
@@ -136,12 +166,30 @@ class State:
     """The first sample of what may be a saccade."""
     unseen_s: float
     """How long before that sample the saccade began."""
+    anchor: int
     home_x: float
     home_y: float
+    """Where gaze would have been at sample `anchor`, had it not left."""
+
+    judged_from_s: float
+    """The start of the part of the look that may show pursuit."""
+    points: int
+    traced: int
+    """The look's path has so many points, from the samples before this one."""
+    thinning: int
+    unkept: int
+    """The path keeps one point in so many, and has left out so many since the last."""
 
     pending: int
+    room: int
+    """With more events than this pending, they must be collected."""
+    pursuit_row: int
+    pursuit_points: int
+    """The pending event that is a pursuit, and the length of its path: 0 if there is none."""
     outbox: Annotated[Floats, np.float64, (OUTBOX, 8)]
     ring: Annotated[Floats, np.float64, (RING, 6)]
+    path: Annotated[Floats, np.float64, (PATH, 3)]
+    """Time, x and y, in pixels."""
 
 
 LAYOUT = np.dtype(
@@ -156,7 +204,9 @@ LAYOUT = np.dtype(
 def new_state(rules: Rules, **given: float) -> NDArray[Any]:
     """Return an array of one record, as it is before the first sample."""
     state = np.zeros(1, LAYOUT)
-    unknown = dict.fromkeys(("clock_s", "reopened_s", "ended_s", "last_x"), -math.inf)
+    unknown = dict.fromkeys(
+        ("clock_s", "lid_until_s", "reopened_s", "ended_s", "last_x"), -math.inf
+    )
     # Noise is taken to be strong until it is measured, so that it starts no false saccade.
     for name, value in {**rules._asdict(), **given, **unknown, "noise": 0.2}.items():
         state[name] = value

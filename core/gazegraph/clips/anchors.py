@@ -146,7 +146,7 @@ class Anchors:
             if not replaces and not crowds.any():
                 return home
         self._sheets += 1
-        return point + np.array([(self._sheets - 1) * SHEET_PX, 0])
+        return np.array([point[0] + (self._sheets - 1) * SHEET_PX, point[1]])
 
 
 def anchored(

@@ -57,7 +57,7 @@ class Clip:
     """When each frame appears."""
     duration_s: float
     first_stamp_s: float
-    """The file's timestamp of the first frame, which need not be 0."""
+    """The timestamp that a player gives the first frame, which need not be 0."""
     digest: str
     """The same for every copy of this video, whatever its name."""
     quarter_turns: int
@@ -190,7 +190,7 @@ def _indexed(path: Path, state: object) -> Clip:
         size=(first.height, first.width) if turns % 2 else (first.width, first.height),
         times_s=times_s,
         duration_s=float(times_s[-1] + last_s),
-        first_stamp_s=float(ordered[0] * unit_s),
+        first_stamp_s=float((first.dts or 0 if in_avi else ordered[0]) * unit_s),
         digest=digest.hexdigest()[:24],
         quarter_turns=turns,
         stamps=ordered,

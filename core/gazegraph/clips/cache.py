@@ -15,7 +15,7 @@ from gazegraph._utils.files import replacing
 from gazegraph._utils.folders import PREPARED, user_cache
 from gazegraph._utils.progress import Progress, no_progress
 from gazegraph._utils.versioned import DAMAGE, load_arrays
-from gazegraph.clips.clip import Clip
+from gazegraph.clips.clip import Clip, open_clip
 from gazegraph.clips.motion import BLOCK, Motion, block_type
 from gazegraph.errors import GazegraphError
 
@@ -55,6 +55,14 @@ def keep(clip: Clip, kind: str, write: Callable[[Path], object], *, beside: bool
         if not isinstance(error.__cause__, OSError):  # the clip is at fault, not the place
             raise
         return written(second)
+
+
+def whole_clip(path: Path) -> Clip:
+    """Read a stored copy of a clip, for `find`."""
+    try:
+        return open_clip(path)
+    except GazegraphError as error:
+        raise ValueError from error
 
 
 @lru_cache(maxsize=32)

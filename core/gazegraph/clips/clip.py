@@ -33,7 +33,7 @@ def _unreadable(path: Path, cause: str) -> GazegraphError:
 
 
 @contextmanager
-def _opened(path: Path) -> Iterator[InputContainer]:
+def opened(path: Path) -> Iterator[InputContainer]:
     if not path.is_file():
         raise GazegraphError(f'the clip "{path}" does not exist. Check its name.')
     try:
@@ -103,7 +103,7 @@ class Clip:
         yield from ((i, frame) for i in range(max(index, start), len(self)))
 
     def _decoded_from(self, key: int) -> Iterator[tuple[int, av.VideoFrame]]:
-        with _opened(self.path) as container:
+        with opened(self.path) as container:
             stream = container.streams.video[0]
             stream.codec_context.thread_type = "AUTO"
             if key:
@@ -150,7 +150,7 @@ def open_clip(path: Path | str) -> Clip:
 def _indexed(path: Path, state: object) -> Clip:
     digest, stamps, keys = sha256(), [], []
     first, broken, end_s, last = None, False, 0.0, 0
-    with _opened(path) as container:
+    with opened(path) as container:
         stream = container.streams.video[0]
         unit_s, in_avi = float(stream.time_base or 0), container.format.name == "avi"
         for packet in container.demux():

@@ -80,7 +80,7 @@ class Stills:
         if np.diff(clip.keyframes, append=len(clip)).max() * np.prod(clip.size) <= SEEK_PIXELS:
             return
         try:
-            found = cache.find(clip, _KIND, _whole)
+            found = cache.find(clip, _KIND, cache.whole_clip)
             copy = found[1] if found else open_clip(cache.keep(clip, _KIND, self._write))
         except _Stopped:
             return
@@ -92,10 +92,3 @@ class Stills:
 
     def _write(self, path: Path) -> None:
         write_clip(path, self._pixels())
-
-
-def _whole(path: Path) -> Clip:
-    try:
-        return open_clip(path)
-    except GazegraphError as error:
-        raise ValueError from error

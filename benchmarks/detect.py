@@ -1,6 +1,6 @@
 """The built-in detectors: focused beside exhaustive search, and beside OpenCV and scikit-image.
 
-With --accuracy it trains on OSIE's odd images and scores the even ones, which takes minutes.
+--accuracy scores OSIE's even images, given the folder of `retrain.py --images odd --out DIR`.
 """
 
 import argparse
@@ -17,7 +17,8 @@ from skimage.feature import Cascade
 from threadpoolctl import threadpool_limits
 
 from common import data_folder, report, scratch
-from gazegraph.detect import Search, detect, get_detector
+from gazegraph.cues.cache import require_cues
+from gazegraph.detect import Search, detect, get_detector, votes
 from gazegraph.rois.graph import RoiGraph
 from gazegraph.settings import Settings
 
@@ -65,17 +66,18 @@ def opencv_hog_s(names):
 
 
 def search_times(names, images):
-    exhaustive_s = {}
+    exhaustive_s, maps = {}, [require_cues(osie.picture(name)) for name in names]
     for label in LABELS:
         detector = get_detector(label)
 
-        def run(image, graph=None, detector=detector):
-            return detect(image, detector, graph)
+        def run(image, cues, graph=None, detector=detector):
+            votes.read_out.cache_clear()  # each search pays for reading the votes from the maps
+            return detect(image, detector, graph, cues=cues)
 
-        exhaustive_s[label] = cpu_s(run, images[:12])
+        exhaustive_s[label] = cpu_s(run, images[::3], maps[::3])
         report(f"{label}: exhaustive, ms", 1e3 * exhaustive_s[label])
         for what, kind in (("15 observers", {}), ("one observer", detect_accuracy.ONE_OBSERVER)):
-            focused_s = cpu_s(run, images, [boxes.gaze(name, **kind) for name in names])
+            focused_s = cpu_s(run, images, maps, [boxes.gaze(name, **kind) for name in names])
             report(
                 f"{label}: focused by {what}, share of that",
                 focused_s / exhaustive_s[label],
@@ -103,7 +105,8 @@ def live_delays(names, images, zoom):
     delays_s, costs_s = [], []
     for name, image in zip(names, images, strict=True):
         image = cv2.resize(image, None, fx=zoom, fy=zoom)
-        searches = [Search(image, get_detector(label)) for label in LABELS]
+        cues = require_cues(osie.picture(name))
+        searches = [Search(image, get_detector(label), cues=cues) for label in LABELS]
         graph = RoiGraph((osie.PX_PER_DEGREE * zoom,) * 2, Settings(), image.shape[1::-1])
         for x, y, duration_s, _ in boxes.gaze(name, observers=1).points.tolist():
             created = graph.add(x * zoom, y * zoom, duration_s)[2]
@@ -120,15 +123,14 @@ def live_delays(names, images, zoom):
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--accuracy", action="store_true")
-    parser.add_argument("--weights", type=Path, help="files already trained on the odd images")
+    parser.add_argument("--accuracy", type=Path, metavar="DIR")
     arguments = parser.parse_args()
     data_folder()
     cv2.setNumThreads(1)
     with threadpool_limits(1):
         if arguments.accuracy:
             for label in ("head", "person"):
-                detect_accuracy.box_f1(label, arguments.weights)
+                detect_accuracy.box_f1(label, arguments.accuracy)
             return
         names = osie.names("even")[::4]
         images = [osie.picture(name).load() for name in names]

@@ -1,21 +1,16 @@
 """How right the detectors are on images that they were not trained on, for benchmarks/detect.py."""
 
-from dataclasses import replace
-
 import boxes
-import detectors
 import numpy as np
 import osie
 
 from common import report
 from gazegraph.classify.evidence import SURE
-from gazegraph.detect import weights
-from gazegraph.detect.pyramid import Pyramid
-from gazegraph.detect.scanner import LEVEL, SCORE
-from gazegraph.detect.windows import WindowFinder
+from gazegraph.cues.cache import require_cues
+from gazegraph.detect import Search, get_detector
 
 ONE_OBSERVER = {"observers": 1, "error_deg": 1.0}
-DRAWS = 3
+TARGETS = {"head": 0.78, "person": 0.60}
 TABLE_2 = {"person": ["person"], "bird": ["bird"], "cat or dog": ["cat", "dog"]}
 
 
@@ -30,89 +25,38 @@ def _show(what, values, **target):
     report(what, values[0], note=f"{low:.3f} to {high:.3f}", **target)
 
 
-def _counts(label, name, found, threshold):
-    """Return the numerator and denominator of F1."""
-    found = found[found[:, SCORE] >= threshold]
-    return 2 * boxes.hits(label, name, found).sum(), len(found) + len(boxes.truth(label, name))
-
-
-def _focused(detector, pyramid, name, graphs):
-    finder, counts = WindowFinder(detector, pyramid), []
-    for graph in graphs:
-        found = detector.best(*finder.candidates(graph))
-        counts.append(_counts(detector.label, name, found, detector.threshold(graph)))
-    return np.mean(counts, axis=0)
-
-
-def _skipping_scales(detector, exhaustive):
-    """Leave out the finest levels. To flatter it, how many and the threshold suit the test set."""
-    options = []
-    for finest in range(4, 32, 4):
-        kept = [(name, detector.best(c[c[:, LEVEL] >= finest], None)) for name, c, _ in exhaustive]
-        threshold, f1 = boxes.best_threshold(detector.label, kept)
-        options.append((f1, [_counts(detector.label, *row, threshold) for row in kept]))
-    return max(options)[1]
-
-
-def _modes(detector, pyramids):
-    """Return each image's `_counts` under each way of searching."""
-    label, names = detector.label, list(pyramids)
-    exhaustive = detectors.search(detector, pyramids, dict.fromkeys(names, detector.scanner))
-    threshold = detector.threshold(None)
-    modes = {
-        "exhaustive": [
-            _counts(label, name, detector.best(found, None), threshold)
-            for name, found, _ in exhaustive
-        ],
-        "no gaze, skipping scales": _skipping_scales(detector, exhaustive),
+def _searches(label, folder, name, other):
+    """Return the boxes that each way of searching finds in an image."""
+    detector, picture = get_detector(label, weights=folder), osie.picture(name)
+    pixels, pooled = picture.load(), boxes.gaze(name)
+    verified = Search(pixels, detector, cues=require_cues(picture))
+    literal = get_detector(label, weights=folder, scale_rule="katti")
+    return {
+        "exhaustive": verified.update(None),
+        "15 observers": verified.update(pooled),
+        "one observer, 1 degree off": verified.update(boxes.gaze(name, **ONE_OBSERVER)),
+        "another image's gaze": verified.update(boxes.gaze(other)),
+        "15 observers, no cue maps": Search(pixels, detector, cues=False).update(pooled),
+        "the paper's scale rule": Search(pixels, literal).update(pooled),
     }
-    literal = replace(detector, scale_rule="katti")
+
+
+def box_f1(label, folder):
+    names, counts, naming = osie.names("even"), {}, []
     for name, other in zip(names, np.roll(names, len(names) // 2), strict=True):
-        pooled = [boxes.gaze(name)]
-        single = [boxes.gaze(name, **ONE_OBSERVER, draw=draw) for draw in range(DRAWS)]
-        for mode, searcher, graphs in (
-            ("15 observers", detector, pooled),
-            ("one observer, 1 degree off", detector, single),
-            ("another image's gaze", detector, [boxes.gaze(other)]),
-            ("the paper's scale rule", literal, pooled),
-        ):
-            modes.setdefault(mode, []).append(_focused(searcher, pyramids[name], name, graphs))
-    return modes
-
-
-def _pyramids(part):
-    return {name: Pyramid(osie.picture(name).load()) for name in osie.names(part)}
-
-
-def _naming(detector, pyramids):
-    """Report how many of the boxes that name ROIs are right, and how many objects they find."""
-    label = detector.label
-    for mode, kind in (("15 observers", {}), ("one observer, 1 degree off", ONE_OBSERVER)):
-        right = []
-        for name, pyramid in pyramids.items():
-            found = detector.best(
-                *WindowFinder(detector, pyramid).candidates(boxes.gaze(name, **kind))
-            )
-            right += boxes.hits(label, name, found[found[:, SCORE] >= SURE]).tolist()
-        recall = sum(right) / sum(len(boxes.truth(label, name)) for name in pyramids)
-        report(f"{label} as a name, precision: {mode}", np.mean(right), note=f"recall {recall:.2f}")
-
-
-def box_f1(label, folder=None):
-    detector = weights.load(label, folder) if folder else detectors.train(label, _pyramids("odd"))
-    pyramids = _pyramids("even")
-    _naming(detector, pyramids)
-    drawn, modes = _resamples(len(pyramids)), _modes(detector, pyramids)
-    f1 = {mode: np.divide(*(drawn @ rows).T) for mode, rows in modes.items()}
-    for mode, values in f1.items():
-        floor = 0.2 if (label, mode) == ("person", "exhaustive") else None
-        _show(f"{label} F1: {mode}", values, at_least=floor)
-    for mode, baseline, target in (
-        ("15 observers", "exhaustive", 1.4),
-        ("one observer, 1 degree off", "exhaustive", 1.2),
-        ("15 observers", "no gaze, skipping scales", 1),
-    ):
-        _show(f"{label} F1: {mode} / {baseline}", f1[mode] / f1[baseline], at_least=target)
+        objects = len(boxes.truth(label, name))
+        for mode, found in _searches(label, folder, name, other).items():
+            rows = np.reshape([(d.x0, d.y0, d.x1, d.y1, d.score) for d in found], (-1, 5))
+            right, sure = boxes.hits(label, name, rows), rows[:, 4] >= SURE
+            counts.setdefault(mode, []).append((2 * right.sum(), len(rows) + objects))
+            if mode == "15 observers":
+                naming.append((right[sure].sum(), sure.sum(), objects))
+    drawn = _resamples(len(names))
+    for mode, rows in counts.items():
+        target = TARGETS[label] if mode == "15 observers" else None
+        _show(f"{label} F1: {mode}", np.divide(*(drawn @ rows).T), at_least=target)
+    right, kept, objects = np.sum(naming, axis=0)
+    report(f"{label}: precision in analyze", right / kept, note=f"recall {right / objects:.2f}")
 
 
 def _area_f(found, true):

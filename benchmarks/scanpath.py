@@ -1,7 +1,6 @@
 """Scanpaths: speed on one core and, with --accuracy, scores on OSIE's even-numbered images.
 
---accuracy takes the folder of `scripts/retrain.py --images odd --out DIR`, and needs the semantic
-extra.
+--accuracy takes the folder of `scripts/retrain.py --images odd --out DIR`.
 """
 
 import argparse
@@ -23,6 +22,7 @@ from gazegraph.cues.maps import ATTRIBUTES, attribute_maps
 from gazegraph.scanpath import Model, Predictor, pixels
 from gazegraph.scanpath.metrics.clusters import BANDWIDTHS_DEG, cluster_centres
 from gazegraph.scanpath.metrics.evaluation import LENGTHS, as_table, pair_rows, summarise
+from gazegraph.scanpath.metrics.scores import scanmatch
 from gazegraph.scanpath.paper.baselines import compare
 from gazegraph.scanpath.paper.objects import Masks
 from gazegraph.scanpath.recipe import Recipe
@@ -81,17 +81,20 @@ def show(title, summary):
 def default_accuracy(model, maps, target):
     examples = script.examples(model.recipe, maps)
     found = show(str(model.recipe), evaluate(model, examples))
-    unfocused = []
+    unfocused, alike = [], []
     for seed, (field, seen) in enumerate(zip(examples.fields, examples.recorded, strict=True)):
         predictor, length = Predictor(model, field), round(np.median(list(map(len, seen.paths))))
         draws = (predictor.path(length, [seed, n], focused=False) for n in range(10))
         paths = {str(n): np.array(path) for n, path in enumerate(draws)}
         unfocused.append(pair_rows(seen, "unfocused samples", paths))
+        focused = [np.array(predictor.path(length, [seed, n])) for n in range(4)]
+        alike.append(scanmatch(focused, focused, seen.size)[np.triu_indices(4, 1)].mean())
     show("", summarise(as_table(unfocused)))
     semantic, samples = model.recipe.semantics == "maps", found.loc["samples"]
     off = abs(samples["saccade_deg"] / found.loc["observers", "saccade_deg"] - 1)
     report("sequence score", found.loc["likeliest", "sequence"], at_least=target)
-    report("samples: ScanMatch", samples["scanmatch"], at_least=0.37 if semantic else None)
+    report("samples: ScanMatch", samples["scanmatch"], at_least=0.39 if semantic else None)
+    report("samples: ScanMatch with each other", np.mean(alike))
     report("samples: share by which saccade length is off", off, at_most=0.15)
     report("bits a fixation over centre bias", samples["bits"], at_least=2.5 if semantic else None)
 
@@ -102,7 +105,7 @@ def accuracy(folder):
     default_accuracy(Model.load(folder / "scanpath" / "plain.npz"), seen, 0.31)
     network = density.Network(folder / density.WEIGHTS.name)
     test = {name: network(osie.features(name)) for name in even}
-    default_accuracy(Model.load(folder / "scanpath" / "semantic.npz"), test, 0.45)
+    default_accuracy(Model.load(folder / "scanpath" / "semantic.npz"), test, 0.48)
     train = script.held_out_maps("odd", density.WEIGHTS)
     with np.load(folder / "attributes.npz") as stored:
         read_out = dict(stored)

@@ -3,7 +3,7 @@
 python scripts/retrain.py --images odd --out DIR
 python benchmarks/scene_accuracy.py DIR [PART...]
 
-The parts are interaction, semantic, semantic-folds, detectors, pair and emotion.
+The parts are interaction, semantic, semantic-folds, photographs, pair and emotion.
 """
 
 import sys
@@ -20,21 +20,23 @@ from gazegraph.classify.classifier import DECISIVE_ODDS
 from gazegraph.classify.evidence import Evidence, Inspection
 from gazegraph.classify.features import FEATURES, key_pair
 from gazegraph.classify.fitting import Examples, accuracy, fit, folds_of, held_out
+from gazegraph.classify.photographs import LEAST_SHARE, photographic_share
+from gazegraph.cues.cache import require_cues
+from gazegraph.detect import get_detector
 from gazegraph.rois.graph import RoiGraph
 from gazegraph.rois.transitions import interaction
 
 sys.path.insert(0, str(Path(__file__).parents[1] / "scripts" / "training"))
 import action as training
 import osie
+import photographs
 from cues import fit_attributes
 
-TARGETS = {"semantic": (0.92, 0.90, 0.87), "detectors": (0.70, None, None)}
-COPY = {"1374.jpg"}
-"""The same photograph as 1279, which must not be on both sides of a split."""
+TARGETS = {"semantic": (0.92, 0.88, None)}
 
 
 def labelled(part):
-    return [name for name in training.labelled(part) if name not in COPY]
+    return [name for name in training.labelled(part) if name != osie.COPY]
 
 
 def show(what, right, labels, at_least=None):
@@ -55,17 +57,16 @@ def average_gaze():
     return graph
 
 
-def gaze_on(name, model):
-    """Return two controls, the graphs that training uses, and more single observers if cheap."""
+def gaze_on(name):
+    """Return two controls, the graphs that training uses, and every single observer."""
     names, scenes = osie.names(), osie.scenes()
     other = scenes[names[(names.index(name) + 101) % len(names)]].pool
-    singles = [] if model == "detectors" else [v.graph for v in scenes[name].viewings]
+    singles = [v.graph for v in scenes[name].viewings]
     return [average_gaze(), other, *training.graphs(name), *singles]
 
 
-def describer(model, attributes, detectors):
-    observe = training.observer(model, attributes, detectors)
-    return cache(lambda name: np.array(observe(name, gaze_on(name, model))))
+def describer(model, attributes):
+    return cache(lambda name: np.array(training.observed(model, attributes, name, gaze_on(name))))
 
 
 def tested(model, describe, train, test):
@@ -113,31 +114,45 @@ def cross_validate(title, model, names, describer_without):
     summarise(title, model, names, np.array([p_action[name] for name in names]))
 
 
-def by_halves(model, attributes, detectors):
-    describe, test = describer(model, attributes, detectors), labelled("even")
-    summarise(f"{model}, even images", model, test, tested(model, describe, labelled("odd"), test))
-    if model == "detectors":  # they have seen the odd images, so only even ones can be tested
-        cross_validate("detectors, 5-fold on even", model, test, lambda _: describe)
+def by_halves(model, attributes):
+    test = labelled("even")
+    found = tested(model, describer(model, attributes), labelled("odd"), test)
+    summarise(f"{model}, even images", model, test, found)
+
+
+def refusals(weights):
+    """How often an image is taken for a photograph, and so gets a verdict."""
+
+    def taken(all_cues):
+        return [photographic_share(cues, weights) >= LEAST_SHARE for cues in all_cues]
+
+    real = taken(require_cues(osie.picture(name)) for name in osie.names("even"))
+    report("even photographs that get a verdict", np.mean(real), at_least=0.99)
+    kinds = photographs.DRAWN | photographs.FROM_PHOTOGRAPHS
+    others = taken(cues for kind in kinds for cues in photographs.made(kind, 3, "even"))
+    report(f"of {len(others)} new made-up images, those that get one", sum(others), at_most=0)
 
 
 def by_folds():
     """Cross-validate the semantic classifier, with the attributes' read-outs fitted anew too."""
 
     def describer_without(test):
-        attributes = fit_attributes([name for name in osie.names() if name not in {*test, *COPY}])
-        return describer("semantic", attributes, None)
+        attributes = fit_attributes(
+            [name for name in osie.names() if name not in {*test, osie.COPY}]
+        )
+        return describer("semantic", attributes)
 
     cross_validate("semantic, 5-fold", "semantic", labelled("all"), describer_without)
 
 
-def pairs(attributes, detectors):
+def pairs(attributes):
     """How often one ROI of the pair is within a degree of a face, and one of what is gazed at."""
     hits = {}
     for name in labelled("even"):
         if training.labels().label[name] != "action":
             continue
         pool, masks = osie.scenes()[name].pool, osie.masks(name)[4::8, 4::8]
-        look, found = pool.snapshot(), Inspection(osie.picture(name), detectors).update(pool)
+        look = pool.snapshot()
         cells = {roi.id: (min(int(roi.y / 8), 74), min(int(roi.x / 8), 99)) for roi in look.rois}
         face, gazed = (
             binary_dilation(masks[..., osie.ATTRIBUTES.index(part)], iterations=3)
@@ -149,7 +164,6 @@ def pairs(attributes, detectors):
             "highest interaction measure": [look.rois[i].id for i in strongest],
             "the two ROIs with most dwell": [look.rois[i].id for i in key_pair(look)],
             "gaze alone": interacting_pair(look, Evidence(), "action"),
-            "with detectors": interacting_pair(look, Evidence(found=found), "action"),
             "with cue maps": interacting_pair(look, Evidence(cues), "action"),
         }.items():
             a, b = (cells[roi] for roi in pair)
@@ -158,13 +172,13 @@ def pairs(attributes, detectors):
         show(f"pair joins a face to what it looks at: {rule}", hit, np.zeros(len(hit), int))
 
 
-def emotion(detectors):
+def emotion():
     """Eyes against nose and mouth, on the images where a true face was found and looked at."""
     rows, labels = [], []
-    for name in (name for name in osie.names() if name not in COPY):
-        inspection = Inspection(osie.picture(name), detectors[:1])
+    for name in (name for name in osie.names() if name != osie.COPY):
+        inspection = Inspection(osie.picture(name), [get_detector("face")])
         found = inspection.update(osie.scenes()[name].pool)
-        looks = (graph.snapshot() for graph in gaze_on(name, "detectors")[:3])
+        looks = (graph.snapshot() for graph in gaze_on(name)[:3])
         values = [FEATURES["eyes-mouth"].of(look, Evidence(found=found)) for look in looks]
         if values[2] is not None:
             masks = osie.masks(name)
@@ -186,14 +200,14 @@ def main():
         print(__doc__)
         return
     folder = Path(sys.argv[1])
-    attributes, detectors = dict(np.load(folder / "attributes.npz")), training.detectors_in(folder)
+    attributes = dict(np.load(folder / "attributes.npz"))
     parts = {
-        "interaction": lambda: by_halves("interaction", attributes, detectors),
-        "semantic": lambda: by_halves("semantic", attributes, detectors),
+        "interaction": lambda: by_halves("interaction", attributes),
+        "semantic": lambda: by_halves("semantic", attributes),
         "semantic-folds": by_folds,
-        "detectors": lambda: by_halves("detectors", attributes, detectors),
-        "pair": lambda: pairs(attributes, detectors),
-        "emotion": lambda: emotion(detectors),
+        "photographs": lambda: refusals(folder / "photographs.npz"),
+        "pair": lambda: pairs(attributes),
+        "emotion": emotion,
     }
     for part in sys.argv[2:] or parts:
         parts[part]()

@@ -7,7 +7,7 @@ import subprocess
 import sys
 from pathlib import Path
 
-STEPS = "detectors", "density", "cues", "action", "scanpath"
+STEPS = "detectors", "votes", "density", "cues", "action", "photographs", "pooling", "scanpath"
 """Each builds on those before it."""
 
 if __name__ == "__main__":

@@ -1,8 +1,8 @@
-"""Train the three action classifiers, and the map of action evidence.
+"""Train the two action classifiers, and the map of action evidence.
 
 python scripts/training/action.py [--images all|odd] [--out DIR]
 
-It reads the attributes' read-outs and the detectors, so train those first, into the same place.
+It reads the attributes' read-outs, so train those first, into the same place.
 """
 
 from functools import cache
@@ -12,13 +12,10 @@ import osie
 from cues import arguments, save
 
 from gazegraph.classify import action
-from gazegraph.classify.detector_features import DETECTORS
-from gazegraph.classify.evidence import Evidence, Inspection
+from gazegraph.classify.evidence import Evidence
 from gazegraph.classify.features import FEATURES
 from gazegraph.classify.fitting import Examples, fit
 from gazegraph.cues import maps
-from gazegraph.detect import get_detector
-from gazegraph.detect.weights import SHIPPED
 from gazegraph.rois.graph import RoiGraph
 
 INANIMATE_WEIGHT = 0.1
@@ -63,22 +60,10 @@ def cues_of(name, attributes):
     return maps.with_content(dict(zip(maps.ATTRIBUTES, values, strict=True)), patches)
 
 
-def detectors_in(folder):
-    return [get_detector(name, weights=folder or SHIPPED) for name in DETECTORS]
-
-
-def observer(model, attributes, detectors):
-    """Return a function that gives a model's features for an image under each of some graphs."""
-
-    def observe(name, gaze):
-        cues = cues_of(name, attributes) if model == "semantic" else None
-        inspection = Inspection(osie.picture(name), detectors) if model == "detectors" else None
-        return [
-            FEATURES[model].of(g.snapshot(), Evidence(cues, inspection and inspection.update(g)))
-            for g in gaze
-        ]
-
-    return observe
+def observed(model, attributes, name, gaze):
+    """Return a model's features for an image under each of some graphs."""
+    evidence = Evidence(cues_of(name, attributes) if model == "semantic" else None)
+    return [FEATURES[model].of(graph.snapshot(), evidence) for graph in gaze]
 
 
 def examples(model, names, values):
@@ -99,11 +84,9 @@ def main():
     names, out = labelled(given.images), given.out
     with np.load((out or maps.WEIGHTS) / "attributes.npz") as stored:
         attributes = dict(stored)
-    detectors = detectors_in(out)
-    for model in ("interaction", "semantic", "detectors"):
-        observe = observer(model, attributes, detectors)
-        taught = examples(model, names, [observe(name, graphs(name)) for name in names])
-        classifier = fit(taught)
+    for model in action.MODELS:
+        values = [observed(model, attributes, name, graphs(name)) for name in names]
+        classifier = fit(examples(model, names, values))
         classifier.save((out or action.WEIGHTS) / f"{model}.npz")
         if model == "semantic":
             save((out or maps.WEIGHTS) / "action.npz", evidence_read_out(classifier))

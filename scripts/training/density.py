@@ -54,10 +54,10 @@ class Net(nn.Module):
 
 
 @torch.no_grad()
-def save(nets, path):
+def save(nets, path, outputs=PHASE_COUNT):
     arrays = {"steps": [(layer.stride[0], layer.dilation[0]) for layer in nets[0].fused()]}
     for i, layers in enumerate(zip(*(net.fused() for net in nets), strict=True)):
-        kept = 4 * PHASE_COUNT if layers[0] is nets[0].head else None
+        kept = 4 * outputs if layers[0] is nets[0].head else None
         kernels = torch.stack([layer.weight[:kept].permute(2, 3, 1, 0) for layer in layers])
         arrays[f"kernel{i}"] = kernels.half().numpy()
         arrays[f"bias{i}"] = torch.stack([layer.bias[:kept] for layer in layers]).numpy()

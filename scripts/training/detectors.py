@@ -19,7 +19,7 @@ from gazegraph.detect.focus import Prior
 from gazegraph.detect.gaze import Gaze
 from gazegraph.detect.pyramid import LEVELS, Pyramid
 from gazegraph.detect.scanner import FIELDS
-from gazegraph.detect.windows import Tuning, WindowDetector, WindowFinder
+from gazegraph.detect.windows import SHIPPED, Tuning, WindowDetector, WindowFinder
 
 FOLDS = 4
 POOLED = [{}]
@@ -159,7 +159,7 @@ def train(label, pyramids):
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--images", choices=("all", "odd"), default="all")
-    parser.add_argument("--out", type=Path, default=weights.SHIPPED)
+    parser.add_argument("--out", type=Path, default=SHIPPED)
     arguments = parser.parse_args()
     pyramids = {name: Pyramid(osie.picture(name).load()) for name in osie.names(arguments.images)}
     for label in boxes.MATCH_IOU:

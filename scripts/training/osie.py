@@ -9,7 +9,8 @@ import pandas as pd
 from PIL import Image
 
 import gazegraph
-from gazegraph.cues.cache import require_cues, user_cache
+from gazegraph._utils.folders import user_cache
+from gazegraph.cues.cache import require_cues
 from gazegraph.cues.maps import ATTRIBUTES
 from gazegraph.images import Picture
 

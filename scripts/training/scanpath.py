@@ -12,8 +12,10 @@ import numpy as np
 import osie
 
 from gazegraph.cues import density
+from gazegraph.cues.cache import require_cues
 from gazegraph.scanpath import pixels
 from gazegraph.scanpath.examples import Examples
+from gazegraph.scanpath.field import grid_field
 from gazegraph.scanpath.model import SHIPPED
 from gazegraph.scanpath.recipe import Recipe
 from gazegraph.scanpath.recorded import Recorded
@@ -44,11 +46,19 @@ def held_out_maps(part, network):
     return maps or sys.exit(f"run scripts/training/density.py --images {part} first")
 
 
+def field(recipe, picture, maps, masks):
+    """Return an image's field, with `maps` in place of those of the shipped networks."""
+    if maps is None or recipe.semantics == "masks":
+        return recipe.field(picture, DEGREE, masks)
+    if recipe.semantics == "none":
+        return grid_field(maps, osie.SIZE, DEGREE)
+    return recipe.field(picture, DEGREE, masks, replace(require_cues(picture), maps=maps))
+
+
 def examples(recipe, maps, masks=None):
     """Return the examples for the images in `maps`, each with its own cue maps."""
     seen = recorded(list(maps))
-    fields = [recipe.field(s.picture, DEGREE, masks, maps[s.image]) for s in seen]
-    return Examples(recipe, fields, seen)
+    return Examples(recipe, [field(recipe, s.picture, maps[s.image], masks) for s in seen], seen)
 
 
 def main():

@@ -11,6 +11,7 @@ from gazegraph.classify.bias import parts
 from gazegraph.classify.classifier import UNDECIDED, Classifier
 from gazegraph.classify.evidence import Evidence
 from gazegraph.classify.features import FEATURES
+from gazegraph.classify.photographs import is_photograph
 from gazegraph.inputs import Verdict
 from gazegraph.rois.snapshot import Snapshot
 from gazegraph.rois.transitions import interaction
@@ -57,6 +58,8 @@ def judge(look: Snapshot, evidence: Evidence) -> Verdict:
     """Return the verdict on one viewing, or on the pooled viewings of an image."""
     if evidence.cues is None:
         return Verdict(0.5, "undecided", NO_MODEL, interacting_pair(look, evidence, UNDECIDED))
+    if not is_photograph(evidence.cues):
+        return Verdict(0.5, "undecided", "semantic")
     classifier = shipped("semantic")
     probabilities = classifier.probabilities(FEATURES["semantic"].of(look, evidence))
     verdict = cast(Any, classifier.decide(probabilities))

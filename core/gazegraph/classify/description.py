@@ -35,8 +35,9 @@ def describe(scene: Scene, *, with_maps: bool = True) -> Description:
     if (picture := scene.picture) is not None:
         from gazegraph.detect import name_rois
 
-        found = Inspection(picture).update(scene.pool)
-        evidence = Evidence(get_cues(picture) if with_maps else None, found)
+        cues = get_cues(picture) if with_maps else None
+        found = Inspection(picture, cues=cues).update(scene.pool)
+        evidence = Evidence(cues, found)
         labels = name_rois(scene.pool, found.detections)
     return Description(
         judge(scene.pool.snapshot(picture), evidence),

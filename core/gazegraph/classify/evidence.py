@@ -44,12 +44,19 @@ def built_in_detectors() -> list["Detector"]:
 class Inspection:
     """One image under the built-in detectors, and the objects that it was prepared with."""
 
-    def __init__(self, picture: Picture, detectors: Sequence["Detector"] | None = None) -> None:
+    def __init__(
+        self,
+        picture: Picture,
+        detectors: Sequence["Detector"] | None = None,
+        cues: Cues | None = None,
+    ) -> None:
         from gazegraph.detect import Search
 
         pixels, self._picture = picture.load(), picture
         self._surfaces = Surfaces(pixels)
-        self._searches = [Search(pixels, d) for d in detectors or built_in_detectors()]
+        self._searches = [
+            Search(pixels, d, cues=cues or False) for d in detectors or built_in_detectors()
+        ]
         self._objects = find_objects(picture)
 
     def update(self, graph: RoiGraph) -> Found:

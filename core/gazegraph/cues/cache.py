@@ -1,6 +1,5 @@
 """Cue maps on disk: beside the images where they were prepared, or else in the user's cache."""
 
-import os
 from collections.abc import Callable, Iterable
 from contextlib import suppress
 from functools import cache
@@ -9,10 +8,10 @@ from pathlib import Path
 from typing import Literal
 
 import numpy as np
-import platformdirs
 from PIL import ExifTags, Image
 
 from gazegraph._utils.arrays import Pixels
+from gazegraph._utils.folders import PREPARED, user_cache
 from gazegraph._utils.progress import Progress, no_progress
 from gazegraph._utils.versioned import DAMAGE, load_arrays, save_arrays
 from gazegraph.cues import backbone
@@ -22,13 +21,8 @@ from gazegraph.errors import GazegraphError
 from gazegraph.images import Picture
 
 FORMAT = 1
-FOLDER_NAME = "gazegraph-cues"
 
 Kind = Literal["maps", "objects"]
-
-
-def user_cache() -> Path:
-    return Path(os.environ.get("GAZEGRAPH_CACHE") or platformdirs.user_cache_dir("gazegraph"))
 
 
 @cache
@@ -58,7 +52,7 @@ def _paths(picture: Picture, kind: Kind, *, writing: bool = False) -> list[Path]
     if writing:
         with Image.open(picture.path) as image:
             ways = [ways[image.getexif().get(ExifTags.Base.Orientation, 1) != 1]]
-    folders = picture.path.parent / FOLDER_NAME, user_cache() / "cues"
+    folders = picture.path.parent / PREPARED, user_cache() / "cues"
     return [folder / f"{content}{way}.{_version(kind)}.npz" for folder in folders for way in ways]
 
 

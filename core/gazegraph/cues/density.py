@@ -76,9 +76,14 @@ class Network:
             for m in range(len(stored["bias0"]))
         ]
 
+    def logits(self, maps: Floats32) -> Floats32:
+        """Return outputs x rows x columns, at twice the resolution of the last layer."""
+        mean: Floats32 = np.mean([_logits(layers, maps) for layers in self._members], axis=0)
+        return mean
+
     def __call__(self, maps: Floats32) -> dict[str, Floats32]:
         """Return a map for each phase and `density` for all together. Each averages 1."""
-        logits = np.mean([_logits(layers, maps) for layers in self._members], axis=0)
+        logits = self.logits(maps)
         density = np.exp(logits - logits.max(axis=(1, 2), keepdims=True))
         density /= density.mean(axis=(1, 2), keepdims=True)
         overall = np.tensordot(_PHASE_SHARES, density, 1)

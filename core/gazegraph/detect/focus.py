@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from gazegraph._utils.arrays import Floats, Ints
+from gazegraph._utils.arrays import Bools, Floats, Ints
 from gazegraph._utils.compiled import njit
 from gazegraph.detect.gaze import Gaze
 from gazegraph.detect.pyramid import LEVELS, LEVELS_PER_OCTAVE, Pyramid, Tile
@@ -82,10 +82,12 @@ def everywhere(pyramid: Pyramid, scanner: Scanner, stride: int = EXHAUSTIVE_STRI
     return _planned(levels, pyramid, scanner)
 
 
-def about_gaze(pyramid: Pyramid, scanner: Scanner, prior: Prior, gaze: Gaze) -> list[Tile]:
+def about_gaze(
+    pyramid: Pyramid, scanner: Scanner, prior: Prior, gaze: Gaze, wanted: Bools | bool = True
+) -> list[Tile]:
     """Return the windows that put a spot where gaze lies on such objects, at likely scales."""
     error_px = np.interp(gaze.agreement, (0, 1), _GAZE_ERROR_DEG) * gaze.px_per_degree
-    shares = gaze.spot_shares / gaze.spot_shares.max(initial=0)
+    shares = wanted * gaze.spot_shares / gaze.spot_shares.max(initial=0)
     tiles = []
     for level in range(0, LEVELS, _FIRST_STRIDE):
         cell_px = pyramid.cell_px(level)

@@ -10,9 +10,11 @@ from pathlib import Path
 import numpy as np
 
 from gazegraph.detect.search import Detector, detect
-from gazegraph.detect.weights import SHIPPED, load
+from gazegraph.detect.verification import candidates
+from gazegraph.detect.votes import Votes
+from gazegraph.detect.weights import load
 from gazegraph.detect.whole import WholeImageDetector
-from gazegraph.detect.windows import ScaleRule
+from gazegraph.detect.windows import SHIPPED, ScaleRule
 from gazegraph.errors import GazegraphError
 from gazegraph.rois.graph import RoiGraph
 from gazegraph.settings import Settings
@@ -48,7 +50,8 @@ def get_detector(
 def _compile(detector: Detector) -> None:
     graph = RoiGraph((8.0, 8.0), Settings())
     graph.add(32.0, 32.0)
-    detect(np.zeros((64, 64, 3), np.uint8), detector, graph)
+    detect(np.zeros((64, 64, 3), np.uint8), detector, graph, cues=False)
+    candidates(Votes(np.zeros((5, 2, 2), np.float32), (64, 64)), np.empty((0, 5)), None)
 
 
 def _imported(name: str) -> Detector:

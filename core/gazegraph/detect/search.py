@@ -1,13 +1,18 @@
 """What a detector is, and how one is run on an image."""
 
 from collections.abc import Callable, Iterable
-from typing import Protocol, runtime_checkable
+from typing import Protocol, TypeGuard, runtime_checkable
 
 import numpy as np
 from PIL import Image
 
 from gazegraph._utils.arrays import Pixels
+from gazegraph.cues.cache import get_cues
+from gazegraph.cues.maps import Cues
+from gazegraph.detect.verification import Verified
+from gazegraph.detect.windows import WindowDetector
 from gazegraph.errors import GazegraphError
+from gazegraph.images import Picture
 from gazegraph.inputs import Detection
 from gazegraph.rois.graph import RoiGraph
 
@@ -24,13 +29,22 @@ class Detector(Protocol):
         """Return the lowest score that counts as a detection with this gaze, or with none."""
 
 
-def at_size(image: Pixels, size: tuple[float, float] | None) -> Pixels:
-    """Return the image in the pixels that gaze is in, should the file be a resized copy."""
+def uses_maps(detector: Detector) -> TypeGuard[WindowDetector]:
+    """Whether cue maps verify its boxes. The paper's rule is left as the paper has it."""
+    return isinstance(detector, WindowDetector) and detector.scale_rule == "learned"
+
+
+def _checked(image: Pixels) -> Pixels:
     if image.dtype != np.uint8 or image.shape[2:] != (3,) or not image.size:
         raise GazegraphError(
             f"the image is {image.dtype} of shape {image.shape}. Give 8-bit RGB, as "
             "gazegraph.images.Picture(path).load() does for any file."
         )
+    return image
+
+
+def at_size(image: Pixels, size: tuple[float, float] | None) -> Pixels:
+    """Return the image in the pixels that gaze is in, should the file be a resized copy."""
     own = image.shape[1::-1]
     if size is None or own == (seen := (max(round(size[0]), 1), max(round(size[1]), 1))):
         return image
@@ -45,8 +59,13 @@ def at_size(image: Pixels, size: tuple[float, float] | None) -> Pixels:
 class Search:
     """One image under one detector. What has been searched is kept as the ROIs form."""
 
-    def __init__(self, image: Pixels, detector: Detector) -> None:
-        self._image, self._detector = image, detector
+    def __init__(
+        self, image: Picture | Pixels, detector: Detector, *, cues: Cues | bool = True
+    ) -> None:
+        self._image = image.load() if isinstance(image, Picture) else _checked(image)
+        self._detector = detector
+        if uses_maps(detector) and (maps := get_cues(image) if cues is True else cues):
+            self._detector = Verified.of(detector, maps)
         self._finders: dict[tuple[float, float] | None, Finder] = {}
 
     def update(self, graph: RoiGraph | None, *, keep_all: bool = False) -> tuple[Detection, ...]:
@@ -64,10 +83,16 @@ class Search:
 
 
 def detect(
-    image: Pixels, detector: Detector, graph: RoiGraph | None = None, *, keep_all: bool = False
+    image: Picture | Pixels,
+    detector: Detector,
+    graph: RoiGraph | None = None,
+    *,
+    keep_all: bool = False,
+    cues: Cues | bool = True,
 ) -> tuple[Detection, ...]:
     """Return the detections about the ROIs of `graph` or, without one, everywhere; best first.
 
-    `keep_all` adds the candidates that score below the detector's threshold.
+    `keep_all` adds the candidates that score below the detector's threshold. `cues` are the image's
+    maps if they are at hand, True to get them, or False to do without.
     """
-    return Search(image, detector).update(graph, keep_all=keep_all)
+    return Search(image, detector, cues=cues).update(graph, keep_all=keep_all)

@@ -12,7 +12,6 @@ from gazegraph.detect.windows import Tuning, WindowDetector
 from gazegraph.errors import GazegraphError
 
 FORMAT = 1
-SHIPPED = Path(__file__).with_name("trained")
 
 
 def save(detector: WindowDetector, folder: Path) -> None:
@@ -31,7 +30,7 @@ def load(label: str, folder: Path) -> WindowDetector:
             return kind(*(stored[field.name] for field in fields(kind)))
 
         scanner = FaceCascade() if label == "face" else part(Filters)
-        return WindowDetector(label, scanner, part(Prior), part(Tuning))
+        return WindowDetector(label, scanner, part(Prior), part(Tuning), folder=folder)
     except DAMAGE as error:
         raise GazegraphError(
             f'the detector "{path}" cannot be read ({error}). Install gazegraph again.'

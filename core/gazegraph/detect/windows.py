@@ -1,11 +1,13 @@
 """The built-in detectors: a scanner run on the windows that gaze picks out, or on all."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Literal
 
 import numpy as np
 
-from gazegraph._utils.arrays import Floats, Pixels
+from gazegraph._utils.arrays import Bools, Floats, Pixels
 from gazegraph.detect import focus
 from gazegraph.detect.gaze import Gaze, agreement
 from gazegraph.detect.pyramid import Pyramid, Tile
@@ -15,6 +17,7 @@ from gazegraph.inputs import Detection
 from gazegraph.rois.graph import RoiGraph
 
 ScaleRule = Literal["learned", "katti"]
+SHIPPED = Path(__file__).with_name("trained")
 _WORTH_REFINING = 0.15
 _LEAST_SCORE = 0.005
 
@@ -38,6 +41,8 @@ class WindowDetector:
     prior: focus.Prior
     tuning: Tuning
     scale_rule: ScaleRule = "learned"
+    folder: Path = SHIPPED
+    """Where its trained files are."""
 
     def open(self, image: Pixels) -> "WindowFinder":
         return WindowFinder(self, Pyramid(image))
@@ -70,15 +75,21 @@ class WindowFinder:
         best = self._detector.best(*self.candidates(graph))
         return [Detection(self._detector.label, *row) for row in best[:, : SCORE + 1].tolist()]
 
-    def candidates(self, graph: RoiGraph | None) -> tuple[Floats, Gaze | None]:
-        """Return all that the scanner finds, and the gaze by which to score it."""
+    def candidates(
+        self, graph: RoiGraph | None, worth: Callable[[Floats], Bools] | None = None
+    ) -> tuple[Floats, Gaze | None]:
+        """Return all that the scanner finds, and the gaze by which to score it.
+
+        `worth` says which spots of gaze are worth a search.
+        """
         detector, pyramid, scanner = self._detector, self._pyramid, self._detector.scanner
         if graph is None:
             return self._scan(focus.everywhere(pyramid, scanner)), None
         if detector.scale_rule == "katti":
             return self._scan(focus.of_roi_size(pyramid, scanner, detector.prior, graph.rois)), None
         gaze = Gaze(graph, (pyramid.width, pyramid.height))
-        coarse = self._scan(focus.about_gaze(pyramid, scanner, detector.prior, gaze))
+        wanted = True if worth is None else worth(gaze.spots)
+        coarse = self._scan(focus.about_gaze(pyramid, scanner, detector.prior, gaze, wanted))
         best = detector.best(coarse, gaze)
         tiles = focus.about_candidates(pyramid, scanner, best[best[:, SCORE] >= _WORTH_REFINING])
         return np.vstack([coarse, self._scan(tiles)]), gaze

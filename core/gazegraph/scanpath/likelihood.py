@@ -6,15 +6,15 @@ from dataclasses import replace
 import numpy as np
 
 from gazegraph._utils.arrays import Floats, Floats32
-from gazegraph.scanpath.field import STAGES, Field
-from gazegraph.scanpath.history_features import HABITS, MEMORY, habits
+from gazegraph.scanpath.field import STAGES, Field, habit_names
+from gazegraph.scanpath.history_features import MEMORY
 from gazegraph.scanpath.recorded import Recorded
 from gazegraph.scanpath.viewer import DURATION_CUES, Viewer, duration_cues, from_centre
 
 _RIVALS = 40
 _MOST_FIXATIONS_A_STAGE = 6000
 _STIFFNESS = 1.0
-_HABIT_GAINS = (1.0, 0.7, 0.4)
+_HABIT_GAINS = (1.0, 0.6, 0.2)
 _TRIAL_PATHS = 200
 
 
@@ -37,7 +37,7 @@ def _choices(
     chance = (field.area * np.exp(tilt)).cumsum()
     rivals = chance.searchsorted(random.random((len(rows), _RIVALS)) * chance[-1])
     places = np.column_stack([field.place_of(path_px[rows]), rivals])
-    moving = habits(field.points_deg.take(places, axis=1), field.attraction[places], past)
+    moving = field.habits(past, places)
     return np.concatenate([field.cues[:, places], moving]), -tilt[places]
 
 
@@ -75,7 +75,8 @@ def fit_viewer(fields: Sequence[Field], recorded: Sequence[Recorded]) -> Viewer:
     random = np.random.default_rng(0)
     pairs = list(zip(fields, recorded, strict=True))
     index = np.concatenate([np.arange(len(path)) for seen in recorded for path in seen.paths])
-    weights = [np.zeros(len(fields[0].names) + len(HABITS), np.float32)]
+    names = fields[0].names
+    weights = [np.zeros(len(names) + len(habit_names(names)), np.float32)]
     for stage, count in enumerate(np.bincount(index.clip(max=STAGES - 1), minlength=STAGES)):
         share = _MOST_FIXATIONS_A_STAGE / max(count, 1)
         cues, offsets = zip(*(_choices(*pair, stage, share, random) for pair in pairs), strict=True)
@@ -85,7 +86,8 @@ def fit_viewer(fields: Sequence[Field], recorded: Sequence[Recorded]) -> Viewer:
     logs = np.log(np.concatenate([path[:, 2] for seen in recorded for path in seen.paths]).clip(1))
     ridge = np.diag(np.arange(DURATION_CUES) > 0)  # the mean is free
     durations = np.linalg.solve(given.T @ given + ridge, given.T @ logs)
-    viewer = Viewer(np.array(weights[1:]), durations, float(np.std(logs - given @ durations)))
+    spread = float(np.std(logs - given @ durations))
+    viewer = Viewer(np.array(weights[1:]), durations, spread, len(names))
     return replace(viewer, habit_gain=_matching_gain(viewer, pairs))
 
 

@@ -10,13 +10,13 @@ from gazegraph._utils.arrays import Floats
 from gazegraph._utils.versioned import DAMAGE, load_arrays, save_arrays
 from gazegraph.errors import GazegraphError
 from gazegraph.geometry import Size
-from gazegraph.scanpath.field import STAGES, Degree
-from gazegraph.scanpath.history_features import HABITS
+from gazegraph.scanpath.field import STAGES, Degree, habit_names
 from gazegraph.scanpath.lspi_state import feature_names
 from gazegraph.scanpath.recipe import Recipe
 from gazegraph.scanpath.viewer import DURATION_CUES, Viewer
 
-FORMAT = 1
+FORMAT = 2
+_FOCUS_OF_FORMAT_1 = 1.5
 SHIPPED = Path(__file__).parent / "weights"
 
 
@@ -51,6 +51,7 @@ class Model:
             "duration_weights": self.viewer.duration_weights,
             "duration_spread": self.viewer.duration_spread,
             "habit_gain": self.viewer.habit_gain,
+            "focus": self.viewer.focus,
             "diagonal_deg": self.diagonal_deg,
             "images": self.images,
         }
@@ -61,11 +62,12 @@ class Model:
         try:
             stored = load_arrays(Path(path), FORMAT, "scanpath_format")
             durations = stored["duration_weights"], float(stored["duration_spread"])
+            gains = float(stored["habit_gain"]), float(stored.get("focus", _FOCUS_OF_FORMAT_1))
             model = cls(
                 Recipe(stored["preset"].item(), stored["semantics"].item()),
                 tuple(stored["cue_names"].tolist()),
                 stored["policy"],
-                Viewer(stored["viewer"], *durations, float(stored["habit_gain"])),
+                Viewer(stored["viewer"], *durations, len(stored["cue_names"]), *gains),
                 float(stored["diagonal_deg"]),
                 tuple(stored["images"].tolist()),
             )
@@ -96,7 +98,7 @@ class Model:
     def _check(self) -> None:
         for weights, shape in (
             (self.policy, (STAGES, len(self.policy_names) + 1)),
-            (self.viewer.weights, (STAGES, len(self.cue_names) + len(HABITS))),
+            (self.viewer.weights, (STAGES, len(self.cue_names) + len(habit_names(self.cue_names)))),
             (self.viewer.duration_weights, (DURATION_CUES,)),
         ):
             if weights.shape != shape or not np.isfinite(weights).all():

@@ -11,7 +11,7 @@ from gazegraph._utils.arrays import Floats, Floats32
 from gazegraph.cues.cache import get_cues
 from gazegraph.errors import GazegraphError
 from gazegraph.images import Picture
-from gazegraph.scanpath.field import STAGES, Degree, Field
+from gazegraph.scanpath.field import STAGES, Degree, Field, knows_objects
 from gazegraph.scanpath.lspi_state import Walk, follow, start_walk
 from gazegraph.scanpath.model import Model
 from gazegraph.scanpath.paper.objects import Masks
@@ -34,6 +34,8 @@ class Predictor:
     field: Field
 
     def __post_init__(self) -> None:
+        if not knows_objects(self.model.cue_names):
+            object.__setattr__(self, "field", self.field.without("object"))
         if self.field.names != self.model.cue_names:
             trained, given = set(self.model.cue_names), set(self.field.names)
             lacks, adds = (
@@ -60,17 +62,16 @@ class Predictor:
         without `compute_cues`, and after a warning where the maps cannot be had. With no
         `px_per_degree`, in image pixels, the image is as large as the model's training images.
         """
-        maps = None
+        cues = None
         if model is None:
             cues = get_cues(picture) if compute_cues else None
-            maps = None if cues is None else cues.maps
-            model = Model.shipped(semantic=maps is not None)
+            model = Model.shipped(semantic=cues is not None)
         if px_per_degree is None:
             px_per_degree = model.as_in_training(picture.size)
         x, y = np.broadcast_to(px_per_degree, 2).astype(float).tolist()
         if not (0 < x < np.inf and 0 < y < np.inf):
             raise GazegraphError(f"px_per_degree is {px_per_degree}. Give a number above 0.")
-        return cls(model, model.recipe.field(picture, (x, y), masks, maps))
+        return cls(model, model.recipe.field(picture, (x, y), masks, cues))
 
     def path(
         self, length: int = STAGES, seed: Seed | None = None, *, focused: bool = True

@@ -9,11 +9,12 @@ from gazegraph._utils.arrays import Floats32
 from gazegraph._utils.progress import Progress, no_progress
 from gazegraph.cues.backbone import ModelUnavailable
 from gazegraph.cues.cache import compute_missing, require_cues
-from gazegraph.cues.maps import ATTRIBUTES
+from gazegraph.cues.maps import ATTRIBUTES, Cues
 from gazegraph.errors import GazegraphError
 from gazegraph.images import Picture
 from gazegraph.scanpath.field import Degree, Field, grid_field
 from gazegraph.scanpath.names import Preset, Semantics
+from gazegraph.scanpath.objects import appearance
 from gazegraph.scanpath.paper.objects import Masks, detected, region_centres
 from gazegraph.scanpath.pixels import density_maps
 
@@ -82,14 +83,15 @@ class Recipe:
         picture: Picture,
         px_per_degree: Degree,
         masks: Masks | None = None,
-        maps: dict[str, Floats32] | None = None,
+        cues: Cues | None = None,
     ) -> Field:
-        """Compute an image's cues. `maps` stands in for its cue maps, or the pixel network's."""
-        if self.semantics == "maps":
-            maps = maps or require_cues(picture).maps
-        if self.preset == "default":
-            return grid_field(maps or density_maps(picture.load()), picture.size, px_per_degree)
-        return self._paper_field(picture, px_per_degree, masks, maps or {})
+        """Compute an image's field. `cues` are its cue maps, if they are at hand."""
+        cues = (cues or require_cues(picture)) if self.semantics == "maps" else None
+        if self.preset != "default":
+            return self._paper_field(picture, px_per_degree, masks, cues.maps if cues else {})
+        if cues is None:
+            return grid_field(density_maps(picture.load()), picture.size, px_per_degree)
+        return grid_field(cues.maps, picture.size, px_per_degree, appearance(cues))
 
     def _paper_field(
         self, picture: Picture, degree: Degree, masks: Masks | None, maps: dict[str, Floats32]

@@ -10,10 +10,11 @@ import numpy as np
 
 from gazegraph._utils.arrays import Floats, Floats32
 from gazegraph.scanpath.field import STAGES, Field
-from gazegraph.scanpath.history_features import HABITS, MEMORY, habits
+from gazegraph.scanpath.history_features import MEMORY
 
 DURATION_CUES = 5
-FOCUS = 1.5
+FOCUS = 1.8
+"""On OSIE, samples are then about as like observers as one observer is like another."""
 
 
 def from_centre(field: Field, path_px: Floats, lead: int = 2) -> Floats32:
@@ -37,11 +38,15 @@ def duration_cues(field: Field, path_px: Floats) -> Floats:
 @dataclass(frozen=True, eq=False)
 class Viewer:
     weights: Floats32
-    """Stages x (the field's cues, then HABITS)."""
+    """Stages x (the field's cues, then its habits)."""
     duration_weights: Floats
     duration_spread: float
+    cue_count: int
+    """How many of the weights are for the field's cues."""
     habit_gain: float = 1.0
     """What `focused` multiplies the habits' weights by."""
+    focus: float = FOCUS
+    """What it multiplies the other weights by."""
 
     @cached_property
     def focused(self) -> "Viewer":
@@ -51,21 +56,20 @@ class Viewer:
         observer looks. Here the image counts for more, and the habits for as much as keeps the
         saccades as long as real ones.
         """
-        weights = self.weights * np.float32(FOCUS)
-        weights[:, -len(HABITS) :] *= self.habit_gain / FOCUS
+        weights = self.weights * np.float32(self.focus)
+        weights[:, self.cue_count :] *= self.habit_gain / self.focus
         return replace(self, weights=weights)
 
     def appeal(self, field: Field) -> Floats32:
         """Return the part of each stage's logits that does not depend on the path."""
-        appeal: Floats32 = self.weights[:, : len(field.names)] @ field.cues + np.log(field.area)
+        appeal: Floats32 = self.weights[:, : self.cue_count] @ field.cues + np.log(field.area)
         return appeal
 
     def odds(self, field: Field, appeal: Floats32, past: Floats32) -> Floats32:
         """Return each place's probability, times some constant, after a path `from_centre`."""
         stage = min(len(past) - 2, STAGES - 1)
-        points = field.points_deg[:, None]
-        cues = habits(points, field.attraction[None], past[None, -MEMORY:])[:, 0]
-        logits = self.weights[stage, -len(HABITS) :] @ cues + appeal[stage]
+        cues = field.habits(past[None, -MEMORY:])[:, 0]
+        logits = self.weights[stage, self.cue_count :] @ cues + appeal[stage]
         odds: Floats32 = np.exp(np.maximum(logits - logits.max(), -40))
         return odds
 

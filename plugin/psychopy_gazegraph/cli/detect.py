@@ -29,7 +29,9 @@ def command(
     jobs: Jobs = 1,
 ) -> None:
     """Find faces, heads, persons or other objects where people looked."""
+    from gazegraph.classify.whole_study import has_maps
     from gazegraph.detect import get_detector
+    from gazegraph.detect.search import uses_maps
     from gazegraph.detect.studies import detect_scenes
     from gazegraph.io.tabular.output import write_csv
 
@@ -38,7 +40,8 @@ def command(
         scenes = [scene for scene in study.scenes.values() if scene.image]
         if not scenes:
             raise GazegraphError("the input names no image. Give it markers or an image column.")
-        outcomes = detect_scenes(scenes, detectors, exhaustive, jobs)
+        with_maps = any(map(uses_maps, detectors)) and has_maps(study, progress)
+        outcomes = detect_scenes(scenes, detectors, exhaustive, jobs, with_maps)
         failures = [why for why in progress(outcomes, "Detecting", len(scenes)) if why]
         if done := len(scenes) - len(failures):
             write_csv(study.detections, out)

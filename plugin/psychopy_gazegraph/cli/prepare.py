@@ -16,7 +16,8 @@ def command(
     objects: Annotated[bool, Option("--objects", help=_OBJECTS)] = False,
 ) -> None:
     """Compute the images' cue maps, and store them beside the images."""
-    from gazegraph.cues.cache import FOLDER_NAME, prepare
+    from gazegraph._utils.folders import PREPARED
+    from gazegraph.cues.cache import prepare
     from gazegraph.detect.prepared import prepare_objects
     from gazegraph.images import ImageFolder
 
@@ -32,7 +33,7 @@ def command(
     if folders:
         print(f"{len(paths) - len(failures)} images are prepared.")
     for folder in sorted(folders):
-        if folder.name == FOLDER_NAME:
+        if folder.name == PREPARED:
             print(f'Their maps are in "{folder}". Copy it along with the images.')
         else:
             print(

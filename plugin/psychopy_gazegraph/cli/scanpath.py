@@ -143,7 +143,16 @@ def score(
 
     chosen = Model.named(model) if model else None
     with opened_study(inputs, read, changes, jobs, out, [predicted, model, groups]) as study:
-        pairs = score_study(study, predicted, chosen, masks, groups, multimatch, progress)
+        pairs = score_study(
+            study,
+            predicted,
+            chosen,
+            masks,
+            groups,
+            multimatch,
+            progress,
+            every_pair=out is not None,
+        )
         _show(summarise(pairs))
         if out is not None:
             write_csv(pairs, out)

@@ -34,7 +34,7 @@ def test_doubtful_boxes_name_no_roi(tmp_path):
     pixels = data.stereo_motorcycle()[0]
     Image.fromarray(pixels).save(tmp_path / "a.png")
     looks, size = [(370, 120), (430, 240), (500, 230), (600, 270)], pixels.shape[1::-1]
-    boxes = detect(pixels, get_detector("face"), graph_of(*looks, size=size))
+    boxes = detect(pixels, get_detector("face"), graph_of(*looks, size=size), cues=False)
     sure = [box for box in boxes if box.score >= 0.75]
     kept = described(tmp_path / "a.png", *looks, size=size).detections
     assert [box for box in kept if box.label == "face"] == sure != list(boxes)
@@ -51,7 +51,7 @@ def test_rgba_and_turned_files_give_the_same_results_as_a_plain_one(tmp_path):
 def test_16_bit_grey_gives_the_same_results_as_8_bit_grey(tmp_path):
     grey = data.astronaut()[..., 1]
     Image.fromarray(grey).save(tmp_path / "8.tif")
-    Image.fromarray(grey.astype(np.uint16) << 8).save(tmp_path / "16.tif")
+    Image.fromarray(grey.astype(np.uint16) * 257).save(tmp_path / "16.tif")
     found = described(tmp_path / "8.tif", *PATH)
     assert found == described(tmp_path / "16.tif", *PATH)
     assert found.labels[1] in ("face", "head")

@@ -73,7 +73,9 @@ def test_the_papers_rule_is_refused_where_it_would_do_nothing():
 def test_saved_weights_give_the_same_boxes(tmp_path):
     weights.save(get_detector("person"), tmp_path)
     again, gaze = get_detector("person", weights=tmp_path), graph(ON_FACE)
-    assert detect(IMAGE, again, gaze) == detect(IMAGE, get_detector("person"), gaze)
+    assert detect(IMAGE, again, gaze, cues=False) == detect(
+        IMAGE, get_detector("person"), gaze, cues=False
+    )
 
 
 @pytest.mark.parametrize(

@@ -1,16 +1,21 @@
+"""The search over windows, by itself. test_verification.py adds the cue maps."""
+
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 import pytest
 from PIL import Image
 
 from gazegraph import GazegraphError
-from gazegraph.detect import Search, detect, get_detector
+from gazegraph.detect import Search, get_detector
+from gazegraph.detect import detect as detect_with_cues
 from gazegraph.detect.gaze import Gaze
 from gazegraph.detect.scoring import distinct
 from gazegraph.images import Picture
 from portrait import BOXES, IMAGE, ON_FACE, ON_HELMET, graph, overlap
 
+detect = partial(detect_with_cues, cues=False)
 each_detector = pytest.mark.parametrize("label", list(BOXES))
 
 
@@ -142,7 +147,7 @@ def test_focusing_computes_under_a_tenth_of_the_cells(label):
 
 def test_a_live_search_does_only_what_is_new_and_ends_as_one_search_would():
     detector, gaze = counting("head"), graph([])
-    search = Search(IMAGE, detector)
+    search = Search(IMAGE, detector, cues=False)
     for x, y in ON_HELMET + ON_FACE:
         gaze.add(x, y, 0.25)
         assert search.update(gaze) == detect(IMAGE, get_detector("head"), gaze)

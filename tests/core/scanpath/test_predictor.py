@@ -122,7 +122,7 @@ def test_the_model_of_every_release_opens_and_finds_the_face(file, picture):
 @pytest.mark.parametrize(
     ("change", "message"),
     [
-        ({"scanpath_format": 2}, "newer.*Upgrade"),
+        ({"scanpath_format": 3}, "newer.*Upgrade"),
         ({"policy": np.full((6, 10), np.nan)}, "damaged"),
         ({"viewer": np.zeros(3)}, "damaged"),
         ({"images": np.array([print], object)}, "damaged"),

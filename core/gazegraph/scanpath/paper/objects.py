@@ -30,7 +30,7 @@ def detected(pixels: Pixels, kinds: dict[str, tuple[str, ...]]) -> Objects:
 
     objects = {}
     for detector, labels in kinds.items():
-        boxes = detect(pixels, get_detector(detector))
+        boxes = detect(pixels, get_detector(detector), cues=False)
         for label in labels:
             sums = [(box.x0 + box.x1, box.y0 + box.y1) for box in boxes if box.label == label]
             objects[label] = np.reshape(sums, (-1, 2)) / 2 / pixels.shape[1::-1]

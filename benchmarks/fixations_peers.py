@@ -1,10 +1,12 @@
-"""Agreement with the coder beside pymovements' `ivt` and `idt`. Takes about two minutes.
+"""Agreement with the coder beside pymovements' `ivt` and `idt`. Takes about three minutes.
 
 The peers get every advantage: for each row, their threshold, smoothing and shortest fixation are
 those that score best on that row's own data. Ours has one setting for all rows.
 """
 
+import warnings
 from functools import cache
+from itertools import product
 
 import numpy as np
 import pandas as pd
@@ -20,8 +22,8 @@ ROWS = {
 ROWS |= {name: MOVING[name] for name in ("video", "dots")}
 
 
-def by_velocity(positions, rate_hz, threshold_deg_s, shortest):
-    velocities = pos2vel(positions, sampling_rate=rate_hz, method="neighbors")
+def by_velocity(positions, rate_hz, threshold_deg_s, shortest, difference):
+    velocities = pos2vel(positions, sampling_rate=rate_hz, method=difference)
     return ivt(velocities, minimum_duration=shortest, velocity_threshold=threshold_deg_s)
 
 
@@ -32,44 +34,49 @@ def by_dispersion(positions, rate_hz, threshold_deg, shortest):
 PEERS = {
     "ivt": (
         by_velocity,
-        (8, 12, 16, 20, 25, 32, 40, 50, 65),
-        (0, 0.01, 0.02, 0.035),
-        (0.02, 0.04, 0.06),
+        np.geomspace(6, 90, 18),
+        (0, 0.004, 0.008, 0.012, 0.02, 0.028, 0.04),
+        (0.01, 0.02, 0.04, 0.06, 0.08),
+        ("preceding", "neighbors"),
     ),
-    "idt": (by_dispersion, (0.5, 0.8, 1.2, 1.8, 2.7), (0, 0.02, 0.05), (0.06, 0.1)),
+    "idt": (
+        by_dispersion,
+        np.geomspace(0.3, 4, 9),
+        (0, 0.012, 0.028, 0.06),
+        (0.02, 0.04, 0.07, 0.1),
+    ),
 }
-"""The method, then its thresholds, smoothings and shortest fixations."""
+"""The method, then its thresholds, smoothings and shortest fixations, and ways to take a velocity."""
 
 
-def peer_tally(trial, method, threshold, smoothing_s, shortest_s):
+def peer_tally(trial, method, threshold, smoothing_s, shortest_s, *more):
     time_s, x, y, _ = trial.samples
     rate_hz = (len(time_s) - 1) / (time_s[-1] - time_s[0])
     width = 2 * round(smoothing_s * rate_hz / 2) + 1
     positions = pd.DataFrame({"x": x, "y": y}).rolling(width, center=True).mean().to_numpy()
     # Without timestamps, the peers count in samples.
-    found = method(
-        positions / SCREEN.px_per_degree, rate_hz, threshold, max(round(shortest_s * rate_hz), 2)
-    )
+    shortest = max(round(shortest_s * rate_hz), 2)
+    found = method(positions / SCREEN.px_per_degree, rate_hz, threshold, shortest, *more)
     spans = found.frame.select("onset", "offset").to_numpy().astype(int) + np.array([0, 1])
     return compare(spans, trial.spans, len(time_s))
 
 
 def best_scores(trials, method, *grid):
-    """Vary one parameter at a time, from the middle of the grid, until none improves the scores."""
+    """Climb from the middle of the grid to the best of all neighbours, until none is better."""
 
     @cache
-    def scored(setting):
+    def scored(places):
+        setting = [values[place] for values, place in zip(grid, places, strict=True)]
         return scores(sum(peer_tally(trial, method, *setting) for trial in trials))
 
-    best, before = tuple(values[len(values) // 2] for values in grid), None
+    best, before = tuple(len(values) // 2 for values in grid), None
     while best != before:
-        before = best
-        for i, values in enumerate(grid):
-            tried = [best, *((*best[:i], value, *best[i + 1 :]) for value in values)]
-            best = max(tried, key=lambda setting: sum(scored(setting)))
+        near = [range(max(i - 1, 0), min(i + 2, len(v))) for i, v in zip(best, grid, strict=True)]
+        best, before = max(best, *product(*near), key=lambda places: sum(scored(places))), best
     return scored(best)
 
 
+warnings.filterwarnings("ignore", "All-NaN slice")  # idt, on lost gaze
 for name, (stimuli, condition) in ROWS.items():
     trials = load(data_folder(), condition, [0], stimuli)
     results = {"ours": scores(sum(tally(trial, detect(trial.samples)) for trial in trials))}

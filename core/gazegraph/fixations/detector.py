@@ -2,7 +2,7 @@
 
 import math
 from bisect import bisect
-from functools import cache, partial
+from functools import cache
 from importlib import import_module
 from itertools import repeat
 from types import ModuleType
@@ -43,10 +43,6 @@ class Detected(NamedTuple):
     """Whether gaze followed something that moved."""
     path: tuple[Point, ...] = ()
     """For a pursuit, gaze as (time_s, x, y) about every 40 ms from its onset to its offset."""
-
-
-_as_detected = partial(tuple.__new__, Detected)
-"""Twice as fast as the class's own constructor, which shows on long recordings."""
 
 
 class Totals(NamedTuple):
@@ -147,20 +143,19 @@ class FixationDetector:
     def _collect(self, count: int) -> list[Detected]:
         kinds, *numbers, causes = self._outbox[:count].T.tolist()
         columns = map(_KINDS.get, kinds), *numbers, map(_CAUSES.get, causes), *_NO_PURSUIT
-        events = list(map(_as_detected, zip(*columns, strict=False)))
+        # Twice as fast as the class's own constructor, which shows on long recordings.
+        events = list(map(tuple.__new__, repeat(Detected), zip(*columns, strict=False)))
         row, points = self._pursued.item()
         if points:
             found = events[row]
-            events[row] = _as_detected((*found[:8], True, self._path(points, *found[2:4])))
+            events[row] = Detected(*found[:8], True, self._path(points, *found[2:4]))
         return events
 
     def _path(self, count: int, onset_s: float, offset_s: float) -> tuple[Point, ...]:
         points: list[Point] = self._points[:count].tolist()
         # Each point is the mean of a stretch, so the path lacks half a stretch at either end.
-        first, last = (
-            _carried(points[1], points[0], onset_s),
-            _carried(points[-2], points[-1], offset_s),
-        )
+        first = _carried(points[1], points[0], onset_s)
+        last = _carried(points[-2], points[-1], offset_s)
         start, stop = bisect(points, (onset_s + 1e-3,)), bisect(points, (offset_s - 1e-3,))
         return first, *points[start:stop], last
 

@@ -152,3 +152,12 @@ def test_pursuits_depend_neither_on_cuts_nor_on_peeking_nor_on_pickling(name):
     ends = [event for event in events + detector.interrupt() if event.kind == "fixation_end"]
     assert any(end.pursuit for end in ends)
     assert repr(ends) == repr(looks(samples))
+
+
+@pytest.mark.parametrize("within_burst_s", [0.0, 1e-5])
+def test_stamps_that_come_in_bursts_do_not_split_a_pursuit(within_burst_s):
+    samples, target = follow(Tracker(500, 0.03), DEGREE, 10)
+    bursts, places = np.divmod(np.arange(len(samples.x)), 10)
+    _, look, _ = looks(samples._replace(time_s=bursts * 0.02 + places * within_burst_s))
+    assert min(np.diff([point[0] for point in look.path])) > 0
+    assert max(errors_deg(look, target)) < 0.4

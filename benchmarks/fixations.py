@@ -78,13 +78,14 @@ def speed(trials):
     x, y = (np.concatenate([samples[axis] for samples in at_500_hz]) for axis in (1, 2))
     time_ms = np.arange(len(x)) * 2
     samples = Samples(time_ms / 1000, x, y)
-    velocities = pos2vel(np.column_stack([x, y]) / SCREEN.px_per_degree, sampling_rate=500)
-    ours_s, peer_s = (
-        median_s(lambda: detect(samples), 9),
-        median_s(lambda: ivt(velocities, time_ms), 9),
-    )
+    positions = np.column_stack([x, y]) / SCREEN.px_per_degree
+    velocities = pos2vel(positions, sampling_rate=500)
+    ours_s = median_s(lambda: detect(samples), 9)
+    peer_s = median_s(lambda: ivt(velocities, time_ms), 9)
+    whole_s = median_s(lambda: ivt(pos2vel(positions, sampling_rate=500), time_ms), 9)
     report("million samples a second", len(x) / ours_s / 1e6)
     report("pymovements ivt, given its velocities / ours", peer_s / ours_s, at_least=2)
+    report("pymovements ivt, from positions / ours", whole_s / ours_s, at_least=2)
 
     singles = [samples.part(i, i + 1) for i in range(10_000)]
 

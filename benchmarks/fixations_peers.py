@@ -1,4 +1,4 @@
-"""Agreement with the coder beside pymovements' `ivt` and `idt`. Takes about three minutes.
+"""Agreement with the coder beside pymovements' `ivt` and `idt`. Takes about two minutes.
 
 The peers get every advantage: for each row, their threshold, smoothing and shortest fixation are
 those that score best on that row's own data. Ours has one setting for all rows.

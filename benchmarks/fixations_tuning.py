@@ -1,6 +1,6 @@
 """Fits the fixation detector's thresholds, and scores that with whole participants left out.
 
-Takes about eight minutes, and needs the package cma.
+Takes about seven minutes, and needs the package cma. The shipped rules were then adjusted by hand.
 """
 
 import cma

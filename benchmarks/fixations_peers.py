@@ -46,7 +46,7 @@ PEERS = {
         (0.02, 0.04, 0.07, 0.1),
     ),
 }
-"""The method, then its thresholds, smoothings and shortest fixations, and ways to take a velocity."""
+"""The method, then its thresholds, smoothings, shortest fixations and kinds of velocity."""
 
 
 def peer_tally(trial, method, threshold, smoothing_s, shortest_s, *more):

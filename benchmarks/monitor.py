@@ -65,7 +65,7 @@ def send(seconds):
 
 def live(browser, seconds):
     from gazegraph.geometry import Screen, Stimulus
-    from gazegraph.images import Picture
+    from gazegraph.images import ImageFolder
     from gazegraph.inputs import TrialStart
     from gazegraph.rois.regions import grid
     from gazegraph.settings import StreamOptions
@@ -78,10 +78,9 @@ def live(browser, seconds):
     options = {"options": StreamOptions(stream="bench"), "sends_markers": True, "timeout_s": 60}
     with (
         Consumer(Screen(SIZE, 35.0), **options) as consumer,
-        LiveMonitor(consumer, open_browser=False) as monitor,
+        LiveMonitor(consumer, images=ImageFolder(FOLDER), open_browser=False) as monitor,
         opened(browser, monitor.url) as page,
     ):
-        monitor.allow("a.png", Picture(FOLDER / "a.png"))
         regions = tuple(grid("cell", 0, 0, *SIZE, 5, 10))
         consumer.feed_now(lambda now_s: TrialStart(now_s, Stimulus("a.png", SIZE), regions=regions))
         page.wait_for_selector(".roi")

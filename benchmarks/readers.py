@@ -12,7 +12,7 @@ from gazegraph import Settings
 from gazegraph.inputs import Samples
 from gazegraph.io import read
 from gazegraph.io.options import ReadOptions
-from gazegraph.study.loading import load_study, viewings_of
+from gazegraph.study.loading import load_study, trials_of
 
 EYELINK = data_folder() / "lab_files" / "eyelink"
 TIME = re.compile(r"\b\d{7,8}\b")
@@ -33,7 +33,7 @@ def tiled(name, copies):
 
 
 def ours(path):
-    return viewings_of(read(path), Settings())
+    return trials_of(read(path), Settings())
 
 
 def analyzed(path):

@@ -127,8 +127,10 @@ def soak(seconds):
     report("samples kept from the pipeline, beyond the wild ones", sent - wild - fed, at_most=0)
     for item in inputs:
         replay.push(item)
-    pairs = zip(replay.viewings, consumer.pipeline.viewings, strict=True)
-    differ = sum(repr((a.fixations, a.faults)) != repr((b.fixations, b.faults)) for a, b in pairs)
+    pairs = zip(replay.trials, consumer.pipeline.trials, strict=True)
+    differ = sum(
+        repr((a.gaze().tolist(), a.faults)) != repr((b.gaze().tolist(), b.faults)) for a, b in pairs
+    )
     report("trials whose replay differs", differ, at_most=0, note=f"of {len(trials)}")
     memory_mb, delay_s = np.array(trials).T
     third = max(len(trials) // 3, 1)
@@ -142,7 +144,7 @@ def soak(seconds):
         at_most=10,
         note=f"of {memory_mb[-1]:.0f}",
     )
-    print("faults seen:", ", ".join(sorted({f for v in replay.viewings for f in v.faults})))
+    print("faults seen:", ", ".join(sorted({f for v in replay.trials for f in v.faults})))
 
 
 def eight_hours():

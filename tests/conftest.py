@@ -16,6 +16,7 @@ from psychopy_gazegraph.lsl import private_settings
 _scratch = tempfile.TemporaryDirectory(prefix="gazegraph-tests-")
 os.environ["LSLAPICFG"] = str(private_settings(Path(_scratch.name)))
 os.environ["GAZEGRAPH_CACHE"] = _scratch.name
+os.environ.setdefault("HF_HOME", str(Path.home() / ".cache" / "huggingface"))
 os.environ["MPLBACKEND"] = "Agg"
 
 

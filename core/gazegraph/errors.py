@@ -1,5 +1,46 @@
-"""The one error that users are meant to see."""
+"""The one error that users are meant to see, and its wording in Python."""
+
+import functools
+import re
+from collections.abc import Callable
+from typing import ParamSpec, TypeVar
+
+Arguments = ParamSpec("Arguments")
+Result = TypeVar("Result")
+_VALUES = "WxH|N|D|detect|tracker|both|left(?!,)|right|center|fit|fill|katti|poor"
+_FLAG = re.compile(r'("[^"]*")|(?<![\w-])--([a-z][a-z-]*[a-z])(?: (' + _VALUES + r")\b)?")
+_ELSEWHERE = {"out": "the folder", "pool": "pool_from"}
 
 
 class GazegraphError(Exception):
     """A mistake that the user can mend. The message names the cause and the fix."""
+
+
+def as_arguments(message: str) -> str:
+    """Return a message with the command's flags as Python's arguments.
+
+    >>> as_arguments('Give --px-per-degree N and --eye left for "a --b.csv".')
+    'Give px_per_degree=N and eye="left" for "a --b.csv".'
+    """
+    return _FLAG.sub(lambda found: found[1] or _argument(found[2], found[3]), message)
+
+
+def _argument(flag: str, value: str | None) -> str:
+    name = _ELSEWHERE.get(flag, flag.replace("-", "_"))
+    if value is None:
+        return name
+    return f'{name}="{value}"' if value.islower() else f"{name}={value.replace('WxH', '(W, H)')}"
+
+
+def in_python(function: Callable[Arguments, Result]) -> Callable[Arguments, Result]:
+    """Mark a function that users call, whose errors must name what they typed."""
+
+    @functools.wraps(function)
+    def called(*given: Arguments.args, **named: Arguments.kwargs) -> Result:
+        try:
+            return function(*given, **named)
+        except GazegraphError as error:
+            error.args = (as_arguments(str(error)),)
+            raise
+
+    return called

@@ -5,6 +5,8 @@ from typing import Any, Literal, NamedTuple
 Kind = Literal[
     "trial_start",
     "trial_end",
+    "stimulus_on",
+    "stimulus_off",
     "fixation_start",
     "fixation_end",
     "fixation_retracted",
@@ -33,12 +35,12 @@ class Event(NamedTuple):
     kind: Kind
     time_s: float
     known_s: float
-    trial: int | None = None
-    """The trial's number in this run, from 1. None between trials."""
+    trial: int | str | None = None
+    """As the tables have it. None between trials, and before another program's first marker."""
     index: int | None = None  # type: ignore[assignment]  # hides tuple.index
     """The fixation's place in its trial, from 0."""
     x: float | None = None
-    """Image pixels in a trial, screen pixels between trials."""
+    """Pixels of the picture that gaze is on, or else of the screen."""
     y: float | None = None
     duration_s: float | None = None
     roi: RoiId | None = None
@@ -46,7 +48,12 @@ class Event(NamedTuple):
     """Where a transition came from, or the ROI that a merge did away with."""
     text: str | None = None
     """A trial's image, a mark's text, a gap's cause, a fault's kind or a verdict."""
+    stimulus: str | None = None
+    """The name of the stimulus that it is about."""
+    key: int | None = None
+    """The trial's place in `Pipeline.trials`."""
 
     def to_dict(self) -> dict[str, Any]:
         """Return the fields that are set, ready for JSON."""
-        return {name: value for name, value in self._asdict().items() if value is not None}
+        own = self._replace(key=None)._asdict()
+        return {name: value for name, value in own.items() if value is not None}

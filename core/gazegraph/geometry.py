@@ -5,7 +5,7 @@ import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import TYPE_CHECKING, TypeVar
+from typing import TYPE_CHECKING, Literal, TypeVar
 
 from gazegraph.errors import GazegraphError
 
@@ -16,6 +16,32 @@ Size = tuple[int, int]
 Rect = tuple[float, float, float, float]
 """Left, top, width, height."""
 Number = TypeVar("Number", float, "Floats")
+Point = tuple[float, float]
+StimulusKind = Literal["image", "text", "shape"]
+Affine = Sequence[float]
+"""a to f, for x' = ax + by + c and y' = dx + ey + f."""
+IDENTITY: Affine = (1.0, 0.0, 0.0, 0.0, 1.0, 0.0)
+NOWHERE: Affine = (math.nan,) * 6
+"""The placement of something that has no area."""
+
+
+def mapped(affine: Affine, x: Number, y: Number) -> tuple[Number, Number]:
+    a, b, c, d, e, f = affine
+    return a * x + b * y + c, d * x + e * y + f
+
+
+def composed(outer: Affine, inner: Affine) -> Affine:
+    """Return the way through `inner` and then `outer`."""
+    (a, b, _, d, e, _), (u, v, x, w, z, y) = outer, inner
+    c, f = mapped(outer, x, y)
+    return a * u + b * w, a * v + b * z, c, d * u + e * w, d * v + e * z, f
+
+
+def inverted(affine: Affine) -> Affine:
+    a, b, c, d, e, f = affine
+    if not (area := a * e - b * d):
+        return NOWHERE
+    return tuple(value / area for value in (e, -b, b * f - c * e, -d, a, c * d - a * f))
 
 
 def _check_positive(what: str, *values: float) -> None:
@@ -87,7 +113,10 @@ class Screen:
 
 @dataclass(frozen=True)
 class Stimulus:
-    """An image and its place on the screen. With no `rect`, gaze is in its pixels already."""
+    """Something shown, and its place on the screen.
+
+    With no `rect`, gaze is in its pixels already. One with nothing set is the screen itself.
+    """
 
     image: str = ""
     size: Size | None = None
@@ -105,11 +134,34 @@ class Stimulus:
     """False where the file was shown as stored, without its EXIF orientation."""
     shear: float = 0.0
     """How far right a pixel leans for each pixel down, before the rotation."""
+    name: str = ""
+    """Its role in the trial, such as "threat". A trial's only image needs none."""
+    kind: StimulusKind = "image"
+    digest: str = ""
+    """Of the file's bytes or of the text, where the experiment ran in this program."""
+    outline: tuple[Point, ...] = ()
+    """A shape's corners, from the top left of `rect`. Without them it fills `rect`."""
 
     def __post_init__(self) -> None:
         _check_positive("the image's size", *(self.size or ()))
         if self.rect is not None:
             _check_positive("the image's size on the screen", *self.rect[2:])
+
+    @property
+    def is_picture(self) -> bool:
+        """Whether ROIs are discovered in it."""
+        return self.kind == "image"
+
+    @property
+    def area(self) -> float:
+        """On the screen, in pixels."""
+        return math.prod(self.rect[2:] if self.rect else self.size or (math.inf,))
+
+    def in_pixels_of(self, other: "Stimulus") -> "Stimulus":
+        """Return it with as many pixels as `other` has, if its own size is unknown."""
+        if self.size or other.extent is None:
+            return self
+        return replace(self, size=(round(other.extent[0]), round(other.extent[1])))
 
     @cached_property
     def extent(self) -> tuple[float, float] | None:
@@ -124,9 +176,10 @@ class Stimulus:
         return self.size[0] / self.rect[2], self.size[1] / self.rect[3]
 
     @cached_property
-    def _affine(self) -> tuple[float, float, float, float, float, float]:
+    def affine(self) -> Affine:
+        """From the screen's pixels to its own."""
         if self.rect is None or self.extent is None:
-            return 1.0, 0.0, 0.0, 0.0, 1.0, 0.0
+            return IDENTITY
         left, top, width, height = self.rect
         centre_x, centre_y = left + width / 2, top + height / 2
         angle = math.radians(self.rotation_deg)
@@ -168,11 +221,8 @@ class Stimulus:
         >>> Stimulus("a.jpg", (800, 600), (100, 50, 400, 300)).to_image(200.0, 50.0)
         (200.0, 0.0)
         """
-        a, b, c, d, e, f = self._affine
-        return a * x + b * y + c, d * x + e * y + f
+        return mapped(self.affine, x, y)
 
     def to_screen(self, x: Number, y: Number) -> tuple[Number, Number]:
         """Turn image pixels into screen pixels."""
-        a, b, c, d, e, f = self._affine
-        u, v, determinant = x - c, y - f, a * e - b * d
-        return (e * u - b * v) / determinant, (a * v - d * u) / determinant
+        return mapped(inverted(self.affine), x, y)

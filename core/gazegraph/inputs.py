@@ -1,12 +1,18 @@
 """What goes into the pipeline. Times are seconds, positions are screen pixels, NaN is lost."""
 
 import math
-from dataclasses import dataclass, field
+from collections.abc import Callable
+from dataclasses import dataclass, field, replace
 from typing import Literal, NamedTuple
 
 from gazegraph._utils.arrays import Floats
-from gazegraph.geometry import Stimulus
+from gazegraph.geometry import Rect, Stimulus
+from gazegraph.rois.gaze import Path
 from gazegraph.rois.regions import Region
+from gazegraph.rois.tracks import Track
+
+WHOLE_RUN = "whole run"
+"""The slot of the live trial that lasts for as long as no trial marker has come."""
 
 
 class Samples(NamedTuple):
@@ -31,6 +37,9 @@ class Fixation(NamedTuple):
     x: float
     y: float
     pupil: float = math.nan
+    pursuit: bool = False
+    path: Path = ()
+    """For a pursuit, where gaze went meanwhile."""
 
 
 @dataclass(frozen=True)
@@ -53,12 +62,34 @@ class TrialStart:
     trial: str = ""
     """The input's own name for the trial. Without one, an observer's trials count from 1."""
     slot: str = ""
-    """Trials in different slots run side by side, as with two images on one screen."""
+    """Slots that overlap in time are one trial, as with two images on one screen."""
     regions: tuple[Region, ...] = ()
     variables: dict[str, str] = field(default_factory=dict)
     """Further columns for the trial's row, such as its condition."""
     onsets_known: bool = True
     """False where the input has only durations, and onsets are their running sum."""
+    stimuli: tuple[Stimulus, ...] = ()
+    """Named stimuli. With a picture among them, `stimulus` is not shown."""
+    tracks: tuple[Track, ...] = ()
+    """ROIs that change, or lie on a named stimulus or the screen. `regions` lie on `stimulus`."""
+
+    @property
+    def shown(self) -> tuple[Stimulus, ...]:
+        has_picture = any(stimulus.is_picture for stimulus in self.stimuli)
+        return self.stimuli if has_picture else (self.stimulus, *self.stimuli)
+
+    @property
+    def facts(self) -> dict[str, str]:
+        """Its variables, with the observer and the trial."""
+        return self.variables | {"observer": self.observer, "trial": self.trial}
+
+    def with_pictures(self, change: Callable[[Stimulus], Stimulus]) -> "TrialStart":
+        """Return the marker with each picture changed."""
+        if self.shown is self.stimuli:
+            stimuli = tuple(change(s) if s.is_picture else s for s in self.stimuli)
+            return replace(self, stimuli=stimuli)
+        stimulus = change(self.stimulus)
+        return self if stimulus == self.stimulus else replace(self, stimulus=stimulus)
 
 
 @dataclass(frozen=True)
@@ -83,11 +114,51 @@ class RegionChange:
     name: str
     region: Region | None
     slot: str = ""
+    on: str | None = ""
+    """The name of the stimulus in whose pixels it is given. None is the screen."""
+
+
+@dataclass(frozen=True)
+class StimulusOn:
+    """A stimulus comes up within a trial, in place of any of its name."""
+
+    time_s: float
+    stimulus: Stimulus
+    slot: str = ""
+    tracks: tuple[Track, ...] = ()
+
+
+@dataclass(frozen=True)
+class StimulusOff:
+    time_s: float
+    name: str
+    slot: str = ""
+
+
+@dataclass(frozen=True)
+class Moves:
+    """What moved in one frame: stimuli, or defined ROIs that lie on the screen."""
+
+    time_s: float
+    of: Literal["stimuli", "rois"]
+    names: tuple[str, ...]
+    placements: bytes
+    """For each name, the `Affine` from the screen to the pixels that it was given in."""
+    slot: str = ""
+
+
+@dataclass(frozen=True)
+class Screenshot:
+    """The window at a trial's first frame."""
+
+    time_s: float
+    rect: Rect
+    jpeg: bytes
 
 
 @dataclass(frozen=True)
 class ImageMove:
-    """The trial's image now lies elsewhere on the screen."""
+    """The stimulus of this name now lies elsewhere on the screen."""
 
     time_s: float
     stimulus: Stimulus
@@ -137,15 +208,17 @@ class Verdict:
 
 @dataclass(frozen=True)
 class Finding:
-    """What the scene models make of trial number `trial` so far. None leaves a part as it was."""
+    """What the scene models make of a picture so far. None leaves a part as it was."""
 
     time_s: float
-    trial: int
+    viewing: int
+    """Its place among the run's pictures, from 1."""
     detections: tuple[Detection, ...] | None = None
     verdict: Verdict | None = None
 
 
-Timed = TrialStart | TrialEnd | Mark | RegionChange | ImageMove | Fault
+ScreenChange = StimulusOn | StimulusOff | ImageMove | RegionChange | Moves
+Timed = TrialStart | TrialEnd | Mark | Fault | Screenshot | ScreenChange
 """These act at their own time, whenever they arrive."""
 Message = Timed | GazeCheck | Finding | Silence | Restart
 Input = Samples | Fixation | Message

@@ -13,17 +13,18 @@ from gazegraph.geometry import Stimulus
 from gazegraph.inputs import Mark, Restart, TrialEnd, TrialStart
 from gazegraph.io.recording import Recording
 from gazegraph.rois.regions import rectangle
-from gazegraph.study.loading import viewings_of
+from gazegraph.study.loading import trials_of
+from gazegraph.study.naming import name_images
 from gazegraph.study.pooling import pool_scenes
 
 IMAGE = Stimulus("a.png", (1280, 720))
 
 
 def study_of(*inputs):
-    viewings = viewings_of(Recording("made-up", list(inputs), SCREEN), Settings())
-    for viewing in viewings:
-        viewing.trial = str(viewing.number)
-    return Study(viewings, pool_scenes(viewings, None))
+    trials = trials_of(Recording("made-up", list(inputs), SCREEN), Settings())
+    viewings = [viewing for trial in trials for viewing in trial.viewings]
+    name_images(viewings, None)
+    return Study(trials, pool_scenes(viewings, None))
 
 
 @pytest.fixture(scope="module")
@@ -161,7 +162,6 @@ def test_doubtful_input_is_named(tmp_path):
     study = gazegraph.analyze(files, tmp_path, px_per_degree=30, scenes=False)
     assert "(100x75)" in study.notes[0]
     assert '"0.csv" and "1.csv" hold the same gaze' in study.notes[1]
-    assert study.trials["poor"].all()
     (tmp_path / "a.png").write_bytes(b"")
     study = gazegraph.analyze(files[0], tmp_path, px_per_degree=30)
     assert "a.png" in study.notes[0]

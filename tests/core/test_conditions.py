@@ -8,7 +8,7 @@ from gazegraph.study.conditions import conditions_of
 def joined(tmp_path):
     def join(text, **trials):
         (tmp_path / "design.csv").write_text(text, encoding="utf-8")
-        values, _ = conditions_of(pd.DataFrame(trials), tmp_path / "design.csv")
+        values = conditions_of(pd.DataFrame(trials), tmp_path / "design.csv")
         return values.iloc[:, 0].fillna("").tolist()
 
     return join

@@ -13,13 +13,11 @@ from gazegraph.inputs import (
     Fixation,
     GazeCheck,
     Mark,
-    RegionChange,
     Silence,
     TrialEnd,
     TrialStart,
 )
 from gazegraph.io.recording import Recording, interleave
-from gazegraph.rois.regions import rectangle
 
 HALF_SIZE = Stimulus("a.png", (800, 600), (100, 50, 400, 300))
 
@@ -77,7 +75,7 @@ def test_gaze_off_the_image_is_kept_but_is_no_roi_and_no_step():
 )
 def test_only_a_blink_keeps_the_transition(between, cause, expected):
     pipeline, events = run(TrialStart(0), samples((A, 0.4), between, (B, 0.4)))
-    viewing = pipeline.viewings[0]
+    viewing = pipeline.trials[0]
     assert moves(events) == expected
     assert [gap.cause for gap in viewing.gaps] == [cause]
     assert viewing.quality.lost_fraction == pytest.approx(between[1] / (0.8 + between[1]), abs=0.01)
@@ -87,7 +85,7 @@ def test_only_a_blink_keeps_the_transition(between, cause, expected):
 def test_a_hole_across_the_edge_of_two_trials_is_shared_between_them():
     markers = TrialStart(0), TrialEnd(1), TrialStart(1), TrialEnd(2)
     pipeline, _ = run(*markers, samples((A, 0.8), ("hole", 0.6), (B, 0.7)))
-    first, second = (viewing.quality for viewing in pipeline.viewings)
+    first, second = (viewing.quality for viewing in pipeline.trials)
     assert (first.lost_fraction, second.lost_fraction) == pytest.approx((0.2, 0.4), abs=0.01)
     assert (first.longest_gap_s, second.longest_gap_s) == pytest.approx((0.2, 0.4), abs=0.01)
 
@@ -95,27 +93,27 @@ def test_a_hole_across_the_edge_of_two_trials_is_shared_between_them():
 def test_a_pause_between_trials_is_no_fault_of_either():
     markers = TrialStart(0), TrialEnd(0.501), TrialStart(0.6999), TrialEnd(1.2)
     pipeline, _ = run(*markers, samples((A, 0.5), ("hole", 0.2), (B, 0.6)))
-    assert [(v.faults, v.quality.lost_fraction) for v in pipeline.viewings] == [([], 0), ([], 0)]
+    assert [(v.faults, v.quality.lost_fraction) for v in pipeline.trials] == [([], 0), ([], 0)]
 
 
 def test_trials_before_and_after_all_gaze_are_wholly_lost():
     markers = [m for t in (0, 1, 2) for m in (TrialStart(t), TrialEnd(t + 0.9))]
     pipeline, _ = run(*markers, samples((A, 0.45), start_s=1.45))
-    lost = [viewing.quality.lost_fraction for viewing in pipeline.viewings]
+    lost = [viewing.quality.lost_fraction for viewing in pipeline.trials]
     assert lost == pytest.approx([1, 0.5, 1], abs=0.01)
 
 
 def test_a_fixation_over_an_edge_is_cut_and_flagged_in_both_trials():
     markers = TrialStart(0.3), TrialEnd(0.8), TrialStart(0.8), TrialEnd(1.3)
     pipeline, _ = run(*markers, samples((C, 0.1), (A, 0.4), (B, 0.5), (C, 0.5)))
-    first, second = (viewing.fixations for viewing in pipeline.viewings)
+    first, second = (viewing.fixations for viewing in pipeline.trials)
     assert [(f.carried_over, f.cut) for f in first + second] == [(True, True), (False, True)] * 2
     assert (first[0].onset_s, first[1].offset_s, second[0].onset_s) == (0.3, 0.8, 0.8)
 
 
 def test_a_fixation_that_ends_just_before_a_trial_stays_out_of_it():
     pipeline, _ = run(TrialStart(0.505), samples((A, 0.5), (B, 0.5)))
-    assert [round(f.x) for f in pipeline.viewings[0].fixations] == [700]
+    assert [round(f.x) for f in pipeline.trials[0].fixations] == [700]
 
 
 def test_late_markers_are_corrected_by_events():
@@ -135,10 +133,10 @@ def test_late_markers_are_corrected_by_events():
 def test_tables_go_by_timestamps_however_late_the_markers():
     gaze, markers = samples((A, 0.4), (B, 0.4), (C, 0.4)), [TrialStart(0.2), TrialEnd(0.9)]
     early, late = (
-        run(*Recording("", inputs).by_time())[0].viewings[0]
+        run(*Recording("", inputs).by_time())[0].trials[0]
         for inputs in ([*markers, gaze], [gaze, Silence(2), *reversed(markers)])
     )
-    assert repr((early.fixations, early.quality)) == repr((late.fixations, late.quality))
+    assert repr((early.gaze(), early.quality)) == repr((late.gaze(), late.quality))
     assert early.quality.samples == 350
 
 
@@ -160,7 +158,7 @@ def test_tables_go_by_timestamps_however_late_the_markers():
 )
 def test_doubled_and_missing_markers_are_mended_and_named(markers, expected):
     pipeline, _ = run(*markers, *looks(A, B, C, A, B))
-    assert [(v.start_s, v.end_s, v.faults) for v in pipeline.viewings] == expected
+    assert [(v.start_s, v.end_s, v.faults) for v in pipeline.trials] == expected
 
 
 def test_silence_closes_a_trial_and_a_backlog_is_no_hole():
@@ -168,7 +166,7 @@ def test_silence_closes_a_trial_and_a_backlog_is_no_hole():
     gaze = samples((A, 0.5), (B, 1.0))
     for item in TrialStart(0), TrialEnd(0.7), gaze.part(0, 200), Silence(0.8):
         pipeline.push(item)
-    assert pipeline.viewings[0].closed
+    assert pipeline.trials[0].closed
     assert pipeline.gap == "no_data"
     pipeline.push(gaze.part(200))
     assert pipeline.gap is None
@@ -178,8 +176,8 @@ def test_a_hole_in_a_stream_of_fixations_breaks_the_transition():
     inputs = *looks(A), Fault(0.2, "disconnected", 0.3), *looks(B, start_s=0.5), TrialEnd(1)
     pipeline, events = run(TrialStart(0), *inputs)
     assert moves(events) == []
-    assert pipeline.viewings[0].faults == ["disconnected"]
-    assert pipeline.viewings[0].quality.lost_fraction == pytest.approx(0.3)
+    assert pipeline.trials[0].faults == ["disconnected"]
+    assert pipeline.trials[0].quality.lost_fraction == pytest.approx(0.3)
 
 
 def test_an_announced_fixation_counts_once():
@@ -194,7 +192,7 @@ def test_the_trackers_fixations_come_with_the_samples_quality():
         samples((A, 0.5), (B, 0.5)), [Fixation(0.1, 0.3, *C), Fixation(0.5, 0.9, *A)]
     )
     pipeline, _ = run(TrialStart(0), TrialEnd(0.8), *inputs, settings=Settings(fixations="tracker"))
-    viewing = pipeline.viewings[0]
+    viewing = pipeline.trials[0]
     assert [(f.x, f.offset_s, f.cut) for f in viewing.fixations] == [
         (700, 0.3, False),
         (200, 0.8, True),
@@ -206,27 +204,15 @@ def test_drift_correction_acts_forward_only():
     first, second = looks(A), looks(A, start_s=1)
     check = GazeCheck(0.5, 0.4, (10, -20))
     pipeline, _ = run(TrialStart(0), TrialEnd(0.3), TrialStart(1), *first, check, *second)
-    found = [(v.fixations[0].x, v.fixations[0].y, v.accuracy_deg) for v in pipeline.viewings]
+    found = [(v.fixations[0].x, v.fixations[0].y, v.accuracy_deg) for v in pipeline.trials]
     assert found == [(200, 200, None), (210, 180, 0.4)]
 
 
-def test_two_images_on_one_screen_each_get_their_own_fixations():
-    left, right = (Stimulus(n, (400, 400), (x, 0, 400, 400)) for n, x in (("l", 0), ("r", 500)))
-    pipeline, _ = run(TrialStart(0, left, slot="l"), TrialStart(0, right, slot="r"), *looks(A, B))
-    assert [[f.roi for f in v.fixations] for v in pipeline.viewings] == [[1, None], [None, 1]]
-
-
-def test_a_moving_region_is_met_where_it_is_at_the_time():
-    ball = rectangle("ball", 150, 150, 100, 100)
-    moved = RegionChange(0.22, "ball", rectangle("ball", 650, 150, 100, 100))
-    pipeline, _ = run(TrialStart(0, regions=(ball,)), moved, *looks(A, A, B))
-    assert [f.regions for f in pipeline.viewings[0].fixations] == [("ball",), (), ("ball",)]
-
-
 def test_a_pool_goes_on_from_a_snapshot():
-    earlier, _ = run(TrialStart(0), *looks(A, B))
-    later, _ = run(TrialStart(0), *looks(B, A, B), pools={"": earlier.pools[""].stored()})
-    assert later.pools[""].transitions == {(1, 2): 2, (2, 1): 1}
+    start = TrialStart(0, Stimulus("a"))
+    earlier, _ = run(start, *looks(A, B))
+    later, _ = run(start, *looks(B, A, B), pools={"a": earlier.pools["a"].stored()})
+    assert later.pools["a"].transitions == {(1, 2): 2, (2, 1): 1}
     assert later.viewings[0].fixations[0].roi == 1
 
 
@@ -256,5 +242,5 @@ def test_events_do_not_depend_on_how_samples_are_cut(cuts, seed):
     whole, whole_events = run(*_MARKERS, *with_silence([]))
     cut, cut_events = run(*_MARKERS, *with_silence(cuts))
     assert cut_events == whole_events
-    assert repr([v.quality for v in cut.viewings]) == repr([v.quality for v in whole.viewings])
+    assert repr([v.quality for v in cut.trials]) == repr([v.quality for v in whole.trials])
     assert len(of_kind(whole_events, "fixation_end")) >= 5

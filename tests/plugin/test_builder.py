@@ -30,7 +30,7 @@ def test_two_images_a_look_and_escape_agree_with_analyze(room, psyexp):
     changes = r"""
     change(exp.routines["gazeCheck"], targets="1", correct=True)
     change(part("viewing", "picture"), stopVal="60", pos="(-250, 0)", size="(400, 400)")
-    change(part("viewing", "gaze"), shapes="spot", endOnLook=True, endRoi="spot",
+    change(part("viewing", "gaze"), image="picture", shapes="spot", endOnLook=True, endRoi="spot",
            lookTime="$0.1 if trials.thisN < 2 else 99",
            overlay="always", observer="O'Neil \\ \"x\" %s")
     add("viewing", "GazeGraphComponent", "other", image="second")
@@ -47,21 +47,19 @@ def test_two_images_a_look_and_escape_agree_with_analyze(room, psyexp):
     study = gazegraph.analyze(psyexp.parent / "data")
     trials = study.trials.set_index("trial")
     assert set(trials["observer"]) == {'O\'Neil \\ "x" %s'}
-    assert trials["faults"].str.contains("interrupted").tolist() == [False] * 4 + [True] * 2
+    assert trials["faults"].str.contains("interrupted").tolist() == [False, False, True]
     assert trials["duration_ms"].lt(50_000).all()
     assert trials["accuracy_deg"].notna().all()
-    for name in "gaze", "other":
+    for name, stimulus in ("gaze", "picture"), ("other", "second"):
         theirs = psychopy_rows(psyexp.parent, f"{name}.recording")
-        ours = trials.loc[theirs[f"{name}.trial"]]
-        assert len(theirs) == 3
-        for column in "image", "fixations", "verdict", "recording":
-            assert theirs[f"{name}.{column}"].tolist() == ours[column].tolist()
-        for column, own in (
-            ("dwell_ms",) * 2,
-            ("lost_fraction",) * 2,
-            ("transitions", "viewing_transitions"),
-        ):
-            assert theirs[f"{name}.{column}"].tolist() == pytest.approx(ours[own].tolist())
+        whole = trials.loc[theirs[f"{name}.trial"]]
+        own = study.viewings[study.viewings["stimulus"] == stimulus]
+        assert theirs[f"{name}.trial"].tolist() == own["trial"].tolist() == [1, 2, 3]
+        for column in "fixations", "lost_fraction", "recording":
+            assert theirs[f"{name}.{column}"].tolist() == pytest.approx(whole[column].tolist())
+        for column in "image", "verdict", "dwell_ms":
+            assert theirs[f"{name}.{column}"].tolist() == pytest.approx(own[column].tolist())
+        assert theirs[f"{name}.transitions"].tolist() == own["viewing_transitions"].tolist()
     spot = study.visits[study.visits["roi"] == "spot"]
     assert theirs["gaze.spot.dwell_ms"].tolist() == pytest.approx(spot["dwell_ms"].tolist())
 
@@ -81,7 +79,7 @@ def test_pilot_mode_takes_the_mouse(room, psyexp):
     [
         (
             'change(part("viewing", "gaze"), image="pic")',
-            'no Image component "pic". Name one of: picture',
+            'no visual component "pic". Name one of: picture',
         ),
         ('change(exp.settings, Monitor="unmeasured")', "Monitor Center"),
         ("", "stream"),

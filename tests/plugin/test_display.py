@@ -12,20 +12,33 @@ pytestmark = pytest.mark.slow
 PHOTOGRAPH = """
 import numpy as np
 from PIL import ImageGrab
-from psychopy_gazegraph.coder.display import Display, shown_by
+from psychopy_gazegraph.coder.display import Display
+from psychopy_gazegraph.coder.following import Followed
+from gazegraph.geometry import Stimulus, mapped
 
 def dots(win, display, **look):
+    # It is followed from elsewhere to its place, which must be where it is read to lie.
     picture = visual.ImageStim(win, "dots.png", interpolate=True, **look)
+    pos, size, ori = picture.pos.copy(), picture.size.copy(), picture.ori
+    picture.pos, picture.size, picture.ori = pos / 2 + size / 9, size * (0.5, 2), ori + 20
+    followed, own = Followed(picture, display), Stimulus(size=picture._origSize)
+    display.locate()
+    followed.lies(display.placed(own, picture)[0].affine)
+    picture.pos, picture.size, picture.ori = pos, size, ori
+    if followed.reshaped():
+        followed.lies(display.placed(own, picture)[0].affine)
+    assert followed.moved() != ("Flat" in picture.units)
     for _ in range(3):
         picture.draw()
         win.flip()
-    display.locate()
-    stimulus = display.placed(shown_by(picture, None, None), picture)
+    stimulus = display.placed(own, picture)[0]
     screen = np.asarray(ImageGrab.grab(xdisplay="")).astype(int)
     found = []
     for channel in range(3):
         y, x = np.nonzero(2 * screen[..., channel] - screen.sum(axis=2) > 128)
         found.append(stimulus.to_image(x.mean() + 0.5, y.mean() + 0.5))
+        tracked = mapped(followed.placement, x.mean() + 0.5, y.mean() + 0.5)
+        assert np.allclose(found[-1], tracked, atol=0.1)
     return found
 """
 OVERLAID = """
@@ -36,14 +49,14 @@ from psychopy_gazegraph.coder.overlay import Overlay
 
 win = window(fullscr=True, color="black")
 overlay, graph = Overlay(win), Fake(version=1, px_per_degree=(20, 20))
-trial = Fake(viewing=Fake(number=1, graph=graph), stimulus=None, gaze=(0, -100))
-trial.rois = [Roi(i, x, 0, 0, 0, 0, 0, 1, 1.0, 0.5) for i, x in ((1, -200), (2, 200))]
-trial.transitions, trial.to_window = {(1, 2): 3}, lambda x, y: (x, y)
+rois = [Roi(i, x, 0, 0, 0, 0, 0, 1, 1.0, 0.5) for i, x in ((1, -200), (2, 200))]
+picture = Fake(viewing=Fake(graph=graph, is_on=True), placement=None, to_window=lambda x, y: (x, y))
+picture.graph = lambda: (rois, {(1, 2): 3})
 before = visual.TextStim(win, "before", pos=(0, 300))
 after = visual.Rect(win, size=20, pos=(0, -200), fillColor="blue")
 for _ in range(3):
     before.draw()
-    overlay.draw(trial)
+    overlay.draw(Fake(pictures=[picture]), (0, -100))
     after.draw()
     win.flip()
 screen = ImageGrab.grab(xdisplay="")

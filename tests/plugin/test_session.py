@@ -57,7 +57,7 @@ with GazeSession(win, "007", "a.xdf") as gaze:
         until(lambda: trial.current_roi == 2 and trial.look_s(2) > 0.2)
         found["states"].append(trial.state)
         ball.pos, picture.pos = (0, -150), (150, 0)
-        until(lambda: trial.stimulus.rect[0] == 300)
+        until(lambda: round(trial.to_window(0, 0)[0]) == -300)
         eye.move_to(600, 500)
         until(lambda: trial.look_s("ball") > 0.2)
         gaze.draw_overlay(trial)

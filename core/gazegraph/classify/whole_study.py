@@ -64,6 +64,4 @@ def _define_detections(scene: Scene) -> None:
     """Give every viewing the same ROIs, in place of any that it found for itself live."""
     from gazegraph.detect import as_regions
 
-    regions = {region.name: region for region in as_regions(scene.detections)}
-    for viewing in scene.viewings:
-        viewing.define(regions)
+    scene.define(as_regions(scene.detections))

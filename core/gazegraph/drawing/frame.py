@@ -1,113 +1,131 @@
-"""A viewing at one instant, ready to draw. The live monitor and replay both show this."""
+"""A trial at one instant, ready to draw. The live monitor and replay both show this.
 
-import math
-from collections import Counter, defaultdict
-from dataclasses import dataclass, replace
-from itertools import pairwise
-from typing import Any, Literal
+A trial of one image is drawn in that image's pixels, and any other on its whole screen.
+"""
 
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from gazegraph._utils.arrays import Floats
 from gazegraph.detect import name_rois
-from gazegraph.drawing import layers, panels
-from gazegraph.drawing.shapes import Box
-from gazegraph.drawing.trial_view import Story
+from gazegraph.drawing import layers, panels, screen
+from gazegraph.drawing.shapes import Box, Shape
+from gazegraph.drawing.trial_view import TrialView
 from gazegraph.events import RoiId
+from gazegraph.geometry import inverted, mapped
 from gazegraph.inputs import Detection
-from gazegraph.pipeline.viewing import ViewedFixation
-from gazegraph.rois.snapshot import Snapshot
+from gazegraph.measures.looks import looks
+from gazegraph.pipeline.trial import Trial
+from gazegraph.pipeline.viewing import Viewing
 
-Scope = Literal["viewing", "pool", "study"]
-"""This viewing's own ROIs, those pooled up to this instant, or those of every viewing known."""
 NUMBERED_FIXATIONS = 30
 
 
-@dataclass
-class Moment:
-    story: Story
-    time_s: float
-    scope: Scope
+def in_frame(trial: Trial, x: Floats, y: Floats, time_s: float) -> list[complex]:
+    """Return points of the screen in the pixels that the trial is drawn in."""
+    if trial.is_one_image:
+        x, y = mapped(trial.viewings[0].placement(time_s), x, y)
+    return list(map(complex, x.tolist(), y.tolist()))
 
-    def __post_init__(self) -> None:
-        self.time_s = max(self.story.heading.start_s, min(self.time_s, self.story.heading.end_s))
-        self.fixations = self.story.fixations[: self.story.begun(self.time_s)]
-        last = self.fixations[-1] if self.fixations else None
-        self.under_way = last if last and not last.offset_s <= self.time_s else None
-        # A recording's whole study holds the whole of each fixation, wherever the playhead is.
-        if self.under_way and (self.scope != "study" or math.isnan(self.under_way.offset_s)):
-            self.fixations[-1] = replace(self.under_way, offset_s=self.time_s)
-        self.graph = self._standing()
 
-    def _handle(self, fixation: ViewedFixation) -> int | None:
-        return fixation.handle if self.scope == "viewing" else fixation.pool_handle
+def describe(
+    view: TrialView, box: Box, detections: Mapping[Viewing, Sequence[Detection]], heat: bool
+) -> dict[str, Any]:
+    """Return the layers over the stimuli and the panels beside them, ready for JSON."""
+    trial, time_s, inside = view.trial, view.time_s, view.current_labels
+    frame = trial.viewings[0] if trial.is_one_image else None
+    defined = [replace(region, name=key.label) for key, region in trial.rois.regions(time_s, frame)]
+    drawn: dict[str, list[Shape]] = {name: [] for name in ("heat", "detections", "rois", "arrows")}
+    drawn["rois"] += layers.regions(defined, inside)
+    drawn["fixations"] = _path(view, box)
+    drawn["names"] = layers.region_names(defined, box, inside)
+    rows = [(panels.chip(label), *dwell) for label, dwell in view.sums.dwell.items()]
+    current: list[RoiId] = [*inside]
+    matrix = panels.defined_matrix(view.sums.moves["stimulus"])
+    on, roi = view.current_roi or (None, None)
+    for viewing, graph in view.graphs.items():
+        found = detections.get(viewing, ())
+        labels = name_rois(graph, found) if found and graph.rois else {}
+        chips = {n.id: _chip(viewing, n.id, labels.get(n.id, "")) for n in graph.rois}
+        rows += [(chips[n.id], n.fixations, n.dwell_s) for n in graph.rois]
+        current += [chips[roi]["id"]] if viewing is on and roi in chips else []
+        matrix = panels.graph_matrix(graph, labels) if trial.picture else matrix
+        if frame is None:
+            if not viewing.was_on(time_s):
+                continue
+            graph, found = (
+                screen.on_screen(graph, viewing, time_s),
+                _on_screen(found, viewing, time_s),
+            )
+        drawn["heat"] += layers.heat(graph, box) if heat else []
+        drawn["detections"] += layers.detections(found, box)
+        drawn["rois"] += layers.rois(graph, box, roi if viewing is on else None)
+        drawn["arrows"] += layers.arrows(graph, box)
+        drawn["names"] += layers.names(graph, box, labels)
+    if frame is None:
+        outlines = {region.name: region for _, region in trial.outlines(time_s)}
+        drawn["rois"][:0] = screen.stimuli(outlines.values(), box, inside)
+        drawn["arrows"] += screen.stimulus_arrows(outlines, view.sums.moves["stimulus"], box)
+    who = f"Observer {trial.observer} · trial" if trial.observer else "Trial"
+    return {
+        "title": trial.image or "No image",
+        "subtitle": "Before the first marker" if trial.implied else f"{who} {trial.name}",
+        "box": box,
+        "backdrop": layers.BACKDROP,
+        "layers": drawn,
+        "rois": panels.roi_list(rows, current),
+        "matrix": matrix or panels.matrix([], np.zeros((0, 0), np.int64)),
+        "defined_matrix": panels.defined_matrix(view.sums.moves["defined"]),
+        "timeline": panels.timeline(trial, time_s, _lanes(view)),
+    }
 
-    def _standing(self) -> Snapshot:
-        history = self.story.graph if self.scope == "viewing" else self.story.pool
-        growing = [
-            (h, f.duration_s) for f in self.fixations[-1:] if (h := self._handle(f)) is not None
-        ]
-        if self.scope == "study":
-            return history.before(None, growing)
-        # Up to the next fixation, not the last: one taken back between them may have merged ROIs.
-        later = self.story.later if self.scope == "pool" else ()
-        lists = [self.story.fixations[len(self.fixations) :], *(story.fixations for story in later)]
-        handles = (self._handle(fixation) for fixations in lists for fixation in fixations)
-        return history.before(next((h for h in handles if h is not None), None), growing)
 
-    def roi_of(self, fixation: ViewedFixation) -> int | None:
-        handle, rois = self._handle(fixation), self.graph.roi_by_handle
-        return None if handle is None or handle >= len(rois) else int(rois[handle])
+def _chip(viewing: Viewing, roi: int, label: str = "") -> panels.Panel:
+    chip = panels.chip(roi, label)
+    if viewing.trial.picture is None and viewing.name:
+        chip |= {"id": f"{viewing.name}.{roi}", "name": f"{viewing.name}.{chip['name']}"}
+    return chip
 
-    def _defined(self) -> tuple[dict[str, list[float]], Counter[tuple[str, str]]]:
-        """Return the durations of the fixations in each defined ROI, and the moves among them."""
-        story = self.story
-        others = {"viewing": (), "pool": story.earlier, "study": (*story.earlier, *story.later)}
-        lists = [other.fixations for other in others[self.scope] if other.regions]
-        if story.regions:
-            rest = story.fixations[len(self.fixations) :] if self.scope == "study" else []
-            lists.append(self.fixations + rest)
-        durations_s: dict[str, list[float]] = defaultdict(
-            list, {name: [] for name in story.regions}
-        )
-        for fixation in (f for fixations in lists for f in fixations if f.offset_s >= f.onset_s):
-            for name in fixation.regions:
-                durations_s[name].append(fixation.duration_s)
-        return durations_s, Counter(
-            (a.regions[0], b.regions[0])
-            for fixations in lists
-            for a, b in pairwise(fixations)
-            if b.linked and a.regions and b.regions and a.regions[0] != b.regions[0]
-        )
 
-    def describe(self, box: Box, detections: tuple[Detection, ...], heat: bool) -> dict[str, Any]:
-        """Return the layers over the stimulus and the panels beside it, ready for JSON."""
-        graph, heading = self.graph, self.story.heading
-        labels = name_rois(graph, detections) if detections and graph.rois else {}
-        roi = self.roi_of(self.under_way) if self.under_way else None
-        inside = self.under_way.regions if self.under_way else ()
-        current: list[RoiId] = [*inside, *([roi] if roi else [])]
-        durations_s, moves = self._defined()
-        rows = [
-            (panels.chip(n.id, labels.get(n.id, "")), n.fixations, n.dwell_s) for n in graph.rois
-        ]
-        rows += [(panels.chip(name), len(own), sum(own)) for name, own in durations_s.items()]
-        path = [complex(f.x, f.y) for f in self.fixations[-NUMBERED_FIXATIONS:]]
-        defined = self.story.regions_at(self.time_s)
-        who = f"Observer {heading.observer} · trial" if heading.observer else "Trial"
-        return {
-            "title": heading.stimulus.image or "No image",
-            "subtitle": f"{who} {heading.trial}",
-            "box": box,
-            "backdrop": layers.BACKDROP,
-            "layers": {
-                "heat": layers.heat(graph, box) if heat else [],
-                "detections": layers.detections(detections, box),
-                "rois": layers.regions(defined, inside) + layers.rois(graph, box, roi),
-                "arrows": layers.arrows(graph, box),
-                "fixations": layers.scanpath(path, box, len(self.fixations) - len(path) + 1),
-                "names": layers.region_names(defined, box, inside)
-                + layers.names(graph, box, labels),
-            },
-            "rois": panels.roi_list(rows, current),
-            "matrix": panels.graph_matrix(graph, labels),
-            "defined_matrix": panels.defined_matrix(moves),
-            "timeline": panels.timeline(self.story, self.time_s, self.roi_of),
-        }
+def _on_screen(found: Sequence[Detection], viewing: Viewing, time_s: float) -> list[Detection]:
+    back = inverted(viewing.placement(time_s))
+    corners = (mapped(back, np.array([d.x0, d.x1]), np.array([d.y0, d.y1])) for d in found)
+    return [
+        replace(box, x0=x.min(), y0=y.min(), x1=x.max(), y1=y.max())
+        for box, (x, y) in zip(found, corners, strict=True)
+    ]
+
+
+def _path(view: TrialView, box: Box) -> list[Shape]:
+    last, alone = view.fixations[-NUMBERED_FIXATIONS:], view.trial.is_one_image
+    points = [f.parts[0][1] if alone and f.parts else f for f in last]
+    return layers.scanpath([complex(p.x, p.y) for p in points], box, view.begun - len(last) + 1)
+
+
+def _lanes(view: TrialView) -> dict[str, list[panels.Stay]]:
+    fixations, since_s = view.fixations, view.time_s - panels.TIMELINE_S
+    lanes: dict[str, list[panels.Stay]] = defaultdict(list, {"Visits": []})
+    for fixation in reversed(fixations):
+        if fixation.offset_s < since_s:
+            break
+        for viewing, part in reversed(fixation.parts):
+            if (roi := view.roi_of(viewing, part)) is not None:
+                straight = part.linked and viewing.trial.fixations[part.index - 1].parts[-1][1].roi
+                stay = part.onset_s, part.offset_s, _chip(viewing, roi), bool(straight)
+                lanes["Visits"].append(stay)
+    lanes["Visits"].reverse()
+    recent = [hit for hit in view.hits if hit.offset_s >= since_s and hit.roi.name]
+    wanted = {"Stimuli": any(v.name for v in view.trial.stimuli), "Defined": bool(view.trial.rois)}
+    for (name, shown), kind in zip(wanted.items(), ("stimulus", "defined"), strict=True):
+        own = looks(recent, kind) if shown else []
+        lanes |= {name: []} if shown else {}
+        for before, hit in zip([None, *own], own, strict=False):
+            fixation = fixations[hit.fixation]
+            goes_on = before is not None and before.fixation + 1 == hit.fixation
+            straight = goes_on and fixation.linked and hit.onset_s == fixation.onset_s
+            lanes[name].append((hit.onset_s, hit.offset_s, panels.chip(hit.roi.label), straight))
+    return lanes

@@ -1,9 +1,8 @@
 """The content of the panels beside a stimulus: its ROIs, their matrix and the timeline."""
 
 import math
-from bisect import bisect_left
 from collections import Counter
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -11,14 +10,15 @@ import numpy as np
 from gazegraph._utils.arrays import Ints
 from gazegraph.drawing.palette import roi_colour
 from gazegraph.drawing.shapes import ink_on
-from gazegraph.drawing.trial_view import Story
 from gazegraph.events import RoiId
 from gazegraph.inputs import Verdict
-from gazegraph.pipeline.viewing import ViewedFixation
+from gazegraph.pipeline.trial import Trial
 from gazegraph.rois.snapshot import Snapshot
 from gazegraph.rois.transitions import transition_probability
 
 Panel = dict[str, Any]
+Stay = tuple[float, float, Panel, bool]
+"""Onset, offset, the ROI's chip, and whether gaze came straight from the stay before."""
 MATRIX_ROIS = 12
 LISTED_ROIS = 30
 TIMELINE_S = 20.0
@@ -82,37 +82,27 @@ def verdict(found: Verdict | None, whose: str, with_pair: bool = True) -> Panel 
     return said | {"whose": whose, "pair": pair}
 
 
-def timeline(story: Story, time_s: float, roi_of: Callable[[ViewedFixation], int | None]) -> Panel:
+def timeline(trial: Trial, time_s: float, stays: Mapping[str, Sequence[Stay]]) -> Panel:
     """Return the visits up to `time_s`, at most `TIMELINE_S` of them, timed from the onset."""
-    start_s, end_s = story.heading.start_s, story.heading.end_s
+    start_s, end_s = trial.start_s, trial.end_s
     now_s = time_s - start_s
     width_s = min(end_s - start_s if end_s < math.inf else 5 * (now_s // 5 + 1), TIMELINE_S) or 1.0
     from_s = max(0.0, now_s - width_s)
-    first = bisect_left(story.fixations, start_s + from_s, key=lambda fixation: fixation.onset_s)
-    fixations = story.fixations[max(first - 1, 0) : story.begun(time_s)]
 
     def span(onset_s: float, offset_s: float) -> list[Any]:
         until_s = offset_s if offset_s < time_s else time_s  # also where it is NaN
         return [round(max(onset_s - start_s, from_s), 3), round(until_s - start_s, 3)]
 
-    def visits(place_of: Callable[[ViewedFixation], RoiId | None]) -> list[list[Any]]:
+    def visits(own: Sequence[Stay]) -> list[list[Any]]:
         made: list[list[Any]] = []
-        before = None
-        for fixation in fixations:
-            place, (onset_s, offset_s) = (
-                place_of(fixation),
-                span(fixation.onset_s, fixation.offset_s),
-            )
-            if place is not None and place == before and fixation.linked:
-                made[-1][1] = offset_s
-            elif place is not None:
-                made.append([onset_s, offset_s, chip(place)])
-            before = place
+        for onset_s, offset_s, roi, straight in own:
+            if made and straight and made[-1][2] == roi:
+                made[-1][1] = span(onset_s, offset_s)[1]
+            else:
+                made.append([*span(onset_s, offset_s), roi])
         return [visit for visit in made if visit[1] >= visit[0]]
 
-    lanes = [{"name": "Visits", "visits": visits(roi_of)}]
-    if story.regions:
-        lanes.append({"name": "Defined", "visits": visits(lambda f: next(iter(f.regions), None))})
+    lanes = [{"name": name, "visits": visits(own)} for name, own in stays.items()]
     step_s = next(step for step in (0.1, 0.5, 1, 2, 5) if width_s / step <= 8)
     ticks = range(math.ceil(from_s / step_s), math.ceil((from_s + 0.98 * width_s) / step_s))
     left_s = start_s + from_s
@@ -123,11 +113,11 @@ def timeline(story: Story, time_s: float, roi_of: Callable[[ViewedFixation], int
         "lanes": lanes,
         "gaps": [
             [*span(gap.onset_s, gap.offset_s), gap.cause.replace("_", " ")]
-            for gap in story.gaps
+            for gap in trial.gaps
             if gap.offset_s > left_s and gap.onset_s < time_s
         ],
         "marks": [
-            [m.time_s - start_s, m.text] for m in story.marks if left_s <= m.time_s <= time_s
+            [m.time_s - start_s, m.text] for m in trial.marks if left_s <= m.time_s <= time_s
         ][-200:],
         "ticks": [[i * step_s, f"{i * step_s:g} s"] for i in ticks],
     }

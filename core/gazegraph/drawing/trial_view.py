@@ -1,72 +1,161 @@
-"""What there is to show of one viewing, as plain data that can live in another process."""
+"""A trial as it stood at one instant: its fixations, its graphs, and its defined ROIs."""
 
+import math
 from bisect import bisect_right
-from collections import defaultdict
-from collections.abc import Sequence
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
-from typing import NamedTuple
+from functools import cached_property, lru_cache
+from typing import Literal, NamedTuple
 
-from gazegraph.geometry import Stimulus
-from gazegraph.inputs import Detection, Finding, Mark, RegionChange, Verdict
-from gazegraph.pipeline.quality import Gap
+from gazegraph.inputs import Detection, Verdict
+from gazegraph.measures.looks import Dwell, dwells, looks, transitions
+from gazegraph.pipeline.defined_rois import Hit, RoiKey
+from gazegraph.pipeline.trial import Trial
 from gazegraph.pipeline.viewing import ViewedFixation, Viewing
-from gazegraph.rois.regions import Region
 from gazegraph.rois.snapshot import Snapshot
 
+Scope = Literal["viewing", "pool", "study"]
+"""This viewing's own ROIs, those pooled up to this instant, or those of every viewing known."""
 
-class Heading(NamedTuple):
-    observer: str
-    trial: str
-    stimulus: Stimulus
-    start_s: float
-    end_s: float
-    """Infinite while the trial lasts."""
-    px_per_degree: tuple[float, float]
 
-    @classmethod
-    def of(cls, viewing: Viewing) -> "Heading":
-        names = viewing.observer, viewing.trial or str(viewing.number), viewing.stimulus
-        return cls(*names, viewing.start_s, viewing.end_s, viewing.graph.px_per_degree)
+class Graphs(NamedTuple):
+    """A viewing's ROIs, and its place among the others of its image."""
+
+    own: Snapshot
+    pool: Snapshot
+    earlier: Sequence[Trial] = ()
+    """The trials whose viewings were pooled before it."""
+    later: Sequence[Trial] = ()
+    later_viewings: Sequence[Viewing] = ()
 
 
 @dataclass
-class Story:
-    heading: Heading
-    graph: Snapshot
-    pool: Snapshot
-    fixations: list[ViewedFixation] = field(default_factory=list)
-    """Their ROIs are found by handle in `graph` and `pool`, which know of later merges."""
-    gaps: list[Gap] = field(default_factory=list)
-    marks: list[Mark] = field(default_factory=list)
-    findings: list[Finding] = field(default_factory=list)
-    regions: dict[str, list[RegionChange]] = field(default_factory=dict)
-    """Each defined ROI's changes, in order."""
-    earlier: Sequence["Story"] = ()
-    """The viewings of this image that were pooled before it."""
-    later: Sequence["Story"] = ()
+class Sums:
+    """Dwell and transitions of defined ROIs and stimuli, by label."""
+
+    dwell: dict[str, Dwell] = field(default_factory=lambda: defaultdict(Dwell))
+    moves: dict[str, Counter[tuple[str, str]]] = field(
+        default_factory=lambda: {"defined": Counter(), "stimulus": Counter()}
+    )
 
     @classmethod
-    def of(cls, viewing: Viewing, graph: Snapshot, pool: Snapshot) -> "Story":
-        regions = defaultdict(list)
-        for change in viewing.region_changes:
-            regions[change.name].append(change)
-        lists = viewing.fixations, viewing.gaps, viewing.marks, viewing.findings
-        return cls(Heading.of(viewing), graph, pool, *lists, dict(regions))
+    def of(cls, trial: Trial, hits: list[Hit]) -> "Sums":
+        sums = cls()
+        stimuli = [RoiKey("stimulus", v.name, v) for v in trial.stimuli if v.name]
+        found = dwells(hits)
+        for key in (*stimuli, *trial.rois.since_s()):
+            sums.dwell[key.label] = sums.dwell[key.label].plus(found.get(key, Dwell()))
+        for kind, moves in sums.moves.items():
+            moves.update(
+                (a.label, b.label) for a, b in transitions(looks(hits, kind), trial.fixations)
+            )
+        return sums
 
-    def begun(self, time_s: float) -> int:
-        """Return how many fixations have begun by then."""
-        return bisect_right(self.fixations, time_s, key=lambda fixation: fixation.onset_s)
+    @classmethod
+    def total(cls, parts: Iterable["Sums"]) -> "Sums":
+        sums = cls()
+        for part in parts:
+            for label, dwell in part.dwell.items():
+                sums.dwell[label] = sums.dwell[label].plus(dwell)
+            for kind, moves in part.moves.items():
+                sums.moves[kind] += moves
+        return sums
 
-    def regions_at(self, time_s: float) -> list[Region]:
-        latest = (
-            changes[made - 1].region
-            for changes in self.regions.values()
-            if (made := bisect_right(changes, time_s, key=lambda change: change.time_s))
+
+@lru_cache(maxsize=4)
+def _closed_hits(trial: Trial) -> list[Hit]:
+    return trial.hits()
+
+
+@lru_cache(maxsize=4096)
+def _closed_sums(trial: Trial) -> Sums:
+    return Sums.of(trial, trial.hits())
+
+
+class TrialView:
+    def __init__(
+        self, trial: Trial, time_s: float, scope: Scope, graphs: Callable[[Viewing], Graphs]
+    ) -> None:
+        self.trial, self.scope = trial, scope
+        self.time_s = max(trial.start_s, min(time_s, trial.end_s))
+        self.begun = bisect_right(trial.fixations, self.time_s, key=lambda own: own.onset_s)
+        """How many fixations have begun by then."""
+        self.fixations = trial.fixations[: self.begun]
+        last = self.fixations[-1] if self.fixations else None
+        self.under_way = last if last and not last.offset_s <= self.time_s else None
+        self._graphs = {viewing: graphs(viewing) for viewing in trial.viewings}
+        self.graphs = {viewing: self._standing(viewing) for viewing in trial.viewings}
+        """Each picture's ROIs in the scope, as they stood."""
+
+    def _handle(self, part: ViewedFixation) -> int | None:
+        return part.handle if self.scope == "viewing" else part.pool_handle
+
+    def _standing(self, viewing: Viewing) -> Snapshot:
+        graphs, parts = self._graphs[viewing], viewing.fixations
+        whole = graphs.own if self.scope == "viewing" else graphs.pool
+        begun = bisect_right(parts, self.time_s, key=lambda part: part.onset_s)
+        # A recording's whole study holds the whole of each fixation, wherever the playhead is.
+        growing = [
+            (handle, self.time_s - part.onset_s)
+            for part in parts[max(begun - 1, 0) : begun]
+            if (handle := self._handle(part)) is not None
+            and (
+                math.isnan(part.offset_s) or (part.offset_s > self.time_s and self.scope != "study")
+            )
+        ]
+        if self.scope == "study":
+            return whole.before(None, growing)
+        # Up to the next fixation, not the last: one taken back between them may have merged ROIs.
+        later = graphs.later_viewings if self.scope == "pool" else ()
+        lists = [parts[begun:], *(other.fixations for other in later)]
+        handles = (self._handle(part) for own in lists for part in own)
+        return whole.before(next((h for h in handles if h is not None), None), growing)
+
+    def roi_of(self, viewing: Viewing, part: ViewedFixation) -> int | None:
+        handle, rois = self._handle(part), self.graphs[viewing].roi_by_handle
+        return None if handle is None or handle >= len(rois) else int(rois[handle])
+
+    @property
+    def current_roi(self) -> tuple[Viewing, int | None] | None:
+        parts = self.under_way.parts if self.under_way else ()
+        found = [own for own in parts if own[1].onset_s <= self.time_s]
+        return (found[-1][0], self.roi_of(*found[-1])) if found else None
+
+    @cached_property
+    def _all_hits(self) -> list[Hit]:
+        trial = self.trial
+        return _closed_hits(trial) if trial.closed else trial.hits(trial.gaze(self.time_s))
+
+    @cached_property
+    def hits(self) -> list[Hit]:
+        """The stays in defined ROIs and on stimuli up to the instant."""
+        now_s = self.time_s
+        begun = self._all_hits[: bisect_right(self._all_hits, now_s, key=lambda hit: hit.onset_s)]
+        return [hit if hit.offset_s <= now_s else hit._replace(offset_s=now_s) for hit in begun]
+
+    @property
+    def current_labels(self) -> list[str]:
+        """The defined ROIs and stimuli that gaze is in."""
+        hits = self.hits if self.under_way else ()
+        return [hit.roi.label for hit in hits if hit.offset_s == self.time_s]
+
+    @cached_property
+    def sums(self) -> Sums:
+        """Of this trial and, in a wider scope, of the others that show the same."""
+        graphs, trial = self._graphs[self.trial.viewings[0]], self.trial
+        others = {"viewing": (), "pool": graphs.earlier, "study": (*graphs.earlier, *graphs.later)}
+        same = (
+            t for t in others[self.scope] if t.has_tracks and t.closed and t.image == trial.image
         )
-        return [region for region in latest if region is not None]
+        own = Sums.of(trial, self._all_hits if self.scope == "study" else self.hits)
+        return Sums.total(
+            [own, *map(_closed_sums, dict.fromkeys(t for t in same if t is not trial))]
+        )
 
-    def found(self, time_s: float) -> tuple[tuple[Detection, ...] | None, Verdict | None]:
-        """Return the latest detections and verdict that the live run had by then."""
-        known = [finding for finding in reversed(self.findings) if finding.time_s <= time_s]
-        detections = next((f.detections for f in known if f.detections is not None), None)
-        return detections, next((f.verdict for f in known if f.verdict is not None), None)
+
+def found(viewing: Viewing, time_s: float) -> tuple[tuple[Detection, ...] | None, Verdict | None]:
+    """Return the latest detections and verdict that the live run had by then."""
+    known = [finding for finding in reversed(viewing.findings) if finding.time_s <= time_s]
+    detections = next((f.detections for f in known if f.detections is not None), None)
+    return detections, next((f.verdict for f in known if f.verdict is not None), None)

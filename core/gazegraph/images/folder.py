@@ -1,5 +1,6 @@
 """Finding a study's images."""
 
+from itertools import takewhile
 from pathlib import Path, PureWindowsPath
 from unicodedata import normalize
 
@@ -9,6 +10,12 @@ from gazegraph.images.names import SUFFIXES
 
 def _folded(name: str) -> str:
     return normalize("NFC", name).casefold()
+
+
+def _shared_folders(path: Path, folders: list[str]) -> int:
+    """Return how many of the folders above a file are the last of these."""
+    pairs = zip(reversed(path.absolute().parent.parts), reversed(folders), strict=False)
+    return len(list(takewhile(lambda pair: _folded(pair[0]) == pair[1], pairs)))
 
 
 class ImageFolder:
@@ -38,14 +45,18 @@ class ImageFolder:
         shared = len(self._by_name[_folded(path.name)]) > 1
         return path.relative_to(self.root).as_posix() if shared else path.name
 
+    def namesakes(self, name: str) -> list[Path]:
+        """Return the files of this name, in whichever folder."""
+        return self._by_name.get(_folded(PureWindowsPath(name).name), [])
+
     def find(self, name: str) -> Path | None:
         """Return the file for `name`, which may lack its suffix or carry another system's path."""
         *folders, last = [_folded(part) for part in PureWindowsPath(name).parts] or [""]
-        matches = self._by_name.get(last, [])
+        matches = self.namesakes(last)
         if len(matches) > 1:
+            shared = {path: _shared_folders(path, folders) for path in matches}
             exact = [path for path in matches if self.name(path) == name]
-            beside = [path for path in matches if [_folded(path.parent.name)] == folders[-1:]]
-            matches = exact or beside or matches
+            matches = exact or [path for path in matches if shared[path] == max(shared.values())]
         if len(matches) > 1:
             raise GazegraphError(
                 f'the image "{name}" could be "{matches[0]}" or "{matches[1]}". '

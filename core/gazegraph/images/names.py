@@ -4,6 +4,8 @@ from pathlib import PureWindowsPath
 from unicodedata import normalize
 
 SUFFIXES = {".jpg", ".jpeg", ".png", ".bmp", ".tif", ".tiff", ".gif", ".webp"}
+UNKNOWN_SCREEN = "screen of "
+"""How the name begins that a study gives to a trial which names no image."""
 
 
 def name_parts(image: str) -> tuple[tuple[str, ...], str]:

@@ -77,8 +77,8 @@ def fixations(eyes: Mapping[str, Sequence[Fixation]], eye: str) -> list[Fixation
             shared_s = min(own.offset_s, theirs.offset_s) - max(own.onset_s, theirs.onset_s)
             if shared_s > (own.offset_s - own.onset_s) / 2:
                 partner = theirs
-        means = ((a + b) / 2 for a, b in zip(own[2:], partner[2:], strict=True))
-        merged.append(Fixation(own.onset_s, own.offset_s, *means))
+        x, y, pupil = ((a + b) / 2 for a, b in zip(own[2:5], partner[2:5], strict=True))
+        merged.append(Fixation(own.onset_s, own.offset_s, x, y, pupil))
     merged = sorted(merged + [theirs for theirs, kept in zip(other, alone, strict=True) if kept])
     return [
         own._replace(offset_s=min(own.offset_s, following.onset_s))

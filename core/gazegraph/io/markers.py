@@ -5,20 +5,40 @@ import math
 import re
 from collections.abc import Iterable
 from dataclasses import replace
-from typing import Any
+from typing import Any, get_args
 
 from gazegraph.errors import GazegraphError
-from gazegraph.geometry import Screen, Stimulus
+from gazegraph.geometry import Screen, Stimulus, StimulusKind
 from gazegraph.images import ImageFolder
-from gazegraph.inputs import Fault, Mark, Message, TrialEnd, TrialStart
+from gazegraph.images.finding import with_file
+from gazegraph.inputs import Fault, Mark, Message, StimulusOff, StimulusOn, TrialEnd, TrialStart
 from gazegraph.io.placement import parse_placement, place
-from gazegraph.io.reading import with_file
+from gazegraph.rois.regions import polygon
 from gazegraph.settings import StreamOptions
 
+Spoken = TrialStart | TrialEnd | Mark | StimulusOn | StimulusOff
+"""The messages that are sent and read as markers."""
+_KINDS: dict[str, StimulusKind] = {kind: kind for kind in get_args(StimulusKind)}
 _OWN_GROUPS = ("image", "observer", "trial")
 
 
-def marker_text(message: TrialStart | TrialEnd | Mark) -> str:
+def _placing(stimulus: Stimulus) -> dict[str, Any]:
+    fields = {
+        "name": stimulus.name,
+        "kind": "" if stimulus.is_picture else stimulus.kind,
+        "image": stimulus.image,
+        "size": stimulus.size,
+        "rect": stimulus.rect,
+        "rotation": stimulus.rotation_deg,
+        "shear": stimulus.shear,
+        "flip": any(stimulus.flip) and [bool(flip) for flip in stimulus.flip],
+        "outline": [[round(x, 2), round(y, 2)] for x, y in stimulus.outline],
+    }
+    fields = {name: value for name, value in fields.items() if value}
+    return fields if stimulus.upright else fields | {"upright": False}
+
+
+def marker_text(message: Spoken) -> str:
     """Return one JSON object, without the fields that are empty or at their defaults.
 
     >>> marker_text(TrialStart(0.0, Stimulus("a.jpg", (8, 6), (1, 2, 8, 6))))
@@ -28,23 +48,15 @@ def marker_text(message: TrialStart | TrialEnd | Mark) -> str:
         return json.dumps({"event": "mark", "text": message.text})
     fields: dict[str, Any] = {"event": "trial_end", "slot": message.slot}
     if isinstance(message, TrialStart):
-        stimulus = message.stimulus
-        fields |= {
-            "event": "trial_start",
-            "image": stimulus.image,
-            "size": stimulus.size,
-            "rect": stimulus.rect,
-            "observer": message.observer,
-            "trial": message.trial,
-            "rotation": stimulus.rotation_deg,
-            "shear": stimulus.shear,
-            "flip": any(stimulus.flip) and [bool(flip) for flip in stimulus.flip],
-            "variables": message.variables,
-        }
-    fields = {name: value for name, value in fields.items() if value}
-    if isinstance(message, TrialStart) and not message.stimulus.upright:
-        fields["upright"] = False
-    return json.dumps(fields, default=float)
+        fields |= {"event": "trial_start", **_placing(message.stimulus)}
+        fields |= {"stimuli": list(map(_placing, message.stimuli)), "observer": message.observer}
+        fields |= {"trial": message.trial, "variables": message.variables}
+    elif isinstance(message, StimulusOn):
+        fields |= {"event": "stimulus_on", **_placing(message.stimulus)}
+    elif isinstance(message, StimulusOff):
+        fields |= {"event": "stimulus_off", "name": message.name}
+    kept = {name: value for name, value in fields.items() if value or value is False}
+    return json.dumps(kept, default=float)
 
 
 def row_text(row: Iterable[bytes | float]) -> str:
@@ -83,12 +95,16 @@ def _name(fields: dict[str, Any], name: str) -> str:
     return "" if given is None else str(given).encode(errors="replace").decode()
 
 
-def _trial_start(fields: dict[str, Any], time_s: float) -> TrialStart:
+def _stimulus(fields: dict[str, Any]) -> Stimulus:
     size, flip = _numbers(fields, "size", 2), _numbers(fields, "flip", 2) or (0, 0)
     rotation_deg, shear = (float(fields.get(name) or 0) for name in ("rotation", "shear"))
     if not math.isfinite(rotation_deg + shear):
         raise ValueError("rotation and shear need numbers")
-    stimulus = Stimulus(
+    kind = _KINDS[_name(fields, "kind") or "image"]
+    outline = tuple(_numbers({"point": point}, "point", 2) for point in fields.get("outline") or ())
+    if outline:
+        polygon("outline", outline)
+    return Stimulus(
         _name(fields, "image"),
         size and (round(size[0]), round(size[1])),
         _numbers(fields, "rect", 4),
@@ -96,15 +112,24 @@ def _trial_start(fields: dict[str, Any], time_s: float) -> TrialStart:
         (bool(flip[0]), bool(flip[1])),
         upright=bool(fields.get("upright", True)),
         shear=shear,
+        name=_name(fields, "name"),
+        kind=kind,
+        outline=outline,
     )
+
+
+def _trial_start(fields: dict[str, Any], time_s: float) -> TrialStart:
+    stimuli = [_stimulus(dict(own)) for own in fields.get("stimuli") or ()]
+    numbered = (replace(s, name=s.name or f"stimulus_{n}") for n, s in enumerate(stimuli, 1))
     variables = dict(fields.get("variables") or {})
     return TrialStart(
         time_s,
-        stimulus,
+        _stimulus(fields | {"name": ""}),
         _name(fields, "observer"),
         _name(fields, "trial"),
         _name(fields, "slot"),
         variables={name: _name(variables, name) for name in variables},
+        stimuli=tuple(numbered),
     )
 
 
@@ -118,12 +143,16 @@ def parse_marker(text: str, time_s: float) -> list[Message]:
         event = _name(fields, "event").strip().lower()
         if event == "trial_start":
             return [_trial_start(fields, time_s)]
+        if event == "stimulus_on":
+            return [StimulusOn(time_s, _stimulus(fields), _name(fields, "slot"))]
+        if event == "stimulus_off":
+            return [StimulusOff(time_s, _name(fields, "name"), _name(fields, "slot"))]
         if event == "trial_end":
             return [TrialEnd(time_s, _name(fields, "slot"))]
         return [
             Mark(time_s, _name(fields, "text") if event == "mark" and "text" in fields else text)
         ]
-    except (ValueError, TypeError, OverflowError, RecursionError, GazegraphError):
+    except (ValueError, TypeError, KeyError, OverflowError, RecursionError, GazegraphError):
         return [Fault(time_s, "malformed_marker"), Mark(time_s, text)]
 
 
@@ -171,15 +200,20 @@ class MarkerReader:
 
     def read(self, text: str, time_s: float) -> list[Message]:
         """Return what a marker means, with its image placed on the screen. Nothing raises."""
-        messages = self.parse(text, time_s)
-        start = messages[-1]
-        if not isinstance(start, TrialStart) or (start.stimulus.rect and start.stimulus.size):
-            return messages
-        try:
-            return [*messages[:-1], replace(start, stimulus=self._placed(start.stimulus))]
-        except GazegraphError:
-            unplaced = replace(start, stimulus=replace(start.stimulus, size=None))
-            return [*messages[:-1], unplaced, Fault(time_s, "unplaced_image")]
+        messages, unplaced = self.parse(text, time_s), []
+
+        def placed(stimulus: Stimulus) -> Stimulus:
+            try:
+                return stimulus if stimulus.rect and stimulus.size else self._placed(stimulus)
+            except GazegraphError:
+                unplaced.append(Fault(time_s, "unplaced_image"))
+                return replace(stimulus, size=None)
+
+        if isinstance(last := messages[-1], TrialStart):
+            messages[-1] = last.with_pictures(placed)
+        elif isinstance(last, StimulusOn) and last.stimulus.is_picture:
+            messages[-1] = replace(last, stimulus=placed(last.stimulus))
+        return [*messages, *unplaced[:1]]
 
     def parse(self, text: str, time_s: float) -> list[Message]:
         """Return what a marker itself says."""
@@ -203,4 +237,5 @@ class MarkerReader:
         return [TrialEnd(time_s), trial] if ends_last else [trial]
 
     def _placed(self, stimulus: Stimulus) -> Stimulus:
-        return place(with_file(stimulus, self._images), self._placement, self._screen)
+        found = with_file(stimulus, self._images)
+        return found if found.name and found.rect else place(found, self._placement, self._screen)

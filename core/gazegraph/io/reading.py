@@ -1,6 +1,5 @@
 """One way in for every format."""
 
-from collections.abc import Callable
 from dataclasses import replace
 from functools import cache
 from importlib import import_module
@@ -9,9 +8,9 @@ from typing import cast
 from unicodedata import normalize
 
 from gazegraph.errors import GazegraphError
-from gazegraph.geometry import Screen, Stimulus
-from gazegraph.images import ImageFolder, Picture
-from gazegraph.inputs import Fixation, Input, Samples, TrialStart
+from gazegraph.geometry import Stimulus
+from gazegraph.images.finding import with_file
+from gazegraph.inputs import Fixation, Samples, StimulusOn, TrialStart
 from gazegraph.io import formats, source
 from gazegraph.io.options import ReadOptions
 from gazegraph.io.placement import place
@@ -64,59 +63,23 @@ def _read_table(path: Path, options: ReadOptions) -> Recording:
     return cast(Recording, reader.read(table, options))
 
 
-def with_file(stimulus: Stimulus, images: ImageFolder | None) -> Stimulus:
-    """Return the stimulus with the name and the size of its file, if that is among the images."""
-    path = images.find(stimulus.image) if images and stimulus.image else None
-    if images is None or path is None:
-        return stimulus
-    try:
-        size, upright = Picture(path, stimulus.upright).size, stimulus.upright
-    except GazegraphError:  # the gaze is good, as it is where the file is missing
-        return replace(stimulus, image=images.name(path))
-    if stimulus.size not in (None, size) and stimulus.size == Picture(path, upright=False).size:
-        upright = False
-    return replace(stimulus, image=images.name(path), size=stimulus.size or size, upright=upright)
-
-
 def _complete_trials(recording: Recording, options: ReadOptions) -> None:
     in_image_pixels = isinstance(recording, ImageRecording)
 
     @cache
     def completed(given: Stimulus) -> Stimulus:
-        stimulus = with_file(given, options.images)
+        stimulus = with_file(given, options.images, rename=recording.first_trial is None)
         # A live run has placed each image whose size it knew.
         settled = in_image_pixels or (recording.settings is not None and given.size is not None)
-        if settled and options.placement is None:
+        if (settled and options.placement is None) or (given.name and given.rect):
             return stimulus
         return place(stimulus, options.placement, recording.screen)
 
-    add_regions = _region_adder(options, recording.screen)
-    inputs: list[Input] = recording.inputs
-    for at, item in enumerate(inputs):
+    for at, item in enumerate(recording.inputs):
         if isinstance(item, TrialStart):
-            stimulus = completed(item.stimulus)
-            inputs[at] = add_regions(
-                item if stimulus == item.stimulus else replace(item, stimulus=stimulus)
-            )
-    if options.rois and not any(isinstance(item, TrialStart) for item in inputs):
-        implied = [item for item in recording.by_time() if isinstance(item, TrialStart)]
-        inputs[:0] = map(add_regions, implied[:1])
-
-
-def _region_adder(options: ReadOptions, screen: Screen) -> Callable[[TrialStart], TrialStart]:
-    if options.rois is None:
-        return lambda start: start
-    from gazegraph.io.regions import read_regions
-
-    regions_on = cache(read_regions(options.rois, options.images).on)
-
-    def add(start: TrialStart) -> TrialStart:
-        shown = start.stimulus.image or start.stimulus.extent
-        added = regions_on(start.stimulus if shown else Stimulus(size=screen.size_px))
-        by_name = {region.name: region for region in (*start.regions, *added)}
-        return replace(start, regions=tuple(by_name.values()))
-
-    return add
+            recording.inputs[at] = item.with_pictures(completed)
+        elif isinstance(item, StimulusOn) and item.stimulus.is_picture:
+            recording.inputs[at] = replace(item, stimulus=completed(item.stimulus))
 
 
 def _choose_fixations(recording: Recording, options: ReadOptions) -> None:

@@ -36,6 +36,8 @@ class Recording:
     """Those of the live run, if there was one."""
     pools: dict[str, StoredGraph] = field(default_factory=dict)
     """The pooled ROIs that the live run started from, by image."""
+    first_trial: int | None = None
+    """Where a live run began to count its trials. Their names and the images' then stand."""
     notes: list[str] = field(default_factory=list)
     """What the user should know about the file."""
 

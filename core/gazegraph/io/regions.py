@@ -1,167 +1,234 @@
-"""The file of ROIs that the experimenter defines."""
+"""The file of ROIs that the experimenter defines, and which of its rows hold where."""
 
 import math
-import re
-from collections.abc import Sequence
+from collections import defaultdict
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import lru_cache
+from itertools import combinations
 from pathlib import Path
 
 import numpy as np
-from PIL import Image
 
-from gazegraph._utils.arrays import Bools
+from gazegraph._utils.arrays import Floats
+from gazegraph._utils.spelling import loosely
+from gazegraph._utils.wording import listed, quoted
 from gazegraph.errors import GazegraphError
-from gazegraph.geometry import Rect, Size, Stimulus
-from gazegraph.images import ImageFolder, Picture
-from gazegraph.images.names import image_stem, name_parts, same_image
-from gazegraph.io.tabular.table import Table
-from gazegraph.rois import regions
-from gazegraph.rois.regions import Region
+from gazegraph.geometry import Size, Stimulus
+from gazegraph.images import ImageFolder
+from gazegraph.images.names import UNKNOWN_SCREEN, image_stem, name_parts, same_image
+from gazegraph.inputs import TrialStart
+from gazegraph.io import region_shapes
+from gazegraph.io.region_shapes import Shapes, shapes_of
+from gazegraph.io.region_times import Timing, keyframes
+from gazegraph.io.tabular.header import key
+from gazegraph.io.tabular.table import PER_SECOND, Table
+from gazegraph.rois.tracks import Track
 
-MAX_GRID_CELLS = 10_000
-_SHAPES = ("rectangle", "ellipse", "polygon", "grid", "mask")
-_ALSO = {"rect": "rectangle", "circle": "ellipse", "oval": "ellipse"}
-_BOX, _CORNERS = ("left", "top", "width", "height"), ("x0", "y0", "x1", "y1")
+SCREEN = "screen"
+"""Under `stimulus`, it says that the row is in screen pixels."""
+_TIMES = ("time", "start", "end")
+_key = lru_cache(maxsize=1024)(key)
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class _Row:
     image: str
-    name: str
-    regions: tuple[Region, ...] = ()
-    whole_grid: tuple[int, int] | None = None
-    """The rows and columns of a grid that covers the image, whatever its size."""
-    mask_size: Size | None = None
-
-    def on(self, stimulus: Stimulus) -> Sequence[Region]:
-        if self.mask_size and stimulus.size and self.mask_size != stimulus.size:
-            raise GazegraphError(
-                'the mask of the ROI "{}" is {} x {}, but the image "{}" is {} x {}. Save the mask '
-                "at the image's size.".format(
-                    self.name, *self.mask_size, stimulus.image, *stimulus.size
-                )
-            )
-        if self.whole_grid is None:
-            return self.regions
-        if stimulus.extent is None:
-            raise GazegraphError(
-                f'the grid "{self.name}" covers the image "{stimulus.image}", whose size is '
-                "unknown. Give --images, or give the grid a left, top, width and height."
-            )
-        return regions.grid(self.name, 0, 0, *stimulus.extent, *self.whole_grid)
+    stimulus: str
+    where: dict[str, str]
+    """The cells of the further columns, each of which may name a trial variable."""
+    timing: Timing
+    shapes: Shapes
 
 
-class DefinedRegions:
-    """The ROIs of a file, by image."""
-
-    def __init__(self, path: Path, rows: Sequence[_Row]) -> None:
-        self.path = path
-        self._by_stem: dict[str, list[_Row]] = {}
+class RoiFile:
+    def __init__(self, path: Path, rows: Sequence[_Row], further: Mapping[str, str]) -> None:
+        """`further` has the file's spelling of each column that is not about shape or time."""
+        self.path, self._rows, self._further = path, rows, further
+        self._variables = {"observer", "trial"} & further.keys()
+        self._by_stem: dict[str, list[_Row]] = defaultdict(list)
         for row in rows:
-            self._by_stem.setdefault(image_stem(row.image), []).append(row)
+            self._by_stem[image_stem(row.image)].append(row)
+        self._used: set[_Row] = set()
+        self._matched = lru_cache(maxsize=4096)(self._match)
+        self._tracks = lru_cache(maxsize=4096)(self._make_tracks)
 
-    def on(self, stimulus: Stimulus) -> tuple[Region, ...]:
-        """Return the ROIs of all images and this image's own, which win where names are equal."""
-        candidates = self._by_stem.get(image_stem(stimulus.image), [])
-        own = [row for row in candidates if same_image(row.image, stimulus.image)]
-        if len({row.name for row in own}) < len(own):
-            names = [row.name for row in own]
-            raise GazegraphError(
-                f'"{self.path}" has two ROIs named "{max(names, key=names.count)}" that fit the '
-                f'image "{stimulus.image}". Rename one, or give --images to tell images apart.'
+    def expect(self, variables: Iterable[str]) -> None:
+        """Take note of trial variables. A row with a cell under one holds only where equal."""
+        if new := self._further.keys() & set(map(_key, variables)) - self._variables:
+            self._variables |= new
+            self._matched.cache_clear()
+
+    def on(
+        self,
+        stimulus: Stimulus,
+        facts: Mapping[str, str],
+        screen_px: Size | None = None,
+        name: str | None = None,
+    ) -> tuple[Track, ...]:
+        """Return a picture's ROIs in a trial. `facts` are its observer, trial and variables."""
+        shown = Stimulus(stimulus.image, stimulus.size, path=stimulus.path)
+        if stimulus.size is None:  # the screen itself, or a picture that is only known by its place
+            named = stimulus.image and not stimulus.image.startswith(UNKNOWN_SCREEN)
+            whole = (0, 0, *screen_px) if screen_px and not named else None
+            shown = replace(shown, rect=stimulus.rect or whole)
+        role = loosely(stimulus.name if name is None else name)
+        return self._tracks(self._matched(shown, role, self._values(facts)), shown, stimulus.name)
+
+    def check(self, stimulus: Stimulus) -> None:
+        """Raise if a picture's rows do not fit it."""
+        for row in self._own_rows(stimulus) if stimulus.image else ():
+            row.shapes.on(stimulus)
+
+    def on_screen(self, facts: Mapping[str, str], screen_px: Size | None) -> tuple[Track, ...]:
+        shown = Stimulus(size=screen_px)
+        return self._tracks(self._matched(shown, None, self._values(facts)), shown, None)
+
+    def added_to(self, start: TrialStart, screen_px: Size | None) -> TrialStart:
+        """Return a trial's marker with its ROIs, which take the place of others of their name."""
+        facts = start.facts
+        self.expect(facts)
+        pictures = (stimulus for stimulus in start.shown if stimulus.is_picture)
+        tracks = [track for s in pictures for track in self.on(s, facts, screen_px)]
+        return replace(start, tracks=(*start.tracks, *tracks, *self.on_screen(facts, screen_px)))
+
+    def unused(self) -> list[str]:
+        """Return notes on the rows and columns that have held for no trial so far."""
+        notes = []
+        if rows := [row for row in self._rows if row not in self._used]:
+            named = (f"{row.timing.row} ({self._describe(row)})" for row in rows)
+            notes.append(f'in "{self.path}", these rows match no trial: {listed(named, 20)}.')
+        if columns := [name for own, name in self._further.items() if own not in self._variables]:
+            notes.append(
+                f'in "{self.path}", these columns are not used, as no trial has such a variable: '
+                f"{quoted(columns)}."
             )
-        rows = {row.name: row for row in (*self._by_stem.get("", ()), *own)}
-        return tuple(region for row in rows.values() for region in row.on(stimulus))
+        return notes
+
+    def _describe(self, row: _Row) -> str:
+        where = (f"{self._further[name]} {value}" for name, value in row.where.items())
+        return ", ".join(filter(None, (row.shapes.name, row.image, row.stimulus, *where)))
+
+    def _values(self, facts: Mapping[str, str]) -> frozenset[tuple[str, str]]:
+        own = ((_key(name), value) for name, value in facts.items()) if self._variables else ()
+        return frozenset((name, loosely(value)) for name, value in own if name in self._variables)
+
+    def _match(
+        self, shown: Stimulus, role: str | None, values: frozenset[tuple[str, str]]
+    ) -> tuple[_Row, ...]:
+        """Return the rows that hold. Of those with one name, the ones that say the most win."""
+        by_name: dict[str, dict[tuple[int, bool, object], list[_Row]]] = defaultdict(dict)
+        for row in (*self._by_stem[""], *(self._own_rows(shown) if shown.image else ())):
+            where = frozenset(item for item in row.where.items() if item[0] in self._variables)
+            if where <= values and _is_for(row.stimulus, role, shown.image):
+                weight = bool(row.image) + bool(row.stimulus) + len(where)
+                group = weight, bool(row.image), (name_parts(row.image), row.stimulus, where)
+                by_name[row.shapes.name].setdefault(group, []).append(row)
+        rows: list[_Row] = []
+        for name, groups in by_name.items():
+            best, *others = sorted(groups, key=lambda group: group[:2], reverse=True)
+            if others and others[0][:2] == best[:2]:
+                numbers = " and ".join(str(groups[own][0].timing.row) for own in (best, others[0]))
+                raise GazegraphError(
+                    f'"{self.path}" has two ROIs named "{name}" that fit "{shown.image}", '
+                    f"in rows {numbers}. Rename one, or say more exactly where each holds."
+                )
+            rows += groups[best]
+            self._used.update(row for own in groups.values() for row in own)
+        return tuple(rows)
+
+    def _own_rows(self, shown: Stimulus) -> list[_Row]:
+        rows = [row for row in self._by_stem[image_stem(shown.image)] if row.image]
+        rows = [row for row in rows if same_image(row.image, shown.image)]
+        rows = [row for row in rows if shown.path and same_image(row.image, shown.path)] or rows
+        for one, other in combinations(sorted({row.image for row in rows}), 2):
+            if not same_image(one, other):
+                raise GazegraphError(
+                    f'"{self.path}" has ROIs for "{one}" and for "{other}", and both fit the image '
+                    f'"{shown.image}". Name the image as the ROI file does, or keep only one.'
+                )
+        return rows
+
+    def _make_tracks(
+        self, rows: tuple[_Row, ...], shown: Stimulus, on: str | None
+    ) -> tuple[Track, ...]:
+        return _tracks(self.path, rows, shown, on)
 
 
-def read_regions(path: Path | str, images: ImageFolder | None = None) -> DefinedRegions:
+def _is_for(cell: str, role: str | None, image: str) -> bool:
+    """Say whether a cell under `stimulus` means the picture of a role or, for None, the screen."""
+    if role is None or cell == SCREEN != role:
+        return role is None and cell == SCREEN
+    return cell in ("", role) or same_image(cell, image)
+
+
+def _tracks(path: Path, rows: Iterable[_Row], shown: Stimulus, on: str | None) -> tuple[Track, ...]:
+    by_name = defaultdict(list)
+    for row in rows:
+        for region in row.shapes.on(shown):
+            by_name[region.name].append((row.timing, region))
+    try:
+        return tuple(Track(name, keyframes(name, own), on) for name, own in by_name.items())
+    except GazegraphError as error:
+        raise GazegraphError(f'in "{path}", {error}') from None
+
+
+def read_regions(path: Path | str, images: ImageFolder | None = None) -> RoiFile:
     """Read a table with one ROI a row. Given the `images`, a misspelt one is refused."""
     table = Table.open(Path(path), lambda keys: "name" in keys or "roi" in keys)
     name = table.first("name", "roi") or "name"
-    texts = {c: table.texts(table.first(c)) for c in ("image", "shape", "points", "mask")}
+    texts = {c: table.texts(table.first(c)) for c in ("image", "stimulus", *region_shapes.TEXTS)}
     texts["name"] = table.texts(name)
-    numbers = {c: table.numbers(c) for c in (*_BOX, *_CORNERS, "rows", "columns") if c in table}
+    numbers = {c: table.numbers(c) for c in region_shapes.NUMBERS if c in table}
     if not len(table):
         raise GazegraphError(f'"{path}" has a header but no ROIs. Add a row for each.')
-    rows: dict[tuple[object, str], _Row] = {}
+    if "follow" in table:
+        wanted = ~table.among("follow", "", "0", "false", "no")
+        table.refuse_any(wanted, "follow", "but only an ROI on a clip can follow.")
+    times_s = np.column_stack([_seconds(table, stem) for stem in _TIMES]).tolist()
+    known = {*texts, name, *numbers, "follow", *(table.timed(stem) for stem in _TIMES), ""}
+    further = {c: list(map(loosely, table.texts(c))) for c in table.keys if c not in known}
+    rows = []
     for at in range(len(table)):
         given = {c: float(v[at]) for c, v in numbers.items() if not math.isnan(v[at])}
+        image, stimulus = texts["image"][at], loosely(texts["stimulus"][at])
         try:
-            row = _row({c: cells[at] for c, cells in texts.items()}, given, table.path.parent)
-            if any(region.area < 1 for region in row.regions):
+            shapes = shapes_of(
+                {c: cells[at] for c, cells in texts.items()}, given, table.path.parent
+            )
+            if any(region.area < 1 for region in shapes.regions):
                 raise GazegraphError("the ROI covers less than a pixel. Give it in image pixels.")
-            if images and row.image:
-                row = replace(row, image=images.name(images.require(row.image)))
+            if image and stimulus == SCREEN:
+                raise GazegraphError("an ROI on the screen belongs to no image. Leave image empty.")
+            if images and image:
+                image = images.name(images.require(image))
         except GazegraphError as error:
             raise GazegraphError(f'row {table.rows[at]} of "{path}": {error}') from None
-        if rows.setdefault((name_parts(row.image), row.name), row) is not row:
-            table.refuse(at, name, "which this image has already. Give each ROI its own name.")
-    return DefinedRegions(table.path, list(rows.values()))
+        where = {column: cells[at] for column, cells in further.items() if cells[at]}
+        rows.append(_Row(image, stimulus, where, Timing(int(table.rows[at]), *times_s[at]), shapes))
+    _check_courses(table.path, rows)
+    used = {c: table.name(c) for c, cells in further.items() if any(cells)}
+    return RoiFile(table.path, rows, used)
 
 
-def _row(texts: dict[str, str], numbers: dict[str, float], folder: Path) -> _Row:
-    name, shape = texts["name"], texts["shape"].casefold()
-    row = _Row(texts["image"], name)
-    implied = "mask" if texts["mask"] else "polygon" if texts["points"] else "rectangle"
-    shape = _ALSO.get(shape, shape) or ("grid" if "rows" in numbers else implied)
-    if not name:
-        raise GazegraphError("the ROI has no name. Give it one.")
-    if shape not in _SHAPES:
-        raise GazegraphError(f'"{texts["shape"]}" is no shape. Choose from {", ".join(_SHAPES)}.')
-    if shape == "polygon":
-        return replace(row, regions=(regions.polygon(name, _points(texts["points"])),))
-    if shape == "mask":
-        if not texts["mask"]:
-            raise GazegraphError('the mask has no file. Name one under "mask".')
-        picture = Picture(folder / texts["mask"].replace("\\", "/"))
-        return replace(
-            row, regions=(regions.mask(name, _painted(picture)),), mask_size=picture.size
-        )
-    if shape != "grid":
-        make = regions.ellipse if shape == "ellipse" else regions.rectangle
-        return replace(row, regions=(make(name, *_box(numbers)),))
-    down, across = numbers.pop("rows", 0.0), numbers.pop("columns", 0.0)
-    if down % 1 or across % 1 or min(down, across) < 1 or down * across > MAX_GRID_CELLS:
+def _seconds(table: Table, stem: str) -> Floats:
+    if stem in table:
         raise GazegraphError(
-            f'a grid needs whole "rows" and "columns", for 1 to {MAX_GRID_CELLS} cells in all.'
+            f'the column "{table.name(stem)}" of "{table.path}" has no unit. Name it {stem}_s or '
+            f"{stem}_ms."
         )
-    if not numbers:
-        return replace(row, whole_grid=(int(down), int(across)))
-    return replace(row, regions=tuple(regions.grid(name, *_box(numbers), int(down), int(across))))
+    columns = [f"{stem}_{unit}" for unit in PER_SECOND if f"{stem}_{unit}" in table]
+    if len(columns) > 1:
+        raise GazegraphError(f'"{table.path}" has both {" and ".join(columns)}. Keep one.')
+    if not columns:
+        return np.full(len(table), math.nan)
+    return table.numbers(columns[0]) / PER_SECOND[columns[0].rpartition("_")[2]]
 
 
-def _painted(picture: Picture) -> Bools:
-    """Return what is painted on a clear ground or, failing that, the lighter pixels."""
-    brightness = picture.load().max(axis=2)
-    with Image.open(picture.path) as image:
-        opacity = np.asarray(image.convert("RGBA").getchannel("A"))
-    if opacity.min() < 128:
-        brightness = opacity
-    darkest, lightest = int(brightness.min()), int(brightness.max())
-    inside: Bools = brightness > ((darkest + lightest) / 2 if lightest > darkest else 127)
-    return inside
-
-
-def _box(numbers: dict[str, float]) -> Rect:
-    if all(column in numbers for column in _BOX):
-        return numbers["left"], numbers["top"], numbers["width"], numbers["height"]
-    if all(column in numbers for column in _CORNERS):
-        x0, y0, x1, y1 = (numbers[column] for column in _CORNERS)
-        return x0, y0, x1 - x0, y1 - y0
-    raise GazegraphError(
-        "the ROI has no place. Give left, top, width and height, or x0, y0, x1 and y1, in pixels."
-    )
-
-
-def _points(text: str) -> list[tuple[float, float]]:
-    """Read corners such as `0 0; 10 0; 5 8` or `(0, 0), (10, 0), (5, 8)`."""
-    pairs = [pair.split() for pair in text.strip("; ").split(";")]
-    if all(len(pair) == 2 and not pair[0].endswith(",") for pair in pairs):
-        text = text.replace(",", ".")  # spaces and semicolons leave commas only the decimals
-    try:
-        values = [float(value) for value in re.findall(r"[^\s,;()\[\]]+", text)]
-    except ValueError:
-        values = []
-    if len(values) < 6 or len(values) % 2:
-        raise GazegraphError('a polygon needs 3 or more corners under "points": 0 0; 10 0; 5 8.')
-    return list(zip(values[::2], values[1::2], strict=True))
+def _check_courses(path: Path, rows: Sequence[_Row]) -> None:
+    """Refuse bad keyframes and doubled rows now, and not in the trial that they are for."""
+    groups = defaultdict(list)
+    for row in rows:
+        groups[name_parts(row.image), row.stimulus, frozenset(row.where.items())].append(row)
+    for group in groups.values():
+        _tracks(path, group, Stimulus(rect=(0, 0, 1, 1)), "")

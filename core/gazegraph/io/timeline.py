@@ -2,12 +2,24 @@
 
 import math
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
 
 from gazegraph._utils.arrays import Floats
-from gazegraph.inputs import Fixation, Input, Restart, Samples, Timed, TrialEnd, TrialStart
+from gazegraph.geometry import Stimulus
+from gazegraph.inputs import (
+    Fixation,
+    Input,
+    Restart,
+    Samples,
+    StimulusOff,
+    StimulusOn,
+    Timed,
+    TrialEnd,
+    TrialStart,
+)
 from gazegraph.io.recording import Recording, interleave
 
 JITTER_S = 0.05
@@ -125,7 +137,7 @@ def on_axes(
     for at in range(len(edges_s) - 1):
         timed: list[Timed] = []
         for trial in trials[own[at] : own[at + 1]]:
-            timed += [trial.start, TrialEnd(trial.end_s, trial.start.slot)]
+            timed += [trial.start, *trial.markers, TrialEnd(trial.end_s, trial.start.slot)]
         if timed:
             inputs += [Restart()] if inputs else []
             inputs += in_order(
@@ -148,3 +160,23 @@ def joined(parts: Sequence[Samples]) -> Samples:
 def after_s(time_s: Floats) -> float:
     """Return the end of the last sample, which even a lone one has to lie before."""
     return float(time_s[-1]) + (interval_s(time_s[-1000:]) or 1e-3)
+
+
+def showing(start: TrialStart, shown: Sequence[tuple[Stimulus, float, float]]) -> Trial:
+    """Return the one trial that shows these images, each from an onset to an offset.
+
+    It lasts from the first to the last. Several are named image_1, image_2 and so on.
+    """
+    start_s, end_s = min(own[1] for own in shown), max(own[2] for own in shown)
+    if len(shown) == 1:
+        return Trial(replace(start, time_s=start_s, stimulus=shown[0][0]), end_s)
+    first: list[Stimulus] = []
+    changes: list[StimulusOn | StimulusOff] = []
+    names: dict[Stimulus, str] = {}
+    for image, onset_s, offset_s in shown:
+        named = replace(image, name=names.setdefault(image, f"image_{len(names) + 1}"))
+        first += [named] * (onset_s == start_s)
+        changes += [StimulusOn(onset_s, named, start.slot)] * (onset_s > start_s)
+        changes += [StimulusOff(offset_s, named.name, start.slot)] * (offset_s < end_s)
+    start = replace(start, time_s=start_s, stimulus=Stimulus(), stimuli=tuple(first))
+    return Trial(start, end_s, markers=changes)

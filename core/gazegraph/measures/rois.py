@@ -1,24 +1,22 @@
 """A row for each image, ROI, transition and detection, pooled over the observers."""
 
-from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import astuple
-from itertools import pairwise
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from gazegraph.events import RoiId
+from gazegraph.measures.defined import DefinedSums
 from gazegraph.measures.summary import VERDICT
 from gazegraph.pipeline.scene import Scene
-from gazegraph.pipeline.viewing import Viewing
 from gazegraph.rois.transitions import interaction, transition_probability
 
 BOX = ["x0", "y0", "x1", "y1"]
 
 
-def roi_rows(scenes: dict[str, Scene]) -> pd.DataFrame:
+def roi_rows(scenes: dict[str, Scene], defined: Mapping[str, DefinedSums]) -> pd.DataFrame:
     columns = [
         "image",
         "roi",
@@ -31,46 +29,35 @@ def roi_rows(scenes: dict[str, Scene]) -> pd.DataFrame:
         "kind",
         "label",
     ]
-    rows = [(image, *row) for image, scene in scenes.items() for row in _rois(scene)]
+    rows = []
+    for image in sorted({*scenes, *defined}):
+        rows += [(image, *row) for row in _discovered(scenes[image])] if image in scenes else []
+        rows += [(image, *row) for row in _defined(defined[image])] if image in defined else []
     return pd.DataFrame(rows, columns=columns).round({"dwell_ms": 3})
 
 
-def _rois(scene: Scene) -> Iterator[tuple[Any, ...]]:
+def _discovered(scene: Scene) -> Iterator[tuple[Any, ...]]:
     for roi in scene.pool.rois:
         label = scene.labels.get(roi.id, "")
         yield *roi[:8], 1000 * roi.dwell_s, roi.bias_weight, "discovered", label
-    regions = {name: r for viewing in scene.viewings for name, r in viewing.all_regions.items()}
-    fixations = [f for viewing in scene.viewings for f in viewing.fixations] if regions else []
-    total_s = sum(f.duration_s for f in fixations if f.roi is not None or f.regions)
-    for name, region in regions.items():
-        dwells_s = [f.duration_s for f in fixations if name in f.regions]
-        x0, y0, x1, y1 = region.box
-        dwell = len(dwells_s), 1000 * sum(dwells_s), sum(dwells_s) / (total_s or 1)
+
+
+def _defined(sums: DefinedSums) -> Iterator[tuple[Any, ...]]:
+    for name, region in sums.regions.items():
+        (x0, y0, x1, y1), (fixations, dwell_s) = region.box, sums.dwell[name]
+        dwell = fixations, 1000 * dwell_s, dwell_s / (sums.total_s or 1)
         yield name, (x0 + x1) / 2, (y0 + y1) / 2, *region.box, *dwell, "defined", ""
 
 
-def defined_transitions(viewings: list[Viewing]) -> Counter[tuple[str, str]]:
-    """Count the moves straight from one defined ROI to another, each fixation in its smallest."""
-    return Counter(
-        (a.regions[0], b.regions[0])
-        for viewing in viewings
-        if viewing.all_regions
-        for a, b in pairwise(viewing.fixations)
-        if b.linked and a.regions and b.regions and a.regions[0] != b.regions[0]
-    )
-
-
-def transition_rows(scenes: dict[str, Scene]) -> pd.DataFrame:
-    rows = [
-        (image, *row, kind)
-        for image, scene in scenes.items()
-        for kind, counted in (
-            ("discovered", scene.pool.transitions),
-            ("defined", defined_transitions(scene.viewings)),
-        )
-        if counted
-        for row in _transitions(counted)
-    ]
+def transition_rows(scenes: dict[str, Scene], defined: Mapping[str, DefinedSums]) -> pd.DataFrame:
+    rows = []
+    for image in sorted({*scenes, *defined}):
+        kinds: dict[str, dict[Any, int]] = {}
+        kinds |= {"discovered": scenes[image].pool.transitions} if image in scenes else {}
+        kinds |= defined[image].transitions if image in defined else {}
+        rows += [
+            (image, *row, kind) for kind, own in kinds.items() if own for row in _transitions(own)
+        ]
     columns = ["image", "source", "target", "count", "probability", "interaction", "kind"]
     return pd.DataFrame(rows, columns=columns)
 
@@ -91,7 +78,11 @@ def image_rows(scenes: dict[str, Scene]) -> pd.DataFrame:
     rows = []
     for image, scene in scenes.items():
         observers = len({viewing.observer for viewing in scene.viewings})
-        row = {"image": image, "observers": observers, "trials": len(scene.viewings)}
+        row = {
+            "image": image,
+            "observers": observers,
+            "trials": len({v.trial for v in scene.viewings}),
+        }
         row |= {"rois": len(scene.pool.rois), "transitions": sum(scene.pool.transitions.values())}
         if scene.verdict is not None:
             row |= {name: getattr(scene.verdict, name) for name in VERDICT}

@@ -5,37 +5,40 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from gazegraph.measures.summary import viewing_summary
-from gazegraph.pipeline.viewing import Viewing
+from gazegraph.measures.summary import trial_summary
+from gazegraph.pipeline.defined_rois import Hit
+from gazegraph.pipeline.trial import Trial
 
 
 def trial_rows(
-    viewings: list[Viewing], fixations: pd.DataFrame, saccades: pd.DataFrame
+    trials: list[Trial], hits: list[list[Hit]], fixations: pd.DataFrame, saccades: pd.DataFrame
 ) -> pd.DataFrame:
-    rows = pd.DataFrame([viewing_summary(viewing, viewing.verdict) for viewing in viewings])
+    rows = pd.DataFrame(
+        trial_summary(trial, own, trial.picture.verdict if trial.picture else None)
+        for trial, own in zip(trials, hits, strict=True)
+    )
     rows.insert(0, "key", rows.index)
     amplitudes = saccades.groupby("key")["amplitude_deg"]
-    moves = saccades.dropna(subset=["source", "target"])
+    # Each picture counts its ROIs from 1.
+    rois = fixations["roi"] + fixations["view"] * (1 + fixations["roi"].fillna(0).max())
+    steps = fixations[["key"]].assign(source=rois.shift(), target=rois)
+    moves = steps[(fixations["index"] > 0) & ~fixations["after_gap"]].dropna()
     moves = moves[moves["source"] != moves["target"]]
-    looks = fixations[fixations["on_image"]]
+    looks = steps[fixations["on_image"]]
 
     def counted(values: "pd.Series[Any]") -> "pd.Series[Any]":
         return values.reindex(rows.index, fill_value=0)
 
-    rows = rows.assign(
-        rois=counted(looks.groupby("key")["roi"].nunique()),
+    return rows.assign(
+        rois=counted(looks.groupby("key")["target"].nunique()),
         transitions=counted(moves.groupby("key").size()),
-        stationary_entropy_bits=_entropy_bits(looks, ["key"], "roi"),
+        stationary_entropy_bits=_entropy_bits(looks, ["key"], "target"),
         transition_entropy_bits=_entropy_bits(moves, ["key", "source"], "target"),
         saccades=counted(amplitudes.size()),
         mean_saccade_amplitude_deg=amplitudes.mean(),
         scanpath_length_deg=counted(amplitudes.sum()),
-        onsets_known=[viewing.onsets_known for viewing in viewings],
-        recording=[viewing.source for viewing in viewings],
+        onsets_known=[trial.onsets_known for trial in trials],
     ).astype({"p_action": float})
-    variables = pd.DataFrame([viewing.variables for viewing in viewings], index=rows.index)
-    taken = {*rows.columns, "observer", "trial", "image"}
-    return rows.join(variables.rename(columns=lambda n: f"{n}_variable" if n in taken else n))
 
 
 def _entropy_bits(rows: pd.DataFrame, given: list[str], outcome: str) -> "pd.Series[float]":

@@ -15,20 +15,23 @@ from gazegraph.inputs import (
     Finding,
     Fixation,
     GazeCheck,
-    ImageMove,
     Input,
     Mark,
-    RegionChange,
     Restart,
     Samples,
+    ScreenChange,
+    Screenshot,
     Silence,
     TrialEnd,
     TrialStart,
 )
-from gazegraph.pipeline.quality import Gap, fixation_quality, sample_quality
+from gazegraph.pipeline.open_trial import OpenTrial
+from gazegraph.pipeline.quality import Gap
 from gazegraph.pipeline.roi_events import RoiEvents
 from gazegraph.pipeline.routing import Router
 from gazegraph.pipeline.schedule import Recheck, Schedule
+from gazegraph.pipeline.trial import Trial
+from gazegraph.pipeline.trial_fixations import TrialFixations
 from gazegraph.pipeline.viewing import Viewing
 from gazegraph.rois.graph import RoiGraph, StoredGraph
 from gazegraph.settings import Settings
@@ -37,6 +40,8 @@ HOLE_S = 0.1
 """No sample for this long at a trial's edge is a gap."""
 DOUBT_S = 0.04
 """How far the detector's knowledge of a fixation may trail the newest sample."""
+ROIS_EVERY_S = 1 / 60
+"""How often a live run looks again at ROIs that glide, or come and go by the clock."""
 SACCADE_S = 0.2
 """With the longest blink, the most that can lie between two ready-made fixations in a row."""
 
@@ -58,8 +63,12 @@ class Pipeline:
         *,
         pools: dict[str, StoredGraph] | None = None,
         tables_only: bool = False,
+        first_trial: int = 1,
     ) -> None:
-        """`tables_only` saves the time of the pools, and of the events about fixations."""
+        """`tables_only` saves the time of the pools, and of the events about fixations.
+
+        Trials that have no name count from `first_trial`.
+        """
         self.screen, self.settings = screen, settings or Settings()
         self._px_per_degree = screen.require_px_per_degree()
         self.pools = {
@@ -68,10 +77,12 @@ class Pipeline:
         }
         self._tables_only = tables_only
         self._trials = Router()
-        self.viewings, self.open = self._trials.viewings, self._trials.open
+        self.trials, self.viewings = self._trials.trials, self._trials.viewings
+        """Every trial so far, and every picture's viewing."""
+        self._next_trial = first_trial
         self.shift_px = (0.0, 0.0)
         self._checks: list[GazeCheck] = []
-        self._totals_at_start: dict[str, Totals] = {}
+        self._totals_at_start = Totals()
         self._new_axis()
 
     def _new_axis(self) -> None:
@@ -80,13 +91,18 @@ class Pipeline:
         self._first_s = math.inf
         self._schedule = Schedule()
         self._detector: FixationDetector | None = None
-        self._silent = False
+        self._silent = self._reminded = False
         self._trials.forget()
 
     @property
     def gap(self) -> str | None:
         """Why there is no gaze now: lost, no_data or frozen."""
         return self._trials.gap.cause if self._trials.gap else None
+
+    @property
+    def open(self) -> OpenTrial | None:
+        """The trial under way."""
+        return self._trials.open
 
     def push(self, item: Input) -> list[Event]:
         """Take one input, and return the events that it made known."""
@@ -146,9 +162,8 @@ class Pipeline:
         """Account for a hole that the detector cannot know of."""
         gap, silent, self._silent = self._trials.gap, self._silent, False
         if before_s == -math.inf:
-            for viewing in self.open.values():
-                if now_s - viewing.start_s >= HOLE_S:
-                    viewing.add_gap(Gap(viewing.start_s, now_s, "no_data"))
+            if self.open is not None and now_s - self.open.trial.start_s >= HOLE_S:
+                self.open.trial.add_gap(Gap(self.open.trial.start_s, now_s, "no_data"))
         elif silent and gap and gap.cause == "no_data" and not found:
             self._trials.gap_end(gap._replace(offset_s=gap.onset_s), now_s)  # only a delay
 
@@ -184,7 +199,9 @@ class Pipeline:
             trials.unlink(known_s)
             return
         if self.shift_px != (0.0, 0.0):
-            seen = seen._replace(x=seen.x + self.shift_px[0], y=seen.y + self.shift_px[1])
+            dx, dy = self.shift_px
+            path = tuple((time_s, x + dx, y + dy) for time_s, x, y in seen.path)
+            seen = seen._replace(x=seen.x + dx, y=seen.y + dy, path=path)
         if trials.under_way is not None and trials.under_way.onset_s != seen.onset_s:
             trials.fixation_cancel(known_s)
         if trials.under_way is None:
@@ -213,11 +230,11 @@ class Pipeline:
     def _end_axis(self) -> None:
         while self._schedule.next_s < math.inf:
             self._apply_due(self._schedule.next_s, max(self._schedule.next_s, self.clock_s))
-        for slot, viewing in tuple(self.open.items()):
+        if self.open is not None:
             # One sample's time past the last, so that the last lies inside the trial.
             last_s = self.clock_s + (self._sample_s if self._detector else 0.0)
-            end_s = max(last_s, viewing.start_s)
-            self._close(slot, end_s, end_s)
+            end_s = max(last_s, self.open.trial.start_s)
+            self._close(self.open, end_s, end_s)
         for found in self._detector.interrupt() if self._detector else ():
             self._take(found)
         self._trials.fixation_cancel(self.clock_s)
@@ -231,22 +248,49 @@ class Pipeline:
     def _apply_due(self, until_s: float, known_s: float) -> None:
         trials = self._trials
         while self._schedule.next_s <= until_s:
-            marker = self._schedule.pop()
+            marker, opened = self._schedule.pop(), self.open
             if isinstance(marker, TrialStart):
                 self._start(marker, known_s)
-            elif isinstance(marker, TrialEnd):
-                self._close(marker.slot, marker.time_s, known_s)
             elif isinstance(marker, Mark):
                 trials.mark(marker, known_s)
-            elif isinstance(marker, RegionChange):
-                trials.change_region(marker, known_s)
-            elif isinstance(marker, ImageMove):
-                if marker.slot in self.open:
-                    self.open[marker.slot].stimulus = marker.stimulus
             elif isinstance(marker, Fault):
                 self._fault(marker, known_s)
-            elif (held := self._held()) is not None:
-                trials.admit(held, held.offset_s, known_s)
+            elif isinstance(marker, Screenshot):
+                trials.screenshot(marker)
+            elif opened is None:
+                continue
+            elif isinstance(marker, Recheck):
+                self._recheck(opened, marker, known_s)
+            elif marker.slot in opened.slots:
+                self._change(opened, marker, known_s)
+
+    def _change(self, opened: OpenTrial, marker: TrialEnd | ScreenChange, known_s: float) -> None:
+        if not isinstance(marker, TrialEnd):
+            opened.change(marker, known_s)
+        elif len(opened.slots) > 1:
+            opened.leave(marker.slot, marker.time_s, known_s)
+            self._assess(opened.trial, marker.time_s)
+        else:
+            self._close(opened, marker.time_s, known_s)
+            return
+        self._rois_changed(opened, marker.time_s, known_s)
+
+    def _recheck(self, opened: OpenTrial, reminder: Recheck, known_s: float) -> None:
+        if reminder.of_rois:
+            self._reminded = False
+            self._rois_changed(opened, reminder.time_s, known_s)
+        elif (held := self._held()) is not None:
+            self._trials.admit(held, held.offset_s, known_s)
+
+    def _rois_changed(self, opened: OpenTrial, time_s: float, known_s: float) -> None:
+        if opened.events is None:
+            return
+        held = self._held() if opened.fixations.fixating else None
+        at = held and (held.path[-1][1:] if held.path else (held.x, held.y))
+        opened.events.rois_changed(time_s, at, known_s)
+        if time_s < opened.trial.rois.changes_until_s and not self._reminded:
+            self._reminded = True
+            self._schedule.add(Recheck(time_s + ROIS_EVERY_S, of_rois=True))
 
     def _fault(self, fault: Fault, known_s: float) -> None:
         self._trials.fault(fault, known_s)
@@ -266,40 +310,57 @@ class Pipeline:
     def _start(self, marker: TrialStart, known_s: float) -> None:
         if marker.time_s == -math.inf:
             marker = replace(marker, time_s=min(self._first_s, self._schedule.next_s, known_s))
-        viewing = Viewing(len(self.viewings) + 1, marker, self._px_per_degree, self.settings)
-        if not self._tables_only:
-            viewing.narrator = RoiEvents(viewing.number, viewing.fixations, self._trials.out)
-            fresh = RoiGraph(viewing.graph.px_per_degree, self.settings, viewing.graph.size)
-            viewing.pool = self.pools.setdefault(marker.stimulus.image, fresh)
+        if self.open is not None and self.open.trial.implied:
+            self._close(self.open, max(marker.time_s, self.clock_s), known_s)
+        if (opened := self.open) is not None:
+            opened.join(marker, known_s)
+        else:
+            opened = self._open(marker, known_s)
+        self._rois_changed(opened, marker.time_s, known_s)
+
+    def _open(self, marker: TrialStart, known_s: float) -> OpenTrial:
+        name = marker.trial or str(self._next_trial)
+        trial = Trial(len(self.trials), name, marker, self.screen, self.settings)
+        self._next_trial += not trial.implied
+        events = None if self._tables_only else RoiEvents(trial, self._trials.out)
+        opened = OpenTrial(TrialFixations(trial, events), self._register)
+        opened.join(marker, known_s)
         for check in self._checks:
             if check.time_s <= marker.time_s:
-                viewing.accuracy_deg = check.accuracy_deg
-        self._totals_at_start[marker.slot] = self._totals(marker.time_s)
-        self._trials.start(viewing, known_s)
+                trial.accuracy_deg = check.accuracy_deg
+        self._totals_at_start = self._totals(marker.time_s)
+        self._trials.start(opened, known_s)
         if self._trials.under_way is not None:
             # The eye may have left already; only the next samples can tell.
             self._schedule.add(Recheck(max(marker.time_s + self._slack_s, self.clock_s)))
+        return opened
 
-    def _close(self, slot: str, end_s: float, known_s: float) -> None:
-        trials, viewing = self._trials, self.open[slot]
-        end_s = max(end_s, viewing.start_s)
+    def _register(self, viewing: Viewing) -> None:
+        self.viewings.append(viewing)
+        viewing.number = len(self.viewings)
+        if not self._tables_only:
+            viewing.pool = RoiGraph(viewing.graph.px_per_degree, self.settings, viewing.graph.size)
+            if image := viewing.stimulus.image:  # a screen with no name may show anything
+                viewing.pool = self.pools.setdefault(image, viewing.pool)
+
+    def _close(self, opened: OpenTrial, end_s: float, known_s: float) -> None:
+        trials, trial, fixations = self._trials, opened.trial, opened.fixations
+        end_s = max(end_s, trial.start_s)
         if (held := self._held()) is not None:
             trials.admit(held, held.offset_s, known_s)
-            if viewing.fixating:
+            if fixations.fixating:
                 cut = end_s - held.offset_s <= self._slack_s
-                viewing.end(held._replace(offset_s=end_s) if cut else held, cut, known_s)
+                fixations.end(held._replace(offset_s=end_s) if cut else held, cut, known_s)
         if trials.gap is not None:
-            viewing.add_gap(trials.gap)
+            trial.add_gap(trials.gap)
         elif self._detector is not None and end_s - self.clock_s >= HOLE_S:
-            viewing.add_gap(Gap(self.clock_s, end_s, "no_data"))
-        viewing.close(end_s, known_s)
-        self._assess(viewing)
-        viewing.closed = True
-        del self.open[slot]
-        lasted_s, image = end_s - viewing.start_s, viewing.stimulus.image or None
-        trials.out.append(
-            Event("trial_end", end_s, known_s, viewing.number, duration_s=lasted_s, text=image)
-        )
+            trial.add_gap(Gap(self.clock_s, end_s, "no_data"))
+        fixations.close(end_s, known_s)
+        trial.close(end_s)
+        self._assess(trial, end_s)
+        lasted_s = end_s - trial.start_s
+        trials.tell("trial_end", end_s, known_s, duration_s=lasted_s, text=trial.image or None)
+        trial.closed, trials.open = True, None
 
     def _totals(self, time_s: float) -> Totals:
         """Return the detector's counts, with the samples absent so far from a hole under way."""
@@ -315,22 +376,17 @@ class Pipeline:
             return 0
         return round((offset_s - onset_s) / self._sample_s) - 1
 
-    def _assess(self, viewing: Viewing) -> None:
-        duration_s, before = viewing.end_s - viewing.start_s, self._totals_at_start[viewing.slot]
-        if self._detector is None:
-            viewing.quality = fixation_quality(len(viewing.fixations), duration_s, viewing.gaps)
-            return
-        now = self._totals(viewing.end_s)
-        totals = Totals._make(a - b for a, b in zip(now, before, strict=True))
-        early = self._absent(viewing.start_s, min(self._first_s, viewing.end_s))
-        totals = totals._replace(missing=totals.missing + early)
-        viewing.quality = sample_quality(
-            totals, duration_s, viewing.gaps, bool(self.screen.size_px)
-        )
-        seen = {gap.cause for gap in viewing.gaps} & {"no_data", "frozen"}
-        seen |= {name for name in ("out_of_order", "repeated") if getattr(totals, name)}
-        viewing.faults += sorted(seen.difference(viewing.faults))
+    def _assess(self, trial: Trial, until_s: float) -> None:
+        totals = None
+        if self._detector is not None:
+            now, before = self._totals(until_s), self._totals_at_start
+            totals = Totals._make(a - b for a, b in zip(now, before, strict=True))
+            early = self._absent(trial.start_s, min(self._first_s, until_s))
+            totals = totals._replace(missing=totals.missing + early)
+        trial.assess(totals, until_s)
 
 
 def _as_fixation(found: Detected) -> Fixation:
-    return Fixation(found.onset_s, found.offset_s, found.x, found.y, found.pupil)
+    return Fixation(
+        found.onset_s, found.offset_s, found.x, found.y, found.pupil, found.pursuit, found.path
+    )

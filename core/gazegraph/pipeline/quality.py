@@ -62,13 +62,10 @@ def longest_gap_s(gaps: list[Gap]) -> float:
     return max((gap.offset_s - gap.onset_s for gap in gaps), default=0.0)
 
 
-def concerns(
-    quality: Quality, fixations: int, on_image: int, accuracy_deg: float | None
-) -> list[str]:
-    """Return the reasons to call a trial poor."""
+def concerns(quality: Quality, fixations: int, accuracy_deg: float | None) -> list[str]:
+    """Return the reasons to call a trial poor. Where gaze went is a result, and never one."""
     checks = {
         "no fixations": fixations == 0,
-        "no gaze on the image": fixations > 0 and on_image == 0,
         "much gaze lost": quality.lost_fraction > POOR_LOST_FRACTION,
         "noisy": quality.precision_rms_deg > POOR_PRECISION_DEG,
         "much gaze off screen": quality.off_screen_fraction > POOR_OFF_SCREEN_FRACTION,

@@ -1,11 +1,15 @@
 """An image with all its viewings, and the ROIs pooled over them."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 
 from gazegraph.images import Picture
 from gazegraph.inputs import Detection, Verdict
+from gazegraph.pipeline.trial import Trial
 from gazegraph.pipeline.viewing import Viewing
 from gazegraph.rois.graph import RoiGraph
+from gazegraph.rois.regions import Region
+from gazegraph.rois.tracks import Track
 
 
 @dataclass
@@ -14,6 +18,8 @@ class Scene:
     picture: Picture | None
     pool: RoiGraph
     viewings: list[Viewing]
+    trials: list[Trial] = field(default_factory=list)
+    """That of each viewing, with the defined ROIs that this study gives it."""
     verdict: Verdict | None = None
     detections: tuple[Detection, ...] = ()
     labels: dict[int, str] = field(default_factory=dict)
@@ -26,3 +32,20 @@ class Scene:
     @property
     def px_per_degree(self) -> tuple[float, float]:
         return self.pool.px_per_degree
+
+    def define(self, regions: Iterable[Region]) -> None:
+        """Give every viewing these ROIs, in place of any of their names that it has."""
+        tracks = tuple(map(Track.still, regions))
+        for viewing, trial in zip(self.viewings, self.trials, strict=True):
+            trial.rois.add(viewing, tracks)
+
+    @property
+    def regions(self) -> dict[str, Region]:
+        """The defined ROIs, each as it first lay."""
+        regions: dict[str, Region] = {}
+        for viewing, trial in zip(self.viewings, self.trials, strict=True):
+            on = (viewing, None) if trial.picture else (viewing,)
+            if any(key.viewing in on and key.name not in regions for key in trial.rois.since_s()):
+                own = trial.rois.regions(None, viewing)
+                regions = {key.name: r for key, r in own if key.viewing in on} | regions
+        return regions

@@ -1,7 +1,6 @@
 """Markers waiting for gaze to reach their time, with doubled and missing ones mended."""
 
 import heapq
-import itertools
 import math
 from dataclasses import dataclass, replace
 
@@ -16,6 +15,8 @@ class Recheck:
     """A reminder to see whether the fixation under way has lasted into a new trial."""
 
     time_s: float
+    of_rois: bool = False
+    """The reminder is to see instead which ROIs lie under it, while they change by themselves."""
 
 
 class Schedule:
@@ -23,12 +24,13 @@ class Schedule:
         self.next_s = math.inf
         """When the next marker is due."""
         self._heap: list[tuple[float, int, Timed | Recheck]] = []
-        self._order = itertools.count()
+        self._added = 0
         self._last: dict[str, TrialStart | TrialEnd] = {}
 
     def add(self, marker: Timed | Recheck) -> None:
         for item in self._mended(marker) if isinstance(marker, TrialStart | TrialEnd) else [marker]:
-            heapq.heappush(self._heap, (item.time_s, next(self._order), item))
+            self._added += 1
+            heapq.heappush(self._heap, (item.time_s, self._added, item))
         self.next_s = self._heap[0][0]
 
     def pop(self) -> Timed | Recheck:

@@ -5,12 +5,14 @@ from pathlib import Path
 
 from PIL import Image
 
+from gazegraph.drawing.screen import ScreenPicture
 from gazegraph.images import Picture
 
+Shown = Picture | ScreenPicture
 WEB = Path(__file__).with_name("web")
 
 
-def jpeg(picture: Picture, longest_px: int, quality: int) -> bytes:
+def jpeg(picture: Shown, longest_px: int, quality: int) -> bytes:
     """Return the picture as it was seen, whatever its format, and without the file's metadata."""
     image = Image.fromarray(picture.load())
     image.thumbnail((longest_px, longest_px), Image.Resampling.HAMMING)

@@ -21,16 +21,16 @@ def _either(values: Iterable[object]) -> str:
 
 
 def paragraph(study: Study, predicted: bool) -> str:
-    used = list(dict.fromkeys(viewing.settings for viewing in study.viewings))
+    used = list(dict.fromkeys(trial.settings for trial in study.all_trials))
     degrees = sorted({entry["screen"]["px_per_degree"] for entry in study.recordings.values()})
     if len(degrees) > 2:
         geometry = f", at {degrees[0]:.4g} to {degrees[-1]:.4g} screen pixels a degree"
     else:
         geometry = f", at {_either(degrees)} screen pixels a degree" if degrees else ""
     detected = sum(
-        v.quality.samples > 0 and v.settings.fixations == "detect" for v in study.viewings
+        v.quality.samples > 0 and v.settings.fixations == "detect" for v in study.all_trials
     )
-    given, sentences = len(study.viewings) - detected, []
+    given, sentences = len(study.all_trials) - detected, []
     sentences.append(f"Gaze was analysed with gazegraph {__version__}{geometry}.")
     if detected:
         sentences.append(
@@ -54,16 +54,20 @@ def paragraph(study: Study, predicted: bool) -> str:
         f"off the screen, RMS precision worse than {quality.POOR_PRECISION_DEG:g}°, or accuracy "
         f"worse than {quality.POOR_ACCURACY_DEG:g}°. Flagged trials were not excluded.",
     ]
-    if any(viewing.all_regions for viewing in study.viewings):
+    if any(trial.rois for trial in study.all_trials):
         sentences.append(
             "A fixation counted towards each defined ROI that held it, and towards the smallest of "
             "them for transitions."
         )
-    if models := [scene.verdict.model for scene in study.scenes.values() if scene.verdict]:
+    if models := [
+        scene.verdict.model
+        for scene in study.scenes.values()
+        if scene.verdict and scene.verdict.model != "none"
+    ]:
         sentences.append(f'Action verdicts came from the model "{_either(models)}".')
     if predicted:
         sentences.append(
             "Predicted scanpaths are the likeliest under an LSPI model (Jiang et al., 2016), on "
-            "semantic cue maps where an image had been prepared, and otherwise on its pixels."
+            + ("DINOv2's cue maps." if models else "the images' pixels.")
         )
     return " ".join(sentences)

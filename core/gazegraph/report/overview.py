@@ -5,28 +5,25 @@ from contextlib import suppress
 from gazegraph.drawing import layers
 from gazegraph.drawing.shapes import Box, Shape
 from gazegraph.errors import GazegraphError
-from gazegraph.geometry import Size
 from gazegraph.pipeline.scene import Scene
 from gazegraph.pipeline.viewing import Viewing
-from gazegraph.study.study import Study
 
 MOST_DOTS, MOST_NUMBERED = 1200, 60
 """More fixations than this would hide the image."""
 
 
 class Overview:
-    def __init__(self, scene: Scene, screen_px: Size | None = None) -> None:
-        """`screen_px` frames the trials that have no image."""
+    def __init__(self, scene: Scene) -> None:
         self.scene = scene
         self.graph = scene.pool.snapshot()
         size = scene.size
         with suppress(GazegraphError):  # whoever draws the picture says that it is damaged
-            size = size or (scene.picture.size if scene.picture else screen_px)
+            size = size or (scene.picture.size if scene.picture else scene.trials[0].screen.size_px)
         self.box: Box = layers.frame(size, self.graph.points, scene.px_per_degree[0])
 
     def roi_graph(self) -> list[Shape]:
         scene, graph, box = self.scene, self.graph, self.box
-        regions = {name: r for viewing in scene.viewings for name, r in viewing.all_regions.items()}
+        regions = scene.regions
         return [
             *layers.detections(scene.detections, box),
             *layers.regions(list(regions.values())),
@@ -59,9 +56,3 @@ class Overview:
     def _cut_short(self, viewings: list[Viewing], most: int) -> list[Shape]:
         cut = any(len(viewing.fixations) > most for viewing in viewings)
         return [layers.footnote(f"The first {most} fixations of a trial", self.box)] if cut else []
-
-
-def screen_px(study: Study, scene: Scene) -> Size | None:
-    """Return the size of the screen on which an image was first seen, if that is known."""
-    recording = study.recordings.get(scene.viewings[0].path)
-    return recording["screen"]["size_px"] if recording else None

@@ -17,16 +17,17 @@ from gazegraph import __version__
 from gazegraph._utils.files import replacing
 from gazegraph.drawing import layers, panels
 from gazegraph.errors import GazegraphError
-from gazegraph.measures.rois import defined_transitions
+from gazegraph.measures.defined import DefinedSums
 from gazegraph.pipeline.scene import Scene
-from gazegraph.report import methods, summaries
-from gazegraph.report.assets import WEB, jpeg
-from gazegraph.report.overview import Overview, screen_px
+from gazegraph.report import methods, screens, summaries
+from gazegraph.report.assets import WEB, Shown, jpeg
+from gazegraph.report.overview import Overview
 from gazegraph.report.prediction import predicted_path
 from gazegraph.study.study import Study
 
 OFFERED_VIEWINGS = 200
 """For each image, how many viewings can be chosen to see their paths alone."""
+DRAWN_SCREENS = 200
 PREDICTED_UNASKED = 100
 """Beyond this many images, their paths would double a wait that is already felt."""
 
@@ -40,8 +41,9 @@ def write_report(
     """
     if predicted is None:
         predicted = len(study.scenes) <= PREDICTED_UNASKED
+    groups = screens.screens(study)
     # A large study gets smaller pictures, so that its report can still be sent to someone.
-    longest_px = round(min(max(11_000 / math.sqrt(len(study.scenes)), 480), 1200))
+    longest_px = round(min(max(11_000 / math.sqrt(len(study.scenes) + len(groups)), 480), 1200))
     drawn = Parallel(n_jobs=jobs, require="sharedmem")(
         delayed(_figures)(study, scene, longest_px, predicted) for scene in study.scenes.values()
     )
@@ -57,6 +59,8 @@ def write_report(
             rois=summaries.rois_by_image(study),
             listed_rois=summaries.LISTED_ROIS,
             images=list(zip(study.scenes.values(), drawn, strict=True)),
+            screens=[_screen(study, keys, longest_px) for keys in groups[:DRAWN_SCREENS]],
+            undrawn_screens=max(len(groups) - DRAWN_SCREENS, 0),
             methods=methods.paragraph(study, any(image["predicted"] for image in drawn)),
             script=script,
             script_hash=base64.b64encode(hashlib.sha256(script.encode()).digest()).decode(),
@@ -68,16 +72,26 @@ def write_report(
     return path
 
 
+def _embedded(picture: Shown, longest_px: int) -> str:
+    return f"data:image/jpeg;base64,{base64.b64encode(jpeg(picture, longest_px, 70)).decode()}"
+
+
+def _screen(study: Study, keys: list[int], longest_px: int) -> dict[str, Any]:
+    picture = _embedded(screens.picture(study, study.all_trials[keys[0]]), longest_px)
+    return screens.figures(study, keys, OFFERED_VIEWINGS) | {"picture": picture}
+
+
 def _figures(study: Study, scene: Scene, longest_px: int, predicted: bool) -> dict[str, Any]:
     picture, model, notes = None, [], []
     try:
         if scene.picture is not None:
-            content = base64.b64encode(jpeg(scene.picture, longest_px, 70)).decode()
-            picture = f"data:image/jpeg;base64,{content}"
+            picture = _embedded(scene.picture, longest_px)
             model = layers.predicted(predicted_path(scene)) if predicted else []
+        elif scene.size is None and scene.trials[0].screenshot:
+            picture = _embedded(screens.picture(study, scene.trials[0]), longest_px)
     except GazegraphError as error:  # the gaze is worth showing even so
         notes.append(str(error))
-    overview = Overview(scene, screen_px(study, scene))
+    overview = Overview(scene)
     return {
         "box": overview.box,
         "backdrop": layers.BACKDROP,
@@ -86,12 +100,17 @@ def _figures(study: Study, scene: Scene, longest_px: int, predicted: bool) -> di
         "heat": overview.heat_map(),
         "paths": overview.scanpaths(),
         "viewings": [
-            [f"{viewing.observer} · trial {viewing.trial}".lstrip(" ·"), overview.scanpath(viewing)]
+            [
+                f"{viewing.observer} · trial {viewing.trial.name}".lstrip(" ·"),
+                overview.scanpath(viewing),
+            ]
             for viewing in scene.viewings[:OFFERED_VIEWINGS]
         ],
         "predicted": model,
         "matrix": panels.graph_matrix(overview.graph, scene.labels),
-        "defined_matrix": panels.defined_matrix(defined_transitions(scene.viewings)),
+        "defined_matrix": panels.defined_matrix(
+            study.defined.get(scene.image, DefinedSums()).transitions["defined"]
+        ),
         "verdict": panels.verdict(scene.verdict, "all observers"),
         "notes": notes,
     }

@@ -51,7 +51,9 @@ def by_image(study: Study) -> dict[str, Row]:
     """Return the means over each image's trials."""
     means = ["fixations", "mean_saccade_amplitude_deg", "scanpath_length_deg"]
     means += ["stationary_entropy_bits", "transition_entropy_bits"]
-    groups = study.trials.groupby("image")
+    shown = [(key, v.stimulus.image) for key, t in enumerate(study.all_trials) for v in t.viewings]
+    keys, images = zip(*dict.fromkeys(shown), strict=True)
+    groups = study.trials.take(list(keys)).assign(image=list(images)).groupby("image")
     counts = groups.agg(
         trials=("poor", "size"), poor=("poor", "sum"), observers=("observer", "nunique")
     )
@@ -63,7 +65,8 @@ def by_image(study: Study) -> dict[str, Row]:
 
 def rois_by_image(study: Study) -> dict[str, list[Row]]:
     """Return each image's defined ROIs and then the discovered ones, the most dwelt on first."""
-    visits = study.visits.assign(seen=study.visits["fixations"] > 0)
+    visits = study.visits[study.visits["kind"] != "stimulus"]
+    visits = visits.assign(seen=visits["fixations"] > 0)
     means = visits.groupby(["image", "roi"], sort=False).agg(
         seen=("seen", "mean"),
         mean_dwell_ms=("dwell_ms", "mean"),
@@ -74,7 +77,6 @@ def rois_by_image(study: Study) -> dict[str, list[Row]]:
     for row in study.rois.sort_values(["kind", "dwell_ms"], ascending=[True, False]).to_dict(
         "records"
     ):
-        rows[row["image"]].append(
-            row | measured[row["image"], row["roi"]] | chip(row["roi"], row["label"])
-        )
+        if (own := measured.get((row["image"], row["roi"]))) is not None:
+            rows[row["image"]].append(row | own | chip(row["roi"], row["label"]))
     return rows

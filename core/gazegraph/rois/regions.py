@@ -1,17 +1,30 @@
-"""ROIs that the experimenter defines, in image pixels."""
+"""ROIs that the experimenter defines, in pixels from the top left."""
 
 import math
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Literal
+from typing import Literal, get_args
 
 import numpy as np
 
-from gazegraph._utils.arrays import Bools
+from gazegraph._utils.arrays import Bools, Floats
 from gazegraph.errors import GazegraphError
+from gazegraph.geometry import IDENTITY, Affine, Point, Stimulus, mapped
 
-Point = tuple[float, float]
+Shape = Literal["rectangle", "ellipse", "polygon", "mask"]
+_SHAPES: tuple[Shape, ...] = get_args(Shape)
+RECTANGLE, ELLIPSE, POLYGON, MASK = range(4)
+SHAPE, AREA, COUNT, BOX, DATA = 0, 1, 2, 3, 7
+"""The places in `Region.packed`. `DATA` has `COUNT` numbers: corners, or a mask's runs."""
+
+
+def check_name(name: str, what: str = "an ROI") -> None:
+    if not name.strip() or name.strip().isdecimal():
+        raise GazegraphError(
+            f'{what} is named "{name}". Numbers are for discovered ROIs, '
+            "so put a letter in its name."
+        )
 
 
 @dataclass(frozen=True)
@@ -19,7 +32,7 @@ class Region:
     """A named shape. Make one with `rectangle`, `ellipse`, `polygon`, `grid` or `mask`."""
 
     name: str
-    shape: Literal["rectangle", "ellipse", "polygon", "mask"]
+    shape: Shape
     points: tuple[Point, ...]
     """A polygon's corners. For the other shapes, the top left and bottom right of the box."""
     runs: tuple[int, ...] = ()
@@ -27,11 +40,7 @@ class Region:
 
     def __post_init__(self) -> None:
         finite = all(math.isfinite(value) for point in self.points for value in point)
-        if not self.name.strip() or self.name.strip().isdecimal():
-            raise GazegraphError(
-                f'an ROI is named "{self.name}". Numbers are for discovered ROIs, so put a letter '
-                "in its name."
-            )
+        check_name(self.name)
         if not (self.points and finite and self.area > 0):
             raise GazegraphError(f'the ROI "{self.name}" has no area. Check its size or corners.')
 
@@ -60,22 +69,67 @@ class Region:
         lengths = np.diff([0, *self.runs, (x1 - x0) * (y1 - y0)])
         return np.repeat(np.arange(len(lengths)) % 2 == 1, lengths).reshape(y1 - y0, x1 - x0)
 
+    @cached_property
+    def packed(self) -> Floats:
+        """The shape as numbers, for the compiled test."""
+        data = np.ravel(self.points) if self.shape == "polygon" else self.runs
+        return np.array([_SHAPES.index(self.shape), self.area, len(data), *self.box, *data], float)
+
+    @classmethod
+    def unpacked(cls, name: str, numbers: Floats) -> "Region":
+        """Return the region whose packed numbers these begin with."""
+        shape, data = _SHAPES[int(numbers[SHAPE])], numbers[DATA : DATA + int(numbers[COUNT])]
+        corners = data if shape == "polygon" else numbers[BOX:DATA]
+        points = tuple((x, y) for x, y in corners.reshape(-1, 2).tolist())
+        return cls(name, shape, points, tuple(map(int, data)) if shape == "mask" else ())
+
     def contains(self, x: float, y: float) -> bool:
         """Say whether a point is inside. Left and top edges are; right and bottom ones are not."""
+        from gazegraph.rois.hits import inside
+
+        return inside(self.packed, 0, 0, 0.0, float(x), float(y))
+
+    def towards(self, later: "Region", share: float) -> "Region":
+        """Return it with each corner `share` of the way to that of a shape of the same kind."""
+        points = np.add(self.points, share * np.subtract(later.points, self.points))
+        return replace(self, points=tuple((x, y) for x, y in points.tolist()))
+
+    def mapped(self, affine: Affine) -> "Region | None":
+        """Return it in other pixels, for drawing. None if nothing is left of it there."""
+        if tuple(affine) == IDENTITY:
+            return self
+        a, b, c, d, e, f = affine
+        if not (math.isfinite(c + f) and abs(a * e - b * d) > 1e-12):
+            return None
         x0, y0, x1, y1 = self.box
-        if not (x0 <= x < x1 and y0 <= y < y1):
-            return False
-        if self.shape == "ellipse":
-            return math.hypot((2 * x - x0 - x1) / (x1 - x0), (2 * y - y0 - y1) / (y1 - y0)) <= 1
         if self.shape == "mask":
-            return bool(self.pixels[int(y - y0), int(x - x0)])
-        if self.shape == "polygon":
-            crossings = sum(
-                (ay > y) != (by > y) and x < ax + (y - ay) * (bx - ax) / (by - ay)
-                for (ax, ay), (bx, by) in self._edges
-            )
-            return crossings % 2 == 1
-        return True
+            return self._mask_mapped(affine)
+        if self.shape != "polygon" and abs(b) + abs(d) < 1e-9:
+            (x0, x1), (y0, y1) = sorted((a * x0 + c, a * x1 + c)), sorted((e * y0 + f, e * y1 + f))
+            return replace(self, points=((x0, y0), (x1, y1)))
+        corners = (
+            self.points if self.shape == "polygon" else [(x0, y0), (x1, y0), (x1, y1), (x0, y1)]
+        )
+        if self.shape == "ellipse":
+            ring = (1 + 1j + np.exp(2j * np.pi * np.arange(48) / 48)) / 2
+            corners = [(x0 + p.real * (x1 - x0), y0 + p.imag * (y1 - y0)) for p in ring.tolist()]
+        return polygon(self.name, (mapped(affine, x, y) for x, y in corners))
+
+    def _mask_mapped(self, affine: Affine) -> "Region | None":
+        import cv2
+
+        x0, y0, x1, y1 = self.box
+        xs, ys = mapped(affine, np.array([x0, x1, x1, x0]), np.array([y0, y0, y1, y1]))
+        left, top, (a, b, _, d, e, _) = math.floor(xs.min()), math.floor(ys.min()), affine
+        size = math.ceil(xs.max()) - left, math.ceil(ys.max()) - top
+        # OpenCV counts from the middle of a pixel.
+        x, y = mapped(affine, x0 + 0.5, y0 + 0.5)
+        matrix = np.array([[a, b, x - left - 0.5], [d, e, y - top - 0.5]])
+        inside = cv2.warpAffine(self.pixels.astype(np.uint8), matrix, size, flags=cv2.INTER_NEAREST)
+        if not inside.any():
+            return None
+        region = mask(self.name, inside > 0)
+        return replace(region, points=tuple((x + left, y + top) for x, y in region.points))
 
 
 def _corners(name: str, left: float, top: float, width: float, height: float) -> tuple[Point, ...]:
@@ -126,7 +180,9 @@ def mask(name: str, inside: Bools) -> Region:
     return Region(name, "mask", _corners(name, x0, y0, x1 - x0, y1 - y0), tuple(runs.tolist()))
 
 
-def regions_at(regions: Iterable[Region], x: float, y: float) -> tuple[str, ...]:
-    """Return the names of all regions that hold a point, the smallest first."""
-    hits = [region for region in regions if region.contains(x, y)]
-    return tuple(region.name for region in sorted(hits, key=lambda region: region.area))
+def outline_of(stimulus: Stimulus) -> Region:
+    """Return a stimulus of known size as an ROI, in its own pixels."""
+    assert stimulus.extent is not None
+    if stimulus.outline:
+        return polygon("stimulus", stimulus.outline)
+    return rectangle("stimulus", 0, 0, *stimulus.extent)

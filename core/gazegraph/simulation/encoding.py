@@ -62,7 +62,7 @@ class Encoder:
     def rows(self, piece: Piece) -> Iterator[Rows]:
         """Give the piece's rows in the order in which they are due."""
         profile = self._profile
-        table = np.array(piece.fixations, float).reshape(-1, 5)
+        table = np.array([own[:5] for own in piece.fixations], float).reshape(-1, 5)
         table[:, 4] = self._fixations + 1 + np.arange(len(table))
         self._fixations += len(table)
         if not profile.gaze and profile.shape != "state":

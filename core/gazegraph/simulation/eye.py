@@ -7,7 +7,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from gazegraph.inputs import Fixation, Mark, Samples, TrialEnd, TrialStart
+from gazegraph.inputs import Fixation, Samples
+from gazegraph.io.markers import Spoken
 
 Point = tuple[float, float]
 Look = tuple[float, float, float]
@@ -26,7 +27,7 @@ class Piece(NamedTuple):
     end_s: float
     samples: Samples | None
     fixations: Sequence[Fixation] = ()
-    markers: Sequence[TrialStart | TrialEnd | Mark] = ()
+    markers: Sequence[Spoken] = ()
 
 
 @dataclass
@@ -55,7 +56,9 @@ class Eye:
         first, stop = (math.ceil(edge_s * self.rate_hz - 1e-6) for edge_s in (start_s, end_s))
         time_s = np.arange(first, stop) / self.rate_hz
         nowhere = [Fixation(edge_s, edge_s, math.nan, math.nan) for edge_s in (-1e12, 1e12)]
-        onset_s, offset_s, *places, _ = np.array([nowhere[0], *fixations, nowhere[1]]).T
+        onset_s, offset_s, *places = np.array(
+            [f[:4] for f in (nowhere[0], *fixations, nowhere[1])]
+        ).T
         at = np.searchsorted(onset_s, time_s + 1e-9, "right") - 1
         between_s = onset_s[at + 1] - offset_s[at]
         share = np.clip((time_s - offset_s[at]) / np.maximum(between_s, 1e-9), 0, 1)

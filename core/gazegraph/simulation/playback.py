@@ -6,7 +6,8 @@ from dataclasses import replace
 
 from gazegraph.fixations import FixationDetector
 from gazegraph.geometry import Screen
-from gazegraph.inputs import Fixation, Input, Mark, Restart, Samples, TrialEnd, TrialStart
+from gazegraph.inputs import Fixation, Input, Restart, Samples, TrialEnd, TrialStart
+from gazegraph.io.markers import Spoken
 from gazegraph.io.recording import Recording
 from gazegraph.io.timeline import interval_s
 from gazegraph.settings import Settings
@@ -29,7 +30,7 @@ def _gathered(items: list[Input], observer: str) -> Piece | None:
         end_s = fixations[-1].offset_s
     else:
         end_s = float(samples.time_s.max()) + (interval_s(samples.time_s) or 1e-3)
-    markers: list[TrialStart | TrialEnd | Mark] = []
+    markers: list[Spoken] = []
     open_slots: set[str] = set()
     for item in items:
         if isinstance(item, TrialStart):
@@ -40,7 +41,7 @@ def _gathered(items: list[Input], observer: str) -> Piece | None:
             open_slots.add(item.slot)
         elif isinstance(item, TrialEnd):
             open_slots.discard(item.slot)
-        if isinstance(item, TrialStart | TrialEnd | Mark):
+        if isinstance(item, Spoken):
             markers.append(item)
             end_s = max(end_s, item.time_s)
     markers += [TrialEnd(end_s, slot) for slot in sorted(open_slots)]

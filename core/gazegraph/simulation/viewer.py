@@ -3,13 +3,22 @@
 import itertools
 import json
 import math
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import replace
 
 import numpy as np
 
 from gazegraph.geometry import Rect, Screen, Stimulus
-from gazegraph.inputs import Fixation, Mark, Message, Samples, TrialEnd, TrialStart
+from gazegraph.inputs import (
+    Fixation,
+    Mark,
+    Message,
+    Samples,
+    StimulusOff,
+    StimulusOn,
+    TrialEnd,
+    TrialStart,
+)
 from gazegraph.simulation.eye import Eye, Look, Piece, Point
 from gazegraph.simulation.paths import Paths, key
 from gazegraph.simulation.playback import completed, moved
@@ -22,7 +31,7 @@ REACTION_S = 0.2
 def viewings(stretches: Iterable[Piece]) -> Iterator[tuple[TrialStart, Piece]]:
     """Cut recorded stretches into their trials."""
     for piece in stretches:
-        edges = [marker for marker in piece.markers if not isinstance(marker, Mark)]
+        edges = [marker for marker in piece.markers if isinstance(marker, TrialStart | TrialEnd)]
         for at, start in enumerate(edges):
             if not isinstance(start, TrialStart):
                 continue
@@ -71,7 +80,10 @@ class Viewer:
         paths: Paths | None = None,
         recorded: Iterable[tuple[TrialStart, Piece]] = (),
         rate_hz: float | None = None,
+        shares: Mapping[str, float] | None = None,
     ) -> None:
+        """`shares` are those of the fixations that go to named stimuli. Others share the rest."""
+        self._shares = shares or {}
         self._screen, self._profile, self._eye, self._rate_hz = screen, profile, eye, rate_hz
         self._paths = {image: itertools.cycle(found) for image, found in (paths or {}).items()}
         self._recorded: dict[str, list[tuple[TrialStart, Piece]]] = {}
@@ -80,7 +92,9 @@ class Viewer:
         self._at = self._centre
         self._looks: Iterator[Look] = self._wander((0, 0, *screen.require_size_px()))
         self._replay: Piece | None = None
-        self._slot: str | None = None
+        self._shown: dict[tuple[str, str], Stimulus] = {}
+        """By slot and name."""
+        self._observer = ""
 
     @property
     def _centre(self) -> Point:
@@ -95,13 +109,21 @@ class Viewer:
 
     def hear(self, message: Message) -> bool:
         """Take a marker, and tell whether it changes where the viewer will look."""
-        if isinstance(message, TrialStart) and self._slot in (None, message.slot):
-            self._view(message)
-        elif isinstance(message, TrialEnd) and self._slot in (None, message.slot):
-            self._rest(self._centre)
+        if isinstance(message, TrialStart | TrialEnd):
+            self._shown = {own: s for own, s in self._shown.items() if own[0] != message.slot}
+            if isinstance(message, TrialStart):
+                self._shown |= {(message.slot, s.name): s for s in message.shown}
+                self._observer = message.observer
+            self._view()
+        elif isinstance(message, StimulusOn):
+            self._shown[message.slot, message.stimulus.name] = message.stimulus
+            self._view()
+        elif isinstance(message, StimulusOff):
+            self._shown.pop((message.slot, message.name), None)
+            self._view()
         elif isinstance(message, Mark) and (target := _target(message)):
             self._rest(target)
-        elif isinstance(message, Mark) and self._slot is None:
+        elif isinstance(message, Mark) and not self._shown:
             self._rest(self._centre)
         else:
             return False
@@ -126,27 +148,50 @@ class Viewer:
         return Piece(end_s, self._eye.samples(fixations, start_s, end_s), fixations[1:])
 
     def _rest(self, point: Point) -> None:
-        self._looks, self._replay, self._slot = itertools.repeat((*point, 0.3)), None, None
+        self._looks, self._replay, self._shown = itertools.repeat((*point, 0.3)), None, {}
 
-    def _view(self, start: TrialStart) -> None:
-        stimulus, self._slot, self._replay = start.stimulus, start.slot, None
+    def _view(self) -> None:
+        placed = {name or slot: s for (slot, name), s in self._shown.items() if s.rect}
+        pictures = {name: s for name, s in placed.items() if s.is_picture or name in self._shares}
+        stimuli = pictures or placed or {n: s for (_, n), s in list(self._shown.items())[:1]}
+        if not self._shown:
+            self._rest(self._centre)
+        elif len(stimuli) > 1:
+            self._replay = None
+            self._looks = itertools.chain([(*self._at, REACTION_S)], self._among(stimuli))
+        else:
+            self._view_one(*stimuli.values())
+
+    def _among(self, stimuli: Mapping[str, Stimulus]) -> Iterator[Look]:
+        """Give each fixation to one of several stimuli, by chance."""
+        given = {name: self._shares[name] for name in stimuli if name in self._shares}
+        rest = max(1 - sum(given.values()), 1e-9) / max(len(stimuli) - len(given), 1)
+        weights = np.array([given.get(name, rest) for name in stimuli]) + 1e-12
+        looks = list(map(self._looks_at, stimuli.values()))
+        while True:
+            yield next(looks[self._eye.rng.choice(len(looks), p=weights / weights.sum())])
+
+    def _view_one(self, stimulus: Stimulus) -> None:
+        self._replay = None
         if stimulus.rect is None:
             size = stimulus.size or self._screen.require_size_px()
             stimulus = replace(stimulus, rect=(0, 0, *size))
         if queue := self._recorded.get(key(stimulus.image)) or self._recorded.get(""):
-            own = (at for at, (then, _) in enumerate(queue) if then.observer == start.observer)
+            own = (at for at, (then, _) in enumerate(queue) if then.observer == self._observer)
             queue.append(queue.pop(next(own, 0)))
             self._replay = _shown_again(queue[-1][1], queue[-1][0].stimulus, stimulus)
             # Any gaze after the recording's end would add fixations that nobody made.
             self._looks = itertools.repeat((math.nan, math.nan, 0.3))
-            return
+        else:
+            self._looks = itertools.chain([(*self._at, REACTION_S)], self._looks_at(stimulus))
+
+    def _looks_at(self, stimulus: Stimulus) -> Iterator[Look]:
         width, height = stimulus.extent or (1, 1)
         looks = self._wander((0, 0, width, height))
         if paths := self._paths.get(key(stimulus.image)):
             shares = itertools.chain.from_iterable(paths)
             looks = ((x * width, y * height, duration_s) for x, y, duration_s in shares)
-        on_screen = ((*stimulus.to_screen(x, y), duration_s) for x, y, duration_s in looks)
-        self._looks = itertools.chain([(*self._at, REACTION_S)], on_screen)
+        return ((*stimulus.to_screen(x, y), duration_s) for x, y, duration_s in looks)
 
     def _duration_s(self) -> float:
         return float(np.clip(self._eye.rng.lognormal(math.log(0.24), 0.3), 0.12, 0.6))

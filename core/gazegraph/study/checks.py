@@ -4,8 +4,9 @@ from collections.abc import Iterator
 
 from gazegraph.errors import GazegraphError
 from gazegraph.images import ImageFolder
+from gazegraph.images.names import UNKNOWN_SCREEN
 from gazegraph.pipeline.scene import Scene
-from gazegraph.pipeline.viewing import Viewing
+from gazegraph.pipeline.trial import Trial
 
 
 def image_doubts(scenes: dict[str, Scene], images: ImageFolder | None) -> Iterator[str]:
@@ -13,7 +14,7 @@ def image_doubts(scenes: dict[str, Scene], images: ImageFolder | None) -> Iterat
     absent, askew = [], []
     for name, scene in scenes.items():
         if scene.picture is None:
-            absent += [name] if name and images else []
+            absent += [name] if name and images and not name.startswith(UNKNOWN_SCREEN) else []
             continue
         try:
             width, height = scene.picture.size
@@ -21,8 +22,9 @@ def image_doubts(scenes: dict[str, Scene], images: ImageFolder | None) -> Iterat
             scene.picture = None
             yield str(error)
             continue
-        fixations = sum(len(viewing.fixations) for viewing in scene.viewings)
-        if 2 * scene.pool.handles < fixations:
+        alone = [viewing for viewing in scene.viewings if len(viewing.trial.stimuli) == 1]
+        fixations = sum(len(viewing.fixations) for viewing in alone)
+        if 2 * sum(viewing.graph.handles for viewing in alone) < fixations:
             askew.append(f'"{name}" ({width}x{height})')
     if images and absent:
         yield f'"{images.root}" lacks {len(absent)} of the images, such as "{absent[0]}".'
@@ -33,14 +35,14 @@ def image_doubts(scenes: dict[str, Scene], images: ImageFolder | None) -> Iterat
         )
 
 
-def copy_doubts(viewings: list[Viewing]) -> Iterator[str]:
+def copy_doubts(trials: list[Trial]) -> Iterator[str]:
     """Name the pairs of files that hold the very same trials."""
     first_in: dict[object, str] = {}
     pairs: dict[tuple[str, str], None] = {}
-    for viewing in viewings:
-        ends = [(f.onset_s, f.x, f.y) for f in viewing.fixations[:1] + viewing.fixations[-1:]]
-        other = first_in.setdefault((viewing.stimulus.image, *ends), viewing.source)
-        if len(viewing.fixations) > 2 and other != viewing.source:
-            pairs[other, viewing.source] = None
+    for trial in trials:
+        ends = [(f.onset_s, f.x, f.y) for f in trial.fixations[:1] + trial.fixations[-1:]]
+        other = first_in.setdefault((trial.image, *ends), trial.source)
+        if len(trial.fixations) > 2 and other != trial.source:
+            pairs[other, trial.source] = None
     for one, other in pairs:
         yield f'"{one}" and "{other}" hold the same gaze, which is counted twice. Is one a copy?'

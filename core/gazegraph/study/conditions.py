@@ -1,27 +1,23 @@
 """Joining the experimenter's table of conditions to the trials."""
 
-import re
 from collections import defaultdict
 from pathlib import Path
 from unicodedata import normalize
 
 import pandas as pd
 
+from gazegraph._utils.spelling import loosely
+from gazegraph._utils.wording import trials_listed
 from gazegraph.errors import GazegraphError
 from gazegraph.images.names import image_stem, same_image
+from gazegraph.pipeline.trial import Trial, joined
 
 KEYS = ("observer", "trial", "image")
 
 
-def _folded(name: str) -> str:
-    """Return a name without what typing or a spreadsheet changes, as `7` or `7.0` for `007`."""
-    number = re.fullmatch(r"0*(\d+)(?:[.,]0+)?", name)
-    return number[1] if number else name.casefold()
-
-
 def _spellings(ours: set[str], theirs: set[str], are_images: bool) -> dict[str, str]:
     """Return the table's spelling of each of our names that it has in just one other."""
-    loose = image_stem if are_images else _folded
+    loose = image_stem if are_images else loosely
     spare = defaultdict(list)
     for name in theirs - ours:
         spare[loose(name)].append(name)
@@ -39,8 +35,8 @@ def _with_points(cells: "pd.Series[str]") -> "pd.Series[str]":
     return cells.str.replace(",", ".") if numeric else cells
 
 
-def conditions_of(trials: pd.DataFrame, path: Path) -> tuple[pd.DataFrame, int]:
-    """Return the table's other columns for each row of `trials`, and how many rows have none."""
+def conditions_of(trials: pd.DataFrame, path: Path) -> pd.DataFrame:
+    """Return the table's other columns for each row of `trials`. NaN is no match."""
     from gazegraph.io.tabular.cells import read_header
     from gazegraph.io.tabular.table import read_table
 
@@ -61,8 +57,7 @@ def conditions_of(trials: pd.DataFrame, path: Path) -> tuple[pd.DataFrame, int]:
             f'"{path}" has two rows for {twice}. Keep one, or add a column that tells them apart '
             "(observer, trial or image)."
         )
-    unmatched = int((~ours.isin(theirs)).sum())
-    if unmatched == len(ours):
+    if not ours.isin(theirs).any():
         raise GazegraphError(
             f'no row of "{path}" matches a trial. Write its {" and ".join(keys)} as the data has '
             f"them, such as {', '.join(map(str, trials[keys].iloc[0]))}."
@@ -70,4 +65,34 @@ def conditions_of(trials: pd.DataFrame, path: Path) -> tuple[pd.DataFrame, int]:
     values = table.drop(columns=keys)
     if read_header(path, lambda found: keys[0] in found).separator != ",":
         values = values.apply(_with_points)
-    return values.set_axis(theirs).reindex(ours).set_axis(trials.index), unmatched
+    return values.set_axis(theirs).reindex(ours).set_axis(trials.index)
+
+
+def join_conditions(trials: list[Trial], path: Path) -> tuple[frozenset[str], list[str]]:
+    """Add the table's columns to the variables. Returns their names, and notes.
+
+    A row that names an image is about that picture. Its trial gets the values of all its pictures.
+    """
+    pictures = [(trial, v) for trial in trials for v in trial.viewings if trial.picture is None]
+    keys = [(t.observer, t.name, t.image) for t in trials]
+    keys += [(t.observer, t.name, viewing.stimulus.image) for t, viewing in pictures]
+    table = conditions_of(pd.DataFrame(keys, columns=list(KEYS)), path)
+    taken = {name for trial in trials for name in trial.variables}
+    table = table.rename(columns={name: f"{name}_condition" for name in taken})
+    found = [
+        {str(name): cell for name, cell in zip(table, row, strict=True) if isinstance(cell, str)}
+        for row in table.to_numpy().tolist()
+    ]
+    own: dict[Trial, list[dict[str, str]]] = defaultdict(list)
+    for (trial, viewing), values in zip(pictures, found[len(trials) :], strict=True):
+        viewing.variables |= values
+        own[trial] += [values] * bool(values)
+    unmatched = []
+    for trial, values in zip(trials, found, strict=False):
+        if rows := own[trial] or [values] * bool(values):
+            trial.variables |= {name: joined(row[name] for row in rows) for name in rows[0]}
+        else:
+            unmatched.append((trial.observer, trial.name))
+    note = f'{len(unmatched)} trials have no row in "{path}", and so no conditions'
+    notes = [f"{note} ({trials_listed(unmatched)})."] if unmatched and len(table.columns) else []
+    return frozenset(table.columns), notes

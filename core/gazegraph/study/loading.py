@@ -1,8 +1,6 @@
 """From files to a study: each recording through the pipeline, then the observers pooled."""
 
 import gc
-import re
-from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import asdict, fields, replace
@@ -16,11 +14,13 @@ from gazegraph.io import find_inputs, read
 from gazegraph.io.finding import telling_folders
 from gazegraph.io.options import ReadOptions
 from gazegraph.io.recording import Recording
+from gazegraph.io.regions import read_regions
 from gazegraph.io.source import stem
 from gazegraph.pipeline.pipeline import Pipeline
-from gazegraph.pipeline.viewing import Viewing
+from gazegraph.pipeline.trial import Trial
 from gazegraph.settings import Settings
 from gazegraph.study.checks import copy_doubts, image_doubts
+from gazegraph.study.naming import in_order, name_images, shared_trial_names
 from gazegraph.study.pooling import pool_scenes
 from gazegraph.study.study import Study
 
@@ -30,24 +30,26 @@ def settings_for(recording: Recording, options: ReadOptions, changes: dict[str, 
     return replace(recording.settings or Settings(fixations=options.fixations), **changes)
 
 
-def viewings_of(recording: Recording, settings: Settings) -> list[Viewing]:
+def trials_of(recording: Recording, settings: Settings) -> list[Trial]:
     """Return a recording's trials as their timestamps have them."""
-    pipeline = Pipeline(recording.screen, settings, tables_only=True)
+    first_trial = recording.first_trial or 1
+    pipeline = Pipeline(recording.screen, settings, tables_only=True, first_trial=first_trial)
     name, axis, done = Path(recording.source).name, 0, 0
     for item in recording.by_time():
         pipeline.push(item)
         if isinstance(item, Restart):
-            for viewing in pipeline.viewings[done:]:
-                viewing.observer = viewing.observer or recording.observer
-                viewing.source, viewing.path, viewing.axis = name, recording.source, axis
-                if settings != recording.settings:  # the live verdict was about other ROIs
-                    viewing.verdict = None
-            axis, done = axis + 1, len(pipeline.viewings)
-    return pipeline.viewings
+            for trial in pipeline.trials[done:]:
+                trial.observer = trial.observer or recording.observer
+                trial.source, trial.path, trial.axis = name, recording.source, axis
+                trial.named |= recording.first_trial is not None
+            axis, done = axis + 1, len(pipeline.trials)
+    for viewing in pipeline.viewings if settings != recording.settings else ():
+        viewing.verdict = None  # the live verdict was about other ROIs
+    return pipeline.trials
 
 
 class _Result(NamedTuple):
-    viewings: list[Viewing]
+    trials: list[Trial]
     described: dict[str, Any]
     notes: list[str]
 
@@ -58,15 +60,15 @@ def _process(path: Path, options: ReadOptions, changes: dict[str, Any]) -> _Resu
         with _collector_paused():
             recording = read(path, options)
             settings = settings_for(recording, options, changes)
-            viewings = viewings_of(recording, settings)
-        if not viewings:
+            trials = trials_of(recording, settings)
+        if not trials:
             raise GazegraphError("it holds no gaze. Check that the tracker was sending.")
     except GazegraphError as error:
         return str(error) if path.name in str(error) else f'"{path}": {error}'
     except Exception as error:  # one damaged file must not cost the user the others
         return f'"{path}" cannot be read ({type(error).__name__}: {error}). It may be damaged.'
     described = {"screen": asdict(recording.screen), "settings": asdict(settings)}
-    return _Result(viewings, described, recording.notes)
+    return _Result(trials, described, recording.notes)
 
 
 @contextmanager
@@ -87,11 +89,13 @@ def load_study(
     changes: dict[str, Any],
     jobs: int = 1,
     progress: Progress = no_progress,
+    conditions: Path | None = None,
 ) -> Study:
     """Read every input. Bad files go to `Study.failures`, unless none is good."""
     Settings(**changes)
     if jobs == 0:
         raise GazegraphError("--jobs is 0. Give 1 or more, or -1 for one on each core.")
+    rois = read_regions(read.rois, read.images) if read.rois else None
     notes: list[str] = []
     paths = find_inputs(inputs, read.columns, notes)
     if jobs == 1:
@@ -101,6 +105,7 @@ def load_study(
 
         run = Parallel(n_jobs=jobs, return_as="generator")
         outcomes = run(delayed(_process)(path, read, changes) for path in paths)
+    outcomes = _sharing_screenshots(outcomes)
     results = dict(zip(map(str, paths), progress(outcomes, "Reading", len(paths)), strict=True))
     good = {path: result for path, result in results.items() if isinstance(result, _Result)}
     failures = {path: result for path, result in results.items() if isinstance(result, str)}
@@ -108,39 +113,35 @@ def load_study(
         raise GazegraphError("\n".join(failures.values()))
     _name_by_folder(good)
     with _collector_paused():
-        viewings = _in_order([viewing for result in good.values() for viewing in result.viewings])
+        trials = in_order([trial for result in good.values() for trial in result.trials])
+        viewings = [viewing for trial in trials for viewing in trial.viewings]
+        renamed = [*name_images(viewings, read.images), *shared_trial_names(trials)]
         scenes = pool_scenes(viewings, read.images)
     options = {f.name: getattr(read, f.name) for f in fields(read)}
     options |= {"screen": asdict(read.screen), "images": read.images and read.images.root}
     described = {path: result.described for path, result in good.items()}
     notes += dict.fromkeys(note for result in good.values() for note in result.notes)
-    notes += [*image_doubts(scenes, read.images), *copy_doubts(viewings)]
-    return Study(viewings, scenes, described, options, failures, notes)
+    notes += [*image_doubts(scenes, read.images), *copy_doubts(trials), *renamed]
+    study = Study(trials, scenes, described, options, failures, notes, read.images)
+    if conditions is not None:
+        study.join_conditions(conditions)
+    return study if rois is None else study.applying(rois)
+
+
+def _sharing_screenshots(outcomes: Iterable[_Result | str]) -> Iterator[_Result | str]:
+    """Keep one copy of a screen that many trials show."""
+    known: dict[bytes, bytes] = {}
+    for outcome in outcomes:
+        for trial in outcome.trials if isinstance(outcome, _Result) else ():
+            if shot := trial.screenshot:
+                trial.screenshot = replace(shot, jpeg=known.setdefault(shot.jpeg, shot.jpeg))
+        yield outcome
 
 
 def _name_by_folder(results: dict[str, _Result]) -> None:
     """Tell s01/gaze.csv from s02/gaze.csv, whose names alone would make them one observer."""
     for path, folder in telling_folders(list(map(Path, results))).items():
-        for viewing in results[str(path)].viewings if folder else ():
-            viewing.source = folder + viewing.source
-            if viewing.observer == stem(path):
-                viewing.observer = folder + viewing.observer
-
-
-def _natural(text: str) -> list[tuple[int, str]]:
-    """Sort s2 before s10."""
-    return [(int(d or -1), d or rest) for d, rest in re.findall(r"([0-9]{1,30})|([^0-9]+)", text)]
-
-
-def _in_order(viewings: list[Viewing]) -> list[Viewing]:
-    """Number the trials that have no name, and sort by observer, trial and onset."""
-    natural = {name: _natural(name) for name in {viewing.observer for viewing in viewings}}
-    files = {
-        name: _natural(name.rpartition(".")[0]) for name in {viewing.source for viewing in viewings}
-    }
-    counts: Counter[str] = Counter()
-    for viewing in sorted(viewings, key=lambda v: files[v.source]):
-        counts[viewing.observer] += 1
-        viewing.trial = viewing.trial or str(counts[viewing.observer])
-    natural |= {name: _natural(name) for name in {viewing.trial for viewing in viewings}}
-    return sorted(viewings, key=lambda v: (natural[v.observer], natural[v.trial], v.start_s))
+        for trial in results[str(path)].trials if folder else ():
+            trial.source = folder + trial.source
+            if trial.observer == stem(path):
+                trial.observer = folder + trial.observer

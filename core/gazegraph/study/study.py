@@ -1,8 +1,10 @@
-"""A study's viewings, and the tables made from them."""
+"""A study's trials, and the tables made from them."""
 
 import json
+import os
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import asdict, dataclass, field
+from copy import copy
+from dataclasses import asdict, dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -11,18 +13,24 @@ import pandas as pd
 
 from gazegraph import __version__
 from gazegraph._utils.files import refuse_to_overwrite, replacing
-from gazegraph.errors import GazegraphError
+from gazegraph.errors import GazegraphError, in_python
+from gazegraph.images import ImageFolder
+from gazegraph.io.regions import RoiFile, read_regions
 from gazegraph.io.tabular.output import write_csv
+from gazegraph.measures.defined import DefinedSums, defined_sums
 from gazegraph.measures.fixations import fixation_rows, gap_rows, mark_rows, saccade_rows
 from gazegraph.measures.rois import detection_rows, image_rows, roi_rows, transition_rows
 from gazegraph.measures.trials import trial_rows
-from gazegraph.measures.visits import visit_rows
+from gazegraph.measures.visits import viewing_rows, visit_rows
+from gazegraph.pipeline.defined_rois import Hit
 from gazegraph.pipeline.scene import Scene
-from gazegraph.pipeline.viewing import Viewing
-from gazegraph.study.conditions import conditions_of
+from gazegraph.pipeline.trial import Trial
+from gazegraph.study.columns import TrialColumns
+from gazegraph.study.conditions import join_conditions
+from gazegraph.study.roi_file import add_rois
 
 TABLES = (
-    *("trials", "fixations", "saccades", "blinks", "gaps", "marks", "visits"),
+    *("trials", "viewings", "fixations", "saccades", "blinks", "gaps", "marks", "visits"),
     *("images", "rois", "transitions", "detections"),
 )
 
@@ -31,9 +39,10 @@ TABLES = (
 class Study:
     """Each name in `TABLES` is a pandas table, made when it is first read."""
 
-    viewings: list[Viewing]
+    all_trials: list[Trial]
     """By observer, trial and onset."""
     scenes: dict[str, Scene]
+    """Each image, with its viewings and pooled ROIs."""
     recordings: dict[str, dict[str, Any]] = field(default_factory=dict)
     """Each file's screen and settings."""
     options: dict[str, Any] = field(default_factory=dict)
@@ -42,27 +51,67 @@ class Study:
     """Each file that could not be read, with the reason."""
     notes: list[str] = field(default_factory=list)
     """What the user should know about the results."""
-    _conditions: pd.DataFrame | None = None
+    image_folder: ImageFolder | None = None
+    _roi_notes: list[str] = field(default_factory=list)
+    _conditions: frozenset[str] = frozenset()
 
     def __repr__(self) -> str:
-        return f"<Study: {len(self.viewings)} trials on {len(self.scenes)} images>"
+        return f"<Study: {len(self.all_trials)} trials on {len(self.scenes)} images>"
 
     def join_conditions(self, path: Path) -> None:
-        """Add a table's columns to every row that belongs to a trial."""
-        self._conditions, unmatched = conditions_of(self._names, path)
+        """Add a table's columns to the trials' variables. Call it before reading the tables."""
+        self._conditions, notes = join_conditions(self.all_trials, path)
         self.options["conditions"] = path
-        for name in TABLES:
-            vars(self).pop(name, None)
-        if unmatched:
-            self.notes.append(f'{unmatched} trials have no row in "{path}", and so no conditions.')
+        self.notes += notes
+
+    @in_python
+    def with_rois(self, rois: str | os.PathLike[str] | None) -> "Study":
+        """Return the study with the ROIs of this file, in place of those of the last one given.
+
+        ROIs that are in the recordings stay, unless the file has one of the same name. Nothing is
+        read or pooled again, and this study stays as it is.
+        """
+        return self.applying(None if rois is None else read_regions(Path(rois), self.image_folder))
+
+    def applying(self, rois: RoiFile | None) -> "Study":
+        copies = {trial: copy(trial) for trial in self.all_trials}
+        for trial in copies.values():
+            trial.rois = trial.rois.without_file()
+        notes = [] if rois is None else add_rois(list(copies.values()), rois)
+        return replace(
+            self,
+            all_trials=list(copies.values()),
+            scenes={
+                image: replace(scene, trials=[copies[trial] for trial in scene.trials])
+                for image, scene in self.scenes.items()
+            },
+            options=self.options | {"rois": rois and rois.path},
+            notes=[*(note for note in self.notes if note not in self._roi_notes), *notes],
+            _roi_notes=notes,
+        )
+
+    @cached_property
+    def hits(self) -> list[list[Hit]]:
+        """For each of `all_trials`, the stays of its fixations in its defined ROIs and stimuli."""
+        return [trial.hits() for trial in self.all_trials]
+
+    @cached_property
+    def defined(self) -> dict[str, DefinedSums]:
+        """The defined ROIs and stimuli, by image."""
+        return defined_sums(zip(self.all_trials, self.hits, strict=True))
 
     @cached_property
     def trials(self) -> pd.DataFrame:
-        return self._named(trial_rows(self.viewings, self._fixations, self._saccades))
+        rows = trial_rows(self.all_trials, self.hits, self._fixations, self._saccades)
+        return self._named(rows)
+
+    @cached_property
+    def viewings(self) -> pd.DataFrame:
+        return self._named(viewing_rows(self.all_trials, self.hits))
 
     @cached_property
     def fixations(self) -> pd.DataFrame:
-        return self._named(self._fixations)
+        return self._named(self._fixations, no_view="")
 
     @cached_property
     def saccades(self) -> pd.DataFrame:
@@ -74,18 +123,15 @@ class Study:
 
     @cached_property
     def gaps(self) -> pd.DataFrame:
-        return self._named(gap_rows(self.viewings))
+        return self._named(gap_rows(self.all_trials))
 
     @cached_property
     def marks(self) -> pd.DataFrame:
-        return self._named(mark_rows(self.viewings))
+        return self._named(mark_rows(self.all_trials))
 
     @cached_property
     def visits(self) -> pd.DataFrame:
-        rows = visit_rows(self._fixations, self.viewings, self.scenes)
-        labels = [self.scenes[viewing.stimulus.image].labels for viewing in self.viewings]
-        places = zip(rows["key"].tolist(), rows["roi"].tolist(), strict=True)
-        return self._named(rows.assign(label=[labels[key].get(roi, "") for key, roi in places]))
+        return self._named(visit_rows(self.all_trials, self.hits, self.scenes))
 
     @cached_property
     def images(self) -> pd.DataFrame:
@@ -93,11 +139,11 @@ class Study:
 
     @cached_property
     def rois(self) -> pd.DataFrame:
-        return roi_rows(self.scenes)
+        return roi_rows(self.scenes, self.defined)
 
     @cached_property
     def transitions(self) -> pd.DataFrame:
-        return transition_rows(self.scenes)
+        return transition_rows(self.scenes, self.defined)
 
     @cached_property
     def detections(self) -> pd.DataFrame:
@@ -124,7 +170,7 @@ class Study:
         folder = Path(folder)
         self.check_folder(folder)
         tables = {folder / f"{name}.csv": getattr(self, name) for name in TABLES}
-        described = {"gazegraph": __version__, "settings": asdict(self.viewings[0].settings)}
+        described = {"gazegraph": __version__, "settings": asdict(self.all_trials[0].settings)}
         for name in "options", "recordings", "failures", "notes":
             described[name] = getattr(self, name)
         with replacing(folder / "settings.json") as scratch:
@@ -134,25 +180,15 @@ class Study:
 
     @cached_property
     def _fixations(self) -> pd.DataFrame:
-        return fixation_rows(self.viewings)
+        return fixation_rows(self.all_trials, self.hits)
 
     @cached_property
     def _saccades(self) -> pd.DataFrame:
-        return saccade_rows(self._fixations, self.viewings)
+        return saccade_rows(self._fixations, self.all_trials)
 
     @cached_property
-    def _names(self) -> pd.DataFrame:
-        rows = [(v.observer, v.trial, v.stimulus.image) for v in self.viewings]
-        names = pd.DataFrame(rows, columns=["observer", "trial", "image"])
-        numbered = names["trial"].str.fullmatch("0|[1-9][0-9]{0,17}").all()
-        return names.astype({"trial": "int64"}) if numbered else names
+    def _columns(self) -> TrialColumns:
+        return TrialColumns(self.all_trials, self._conditions)
 
-    def _named(self, rows: pd.DataFrame) -> pd.DataFrame:
-        """Put the observer, trial and image in place of `key`, and the conditions at the end."""
-        key = rows["key"].to_numpy(dtype="int64")
-        names = self._names.take(key).reset_index(drop=True)
-        named = pd.concat([names, rows.drop(columns="key")], axis=1)
-        if self._conditions is None:
-            return named
-        conditions = self._conditions.rename(columns={name: f"{name}_condition" for name in named})
-        return named.join(conditions.take(key).reset_index(drop=True))
+    def _named(self, rows: pd.DataFrame, no_view: str | None = None) -> pd.DataFrame:
+        return self._columns.around(rows, no_view)

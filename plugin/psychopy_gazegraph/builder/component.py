@@ -7,6 +7,11 @@ from psychopy.experiment.components import BaseComponent
 
 from psychopy_gazegraph.builder import fields
 
+_STIMULI = ("Image", "Text", "Textbox", "Polygon", "Grating", "Button")
+_ALSO_LOCATED = ("RegionOfInterest", "Progress")
+_TIMED = ("Keyboard", "Mouse", "Sound", "Static", "Movie", "Dots", "Slider", "Form")
+"""What keeps a routine going that has no stimuli."""
+
 
 class GazeGraphComponent(BaseComponent):  # type: ignore[misc]
     categories: ClassVar = ["Eyetracking"]
@@ -14,14 +19,30 @@ class GazeGraphComponent(BaseComponent):  # type: ignore[misc]
     plugin = fields.PLUGIN
     iconFile = Path(__file__).parent / "icons" / "gazegraph.png"
     iconSVG = iconFile.with_suffix(".svg")
-    tooltip = "Gaze graph: record LSL gaze on an image, and find its regions of interest"
+    tooltip = "Gaze graph: record LSL gaze on a routine, and find its regions of interest"
 
     def __init__(self, exp: Any, parentName: str, name: str = "gaze") -> None:
         super().__init__(exp, parentName, name=name, startVal="0", syncScreenRefresh=True)
         self.type = "GazeGraph"
         own = {
             "image": fields.text(
-                "", "Image component", "Its name. Blank if the routine has only one.", "Basic"
+                "",
+                "Stimuli",
+                "Names of components, with commas. Blank is the whole routine.",
+                "Basic",
+            ),
+            "names": fields.text(
+                "",
+                "Their names in the tables",
+                "In the order of the stimuli, as in threat, neutral or $left_role, right_role. "
+                "Blank keeps the components' names.",
+                "Basic",
+            ),
+            "screenName": fields.text(
+                "",
+                "Screen name",
+                "For a screen with no image. Those of one name are pooled.",
+                "Basic",
             ),
             "shapes": fields.text(
                 "", "Components as ROIs", "Names of visual components, with commas.", "Basic"
@@ -48,28 +69,46 @@ class GazeGraphComponent(BaseComponent):  # type: ignore[misc]
             for param in ("endRoi", "lookTime")
         ]
 
-    def _named(self) -> tuple[str, list[str], str | None]:
-        """Return the image's name, the ROI components' names, and what is wrong with them."""
-        routine = [c for c in self.exp.routines[self.parentName] if not c.params["disabled"]]
-        images = [c.name for c in routine if c.type == "Image"]
-        image = str(self.params["image"].val).strip().lstrip("$") or "".join(images[:1])
-        shapes = str(self.params["shapes"].val).replace(",", " ").split()
-        where = f'"{self.name}" in the routine "{self.parentName}"'
-        if image not in images or (len(images) > 1 and not self.params["image"].val):
-            choices = f"Name one of: {', '.join(images)}." if images else "Add an Image component."
-            what = f'no Image component "{image}"' if image not in images else "several images"
-            return image, shapes, f"{where} finds {what}. {choices}"
-        for shape in set(shapes) - {c.name for c in routine if "pos" in c.params}:
-            return image, shapes, f'{where} finds no visual component "{shape}". Check the name.'
-        roi = str(self.params["endRoi"].val).strip() if self.params["endOnLook"] else ""
-        from_file = any(part.params["rois"].val for part in fields.elements(self.exp))
-        if roi and roi[0] != "$" and roi not in shapes and not from_file:
-            return image, shapes, f'{where} has no ROI "{roi}". Add it to "Components as ROIs".'
-        return image, shapes, None
+    def _listed(self, field: str) -> list[str]:
+        return str(self.params[field].val).strip().lstrip("$").replace(",", " ").split()
+
+    @property
+    def _routine(self) -> list[Any]:
+        return [c for c in self.exp.routines[self.parentName] if not c.params["disabled"]]
+
+    def _stimuli(self) -> list[str]:
+        """Return the components that were named or else the routine's own, its images first."""
+        visual = (
+            c for c in self._routine if c.type in _STIMULI and c.name not in self._listed("shapes")
+        )
+        return self._listed("image") or [
+            c.name for c in sorted(visual, key=lambda c: c.type != "Image")
+        ]
 
     @property
     def problem(self) -> str | None:
-        return self._named()[2]
+        where = f'"{self.name}" in the routine "{self.parentName}"'
+        stimuli, shapes = self._stimuli(), self._listed("shapes")
+        visual = [c.name for c in self._routine if "pos" in c.params]
+        for name in (name for name in stimuli + shapes if name not in visual):
+            choices = f"Name one of: {', '.join(visual)}." if visual else "It has none."
+            return f'{where} finds no visual component "{name}". {choices}'
+        for part in self._routine:
+            if part.name in stimuli + shapes and part.type not in (*_STIMULI, *_ALSO_LOCATED):
+                return f'{where} cannot locate "{part.name}". Cover it with a Polygon component.'
+        given = str(self.params["names"].val).strip()
+        from_loop = given.startswith("$")
+        names = [] if from_loop else [name.strip() for name in given.split(",") if name.strip()]
+        if len(names) > len(stimuli):
+            return f"{where} has more names than stimuli ({', '.join(stimuli)}). Give one for each."
+        names += stimuli[len(names) :] + shapes
+        for name in (name for name in names if names.count(name) > 1):
+            return f'{where} has two stimuli named "{name}". Give each its own name.'
+        roi = str(self.params["endRoi"].val).strip() if self.params["endOnLook"] else ""
+        from_file = any(part.params["rois"].val for part in fields.elements(self.exp))
+        if roi and roi[0] != "$" and roi not in names and not (from_file or from_loop):
+            return f'{where} has no ROI "{roi}". Add it to "Components as ROIs".'
+        return None
 
     def writeInitCode(self, buff: Any) -> None:
         fields.write_session(self.exp, buff)
@@ -80,13 +119,19 @@ class GazeGraphComponent(BaseComponent):  # type: ignore[misc]
         )
 
     def writeFrameCode(self, buff: Any) -> None:
-        image, shapes, problem = self._named()
-        if problem:
+        if self.problem:
             return
-        rois = ", ".join(f"{shape!r}: {shape}" for shape in shapes)
+        stimuli, rois = (
+            "{" + ", ".join(f"{name!r}: {name}" for name in own) + "}"
+            for own in (self._stimuli(), self._listed("shapes"))
+        )
+        given = [stimuli, rois, f"({self.params['names']})", str(self.params["screenName"])]
+        if not self._stimuli():
+            timed = (c.name for c in self._routine if c.type in _TIMED)
+            given.append(f"[{', '.join(timed)}]")
         look = f"{self.name}.looked({self.params['endRoi']}, {self.params['lookTime']})"
         blocks = [
-            (self.writeStartTestCode, f"{self.name}.start({image}, {{{rois}}})\n"),
+            (self.writeStartTestCode, f"{self.name}.start({', '.join(given)})\n"),
             (self.writeStopTestCode, f"{self.name}.stop()\n"),
         ]
         for write_test, code in blocks:

@@ -35,9 +35,7 @@ def command(
     """Turn recordings into tables and a report."""
     from gazegraph.classify.whole_study import FEW_IMAGES, understand_study
 
-    with opened_study(inputs, read, changes, jobs) as study:
-        if conditions is not None:
-            study.join_conditions(conditions)
+    with opened_study(inputs, read, changes, jobs, conditions=conditions) as study:
         study.check_folder(out)
         if scenes is None:
             scenes = report or detections_as_rois or len(study.scenes) <= FEW_IMAGES
@@ -50,4 +48,4 @@ def command(
 
             write_report(study, out, jobs=jobs, predicted=predicted)
         poor = int(study.trials["poor"].sum())
-        print(f'{len(study.viewings)} trials, {poor} of them poor. The results are in "{out}".')
+        print(f'{len(study.all_trials)} trials, {poor} of them poor. The results are in "{out}".')

@@ -22,5 +22,7 @@ def command(inputs: Inputs, read: ReadOptions, changes: dict[str, Any], serving:
         server = Server(Replay(study, read), address)
         for reason in study.failures.values():
             print(f"left out: {reason}", file=sys.stderr)
-        print(f"Replay of {len(study.viewings)} trials: {address.url}\nCtrl-C ends it.", flush=True)
+        print(
+            f"Replay of {len(study.all_trials)} trials: {address.url}\nCtrl-C ends it.", flush=True
+        )
         server.serve_pages(serving.open_browser)

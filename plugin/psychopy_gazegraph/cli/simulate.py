@@ -28,6 +28,12 @@ def command(
         bool, Option("--follow", help="Play INPUT's gaze on each image as an experiment shows it.")
     ] = False,
     mouse: Annotated[bool, Option("--mouse", help="Send the mouse pointer as gaze.")] = False,
+    prefer: Annotated[
+        list[str] | None,
+        Option(
+            metavar="NAME=SHARE", help="The synthetic viewer's share of fixations on a stimulus."
+        ),
+    ] = None,
     wait: Annotated[
         float, Option(metavar="S", help="How long INPUT waits for a consumer before it plays.")
     ] = 45.0,
@@ -41,6 +47,9 @@ def command(
         raise GazegraphError(
             "--mouse sends only the pointer. Leave out INPUT, --follow and --speed."
         )
+    if prefer and (inputs or mouse):
+        raise GazegraphError("--prefer is for the synthetic viewer. Leave out INPUT and --mouse.")
+    shares = dict(map(_share, prefer or ()))
     from psychopy_gazegraph.lsl.exits import heed_interrupts
     from psychopy_gazegraph.simulator.simulation import Simulation
 
@@ -52,4 +61,14 @@ def command(
         elif inputs and not follow:
             simulation.play(inputs, wait)
         else:
-            simulation.view(inputs or ())
+            simulation.view(inputs or (), shares)
+
+
+def _share(text: str) -> tuple[str, float]:
+    name, _, share = text.rpartition("=")
+    with suppress(ValueError):
+        if name.strip() and 0 <= (value := float(share.replace(",", "."))) <= 1:
+            return name.strip(), value
+    raise GazegraphError(
+        f'--prefer is "{text}". Give a name and a share of 0 to 1, as in threat=0.7.'
+    )

@@ -10,7 +10,6 @@ from rich.live import Live
 from rich.text import Text
 
 from gazegraph.errors import GazegraphError
-from gazegraph.io.xdf import WHOLE_RUN
 from psychopy_gazegraph.live.consumer import Consumer
 from psychopy_gazegraph.live.health import Status
 
@@ -20,9 +19,9 @@ _COLOURS = {Status.OK: "green", Status.LOST: "yellow", Status.LATE: "yellow"}
 
 def _counts(consumer: Consumer) -> str:
     with consumer.lock:
-        viewings = consumer.pipeline.viewings
-        trials = [viewing for viewing in viewings if viewing.slot != WHOLE_RUN] or viewings
-        fixations = sum(len(viewing.fixations) for viewing in trials)
+        every = consumer.pipeline.trials
+        trials = [trial for trial in every if not trial.implied] or every
+        fixations = sum(len(trial.fixations) for trial in trials)
     return f"trials {len(trials)}, fixations {fixations}"
 
 

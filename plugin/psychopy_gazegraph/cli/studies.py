@@ -41,6 +41,7 @@ def opened_study(
     jobs: int = 1,
     out: Path | None = None,
     spared: Sequence[Path | str | None] = (),
+    conditions: Path | None = None,
 ) -> Iterator["Study"]:
     """Give the study of the good files. Once the work on it is done, fail for the bad ones.
 
@@ -48,7 +49,7 @@ def opened_study(
     """
     from gazegraph.study.loading import load_study
 
-    study = load_study(inputs, read, changes, jobs, progress)
+    study = load_study(inputs, read, changes, jobs, progress, conditions)
     if out is not None:
         images = (scene.picture.path for scene in study.scenes.values() if scene.picture)
         refuse_to_overwrite(out, [*study.inputs, *images, *spared])

@@ -6,18 +6,17 @@ pixels wide. Points here are complex numbers, x + yj.
 
 import cmath
 import math
-import os
 import sys
-from pathlib import Path
+from contextlib import suppress
 from typing import Any
 
 from psychopy.visual import TextStim
-from psychopy.visual.helpers import findImageFile
 
 from gazegraph.errors import GazegraphError
-from gazegraph.geometry import Screen, Size, Stimulus
-from gazegraph.images import Picture
+from gazegraph.geometry import Screen, Size, Stimulus, inverted, mapped
 from gazegraph.rois.regions import Region, polygon
+
+_SHARES = {"left": 0.0, "bottom": 0.0, "center": 0.5, "right": 1.0, "top": 1.0}
 
 
 class Display:
@@ -71,6 +70,11 @@ class Display:
 
         self._origin = on_screen(0)
         self._right, self._up = on_screen(1) - self._origin, on_screen(1j) - self._origin
+        right, up, origin = self._right, self._up, self._origin
+        self.to_pix = inverted((right.real, up.real, origin.real, right.imag, up.imag, origin.imag))
+        """From screen pixels to the window's `pix`."""
+        x, y = self._stretch
+        self.window_rect = left * x, top * y, width * x, height * y
 
     def to_screen(self, x: float, y: float) -> complex:
         """Turn the window's `pix` into screen pixels."""
@@ -78,12 +82,7 @@ class Display:
 
     def to_window(self, x: float, y: float) -> tuple[float, float]:
         """Turn screen pixels into the window's `pix`."""
-        right, up, point = self._right, self._up, complex(x, y) - self._origin
-        area = right.real * up.imag - right.imag * up.real
-        return (
-            (point.real * up.imag - point.imag * up.real) / area,
-            (right.real * point.imag - right.imag * point.real) / area,
-        )
+        return mapped(self.to_pix, x, y)
 
     def pointer(self) -> tuple[float, float]:
         """Return the mouse's place in screen pixels."""
@@ -91,16 +90,26 @@ class Display:
         x, y = left + handle._mouse_x, top + handle.height - handle._mouse_y
         return x * self._stretch[0], y * self._stretch[1]
 
-    def placed(self, stimulus: Stimulus, picture: Any) -> Stimulus:
-        """Return `stimulus` where the `ImageStim` draws it."""
+    def placed(self, stimulus: Stimulus, picture: Any) -> tuple[Stimulus, Size | None]:
+        """Return `stimulus` where the `ImageStim` draws it.
+
+        One that has no area is placed as it would lie at its own size, which is then returned too.
+        """
         bottom_right, bottom_left, top_left, top_right = picture.verticesPix.tolist()
         corners = top_left, top_right, bottom_right, bottom_left
-        return stimulus.lying_at([self.to_screen(*corner) for corner in corners])
+        with suppress(GazegraphError):
+            return stimulus.lying_at([self.to_screen(*corner) for corner in corners]), None
+        (width, height), (x, y) = stimulus.size or (1, 1), picture._pos.pix[:2].tolist()
+        signs = (-1, 1), (1, 1), (1, -1), (-1, -1)
+        points = [self.to_screen(x + a * width / 2, y + b * height / 2) for a, b in signs]
+        return stimulus.lying_at(points), (width, height)
 
-    def outline(self, name: str, shape: Any, stimulus: Stimulus) -> Region:
-        """Return the ROI that a PsychoPy stimulus covers, in the pixels of the trial's image."""
-        points = (self.to_screen(x, y) for x, y in _outline_pix(name, shape))
-        return polygon(name, [stimulus.to_image(point.real, point.imag) for point in points])
+    def outline(self, name: str, shape: Any) -> Region | None:
+        """Return the part of the screen that a PsychoPy stimulus covers, or None if it has none."""
+        points = (self.to_screen(x, y) for x, y in _outline_pix(shape))
+        with suppress(GazegraphError):
+            return polygon(name, [(point.real, point.imag) for point in points])
+        return None
 
 
 def _tracker_pixels(win: Any) -> Size:
@@ -117,39 +126,23 @@ def _tracker_pixels(win: Any) -> Size:
     return round(points[0] * density), round(points[1] * density)
 
 
-def _outline_pix(name: str, shape: Any) -> list[list[float]]:
-    if not hasattr(type(shape), "verticesPix"):
-        raise GazegraphError(f'the ROI "{name}" is no PsychoPy stimulus with an outline.')
-    if isinstance(shape, TextStim):  # whose vertices do not follow its text
-        if {shape.alignText, shape.anchorHoriz, shape.anchorVert} != {"center"}:
-            raise GazegraphError(f'the text "{name}" is not centred. Use a TextBox or a Rect.')
-        (width, height), centre = shape.boundingBox, complex(*shape.posPix)
-        turn = cmath.rect(0.5, -math.radians(shape.ori))
-        signs = (1, 1), (1, -1), (-1, -1), (-1, 1)
-        corners = (centre + turn * complex(x * width, y * height) for x, y in signs)
-        return [[corner.real, corner.imag] for corner in corners]
+def _text_corners(text: Any) -> list[list[float]]:
+    """A TextStim's vertices do not follow its text, which lies in a box as wide as its wrapping."""
+    (width, height), wrap = text.boundingBox, text._wrapWidthPix
+    left = _SHARES[text.alignText] * (wrap - width) - _SHARES[text.anchorHoriz] * wrap
+    bottom = -_SHARES.get(text.anchorVert, 0.5) * height
+    flips = complex(-1 if text.flipHoriz else 1, -1 if text.flipVert else 1)
+    box = ((left + a * width, bottom + b * height) for a, b in ((0, 0), (1, 0), (1, 1), (0, 1)))
+    turn, origin = cmath.rect(1, -math.radians(text.ori)), complex(*text.posPix)
+    corners = (origin + turn * complex(flips.real * x, flips.imag * y) for x, y in box)
+    return [[corner.real, corner.imag] for corner in corners]
+
+
+def _outline_pix(shape: Any) -> list[list[float]]:
+    if isinstance(shape, TextStim):
+        return _text_corners(shape)
     if hasattr(shape, "box"):  # a TextBox's are its letters
         shape = shape.box
     filled = shape.verticesPix  # cut into triangles where the shape is concave
     outline: list[list[float]] = vars(shape).get("_borderPix", filled).tolist()
     return outline
-
-
-def shown_by(picture: Any, name: str | None, file: Picture | None) -> Stimulus:
-    """Return what an `ImageStim` shows, not yet placed."""
-    image, size = getattr(picture, "image", None), getattr(picture, "_origSize", None)
-    if image is None or (isinstance(image, str) and image.lower() == "none"):
-        raise GazegraphError("a trial needs an ImageStim that shows an image. Set its image first.")
-    if hasattr(image, "shape"):
-        size = image.shape[1::-1]
-    size = (int(size[0]), int(size[1])) if size else None
-    if file is None and isinstance(image, str | os.PathLike):
-        file = Picture(Path(findImageFile(image) or image), upright=False)
-    if file is None and not name:
-        raise GazegraphError('this image comes from no file. Name it: trial(image, name="cat").')
-    if file is None or not file.path.is_file():
-        return Stimulus(name or str(image), size)
-    path, stored = str(file.path.absolute()), file.path.stat().st_size
-    return Stimulus(
-        name or file.path.name, size, path=path, file_bytes=stored, upright=file.upright
-    )

@@ -9,6 +9,7 @@ from pyglet import gl
 from gazegraph.drawing.palette import roi_colour
 from gazegraph.rois.graph import Transitions
 from gazegraph.rois.snapshot import Roi
+from psychopy_gazegraph.coder.picture import TrialPicture
 
 if TYPE_CHECKING:
     from psychopy_gazegraph.coder.trial import Trial
@@ -18,6 +19,7 @@ _RING = np.exp(2j * np.pi * np.arange(19) / 18)
 _BARBS = np.exp([2.6j, -2.6j])
 _DOT = 7 * np.exp(2j * np.pi * np.array([0, 1, 2, 3, 0, 3, 4, 7, 4, 5, 6, 7]) / 8)
 """An octagon, as three quadrilaterals."""
+_NOTHING: tuple[Points, Any] = np.empty(0, np.complex128), np.empty((0, 4))
 _ARROW_COLOUR, _GAZE_COLOUR = "#FFFFFF", "#FF2D55"
 
 
@@ -31,18 +33,21 @@ class Overlay:
     def __init__(self, win: Any) -> None:
         self._win = win
         self._drawn: object = None
-        self._keep(np.empty(0, np.complex128), np.empty((0, 4)))
+        self._keep(*_NOTHING)
 
-    def draw(self, trial: "Trial") -> None:
-        viewing = trial.viewing
-        state = viewing and (viewing.number, viewing.graph.version, trial.stimulus)
+    def draw(self, trial: "Trial", gaze: tuple[float, float] | None) -> None:
+        """`gaze` is in the window's `pix`."""
+        state = [(v, v.graph.version, p.placement) for p in trial.pictures if (v := p.viewing)]
         if state != self._drawn:
             self._drawn = state
-            rois = trial.rois if state else ()
-            self._show(rois, trial.transitions, trial.to_window, _degree_pix(trial) if rois else 0)
+            shown = [p for p in trial.pictures if (v := p.viewing) and v.is_on]
+            parts = [_laid_out(*p.graph(), p.to_window, _degree_pix(p)) for p in shown] or [
+                _NOTHING
+            ]
+            self._keep(np.concatenate([c for c, _ in parts]), np.vstack([c for _, c in parts]))
         count = len(self._corners) - len(_DOT)
-        if (gaze := trial.gaze) is not None:
-            self._corners[count:] = _DOT + complex(*trial.to_window(*gaze))
+        if gaze is not None:
+            self._corners[count:] = _DOT + complex(*gaze)
             count += len(_DOT)
         self._paint(count)
 
@@ -71,30 +76,28 @@ class Overlay:
         self._colours = np.repeat(colours.astype(np.uint8), 4, axis=0)
         self._addresses = self._corners.ctypes.data, self._colours.ctypes.data
 
-    def _show(
-        self, rois: tuple[Roi, ...], transitions: Transitions, to_window: Any, degree_pix: float
-    ) -> None:
-        """Lay out a ring for each ROI, its area as the dwell, and an arrow for each transition."""
-        if not rois:
-            self._keep(np.empty(0, np.complex128), np.empty((0, 4)))
-            return
-        centres = np.array([complex(*to_window(roi.x, roi.y)) for roi in rois])
-        radii = degree_pix * np.minimum(0.5 + 1.5 * np.sqrt([roi.dwell_s for roi in rois]), 4)
-        rings = centres[:, None] + radii[:, None] * _RING
-        colours = np.repeat([_rgba(roi_colour(roi.id)) for roi in rois], len(_RING) - 1, axis=0)
-        place = {roi.id: i for i, roi in enumerate(rois)}
-        rows = [(place[a], place[b], count) for (a, b), count in transitions.items()]
-        source, target, counts = np.array(rows, dtype=np.int64).reshape(-1, 3).T
-        widths = np.minimum(2.0 * counts, 14)
-        starts, ends = _arrows(
-            centres[source], centres[target], radii[source], radii[target], widths
-        )
-        corners = _strokes(
-            np.concatenate([rings[:, :-1].ravel(), starts]),
-            np.concatenate([rings[:, 1:].ravel(), ends]),
-            np.concatenate([np.full(len(colours), 4.0), np.tile(widths, 3)]),
-        )
-        self._keep(corners, np.vstack([colours, np.tile(_rgba(_ARROW_COLOUR), (len(starts), 1))]))
+
+def _laid_out(
+    rois: tuple[Roi, ...], transitions: Transitions, to_window: Any, degree_pix: float
+) -> tuple[Points, Any]:
+    """Lay out a ring for each ROI, its area as the dwell, and an arrow for each transition."""
+    if not rois:
+        return _NOTHING
+    centres = np.array([complex(*to_window(roi.x, roi.y)) for roi in rois])
+    radii = degree_pix * np.minimum(0.5 + 1.5 * np.sqrt([roi.dwell_s for roi in rois]), 4)
+    rings = centres[:, None] + radii[:, None] * _RING
+    colours = np.repeat([_rgba(roi_colour(roi.id)) for roi in rois], len(_RING) - 1, axis=0)
+    place = {roi.id: i for i, roi in enumerate(rois)}
+    rows = [(place[a], place[b], count) for (a, b), count in transitions.items()]
+    source, target, counts = np.array(rows, dtype=np.int64).reshape(-1, 3).T
+    widths = np.minimum(2.0 * counts, 14)
+    starts, ends = _arrows(centres[source], centres[target], radii[source], radii[target], widths)
+    corners = _strokes(
+        np.concatenate([rings[:, :-1].ravel(), starts]),
+        np.concatenate([rings[:, 1:].ravel(), ends]),
+        np.concatenate([np.full(len(colours), 4.0), np.tile(widths, 3)]),
+    )
+    return corners, np.vstack([colours, np.tile(_rgba(_ARROW_COLOUR), (len(starts), 1))])
 
 
 def _strokes(starts: Points, ends: Points, widths: Any) -> Points:
@@ -104,10 +107,10 @@ def _strokes(starts: Points, ends: Points, widths: Any) -> Points:
     return np.column_stack([starts - aside, ends - aside, ends + aside, starts + aside]).ravel()
 
 
-def _degree_pix(trial: "Trial") -> float:
-    assert trial.viewing is not None
-    step = trial.viewing.graph.px_per_degree[0]
-    return abs(complex(*trial.to_window(step, 0)) - complex(*trial.to_window(0, 0)))
+def _degree_pix(picture: TrialPicture) -> float:
+    assert picture.viewing is not None
+    step = picture.viewing.graph.px_per_degree[0]
+    return abs(complex(*picture.to_window(step, 0)) - complex(*picture.to_window(0, 0)))
 
 
 def _arrows(tails: Points, tips: Points, near: Any, far: Any, widths: Any) -> tuple[Points, Points]:

@@ -2,28 +2,31 @@
 
 import logging
 import os
-from collections import deque
 from collections.abc import Callable, Iterable, Mapping
 from contextlib import ExitStack, suppress
-from dataclasses import asdict, fields, replace
+from dataclasses import asdict
 from datetime import datetime
 from functools import partial
 from pathlib import Path
 from typing import Any, Literal
 
 from gazegraph._utils.files import file_stem
-from gazegraph.errors import GazegraphError
-from gazegraph.events import Event
+from gazegraph.errors import GazegraphError, in_python
 from gazegraph.fixations import warm
 from gazegraph.geometry import Size, Stimulus
 from gazegraph.images import ImageFolder, Picture
-from gazegraph.inputs import GazeCheck, Input, Mark, TrialStart
-from gazegraph.settings import Settings, StreamOptions
+from gazegraph.images.finding import ImageNames, digest_of
+from gazegraph.images.names import UNKNOWN_SCREEN
+from gazegraph.inputs import GazeCheck, Mark, TrialStart
+from gazegraph.settings import Binning, FixationSource, Settings, StreamOptions
 from psychopy_gazegraph.coder.check import CheckResult, run_check
-from psychopy_gazegraph.coder.display import Display, shown_by
+from psychopy_gazegraph.coder.display import Display
 from psychopy_gazegraph.coder.overlay import Overlay
 from psychopy_gazegraph.coder.pointer import mouse_as_tracker
-from psychopy_gazegraph.coder.trial import Rois, Trial
+from psychopy_gazegraph.coder.running import Running
+from psychopy_gazegraph.coder.screen import Rois, TrialScreen
+from psychopy_gazegraph.coder.stimuli import Stimuli, absolute, by_name, is_picture
+from psychopy_gazegraph.coder.trial import Trial
 from psychopy_gazegraph.inference import LiveScene
 from psychopy_gazegraph.inference.worker import Worker
 from psychopy_gazegraph.live.consumer import Consumer
@@ -40,16 +43,18 @@ log = logging.getLogger("psychopy_gazegraph")
 class GazeSession:
     """Connects to the tracker, records, and bins gaze while a window shows images.
 
-    Everything that can go wrong at set-up goes wrong here, before the first trial. `options` are
-    the fields of `Settings` and `StreamOptions`. docs/coder.md describes the rest.
+    Everything that can go wrong at set-up goes wrong here, before the first trial. docs/api.md
+    describes each argument.
     """
 
+    @in_python
     def __init__(
         self,
         win: Any,
         observer: str = "",
         record: File | Literal[False] | None = None,
         *,
+        variables: Mapping[str, object] | None = None,
         images: File | None = None,
         rois: File | None = None,
         pool_from: File | None = None,
@@ -58,31 +63,35 @@ class GazeSession:
         mouse: bool = False,
         screen_px: Size | None = None,
         px_per_degree: float | None = None,
+        stream: str | None = None,
+        profile: str | None = None,
+        coordinates: str | None = None,
+        eye: Literal["both", "left", "right"] = "both",
+        fixations: FixationSource = "detect",
+        radius_deg: float = Settings.radius_deg,
+        binning: Binning = Settings.binning,
+        min_fixation_s: float = Settings.min_fixation_s,
+        max_blink_s: float = Settings.max_blink_s,
         timeout_s: float = 10.0,
         notes: Mapping[str, Any] | None = None,
-        **options: Any,
     ) -> None:
-        settings, reading = (
-            {f.name: options[f.name] for f in fields(kind) if f.name in options}
-            for kind in (Settings, StreamOptions)
+        settings = Settings(radius_deg, binning, min_fixation_s, max_blink_s, fixations)
+        reading = StreamOptions(
+            stream=stream, profile=profile, coordinates=coordinates, eye=eye, fixations=fixations
         )
-        if unknown := options.keys() - settings.keys() - reading.keys():
-            raise TypeError(f"GazeSession has no option named {', '.join(sorted(unknown))}")
+        self.variables = dict(variables or {})
+        """Columns for every trial's rows, such as the participant's group."""
         self.observer = str(observer)
         self.display = Display(win, screen_px, px_per_degree)
         self.images = None if images is None else ImageFolder(Path(images))
-        self._regions = None
+        self.roi_file = None
         if rois is not None:
             from gazegraph.io.regions import read_regions
 
-            self._regions = read_regions(Path(rois), self.images)
+            self.roi_file = read_regions(Path(rois), self.images)
         if record is None:
             record = Path("data", f"{file_stem(self.observer)}_{datetime.now():%Y%m%d_%H%M%S}.xdf")
-        self.awaited: deque[Trial] = deque()
-        """The trials that have begun on the screen, but not yet in the gaze data."""
-        self._trials: dict[int, Trial] = {}
-        self._running: dict[str, Trial] = {}
-        self._files: dict[str, str] = {}
+        self.image_names = ImageNames(self.images)
         self._overlay = Overlay(win)
         with ExitStack() as undo, ExitStack() as stack:
             after_consumer = stack.enter_context(ExitStack())
@@ -92,11 +101,11 @@ class GazeSession:
             pools = {} if pool_from is None else _earlier_pools(Path(pool_from), settings)
             worker.ready.wait(_WORKER_START_S)
             if mouse:
-                reading = {"stream": stack.enter_context(mouse_as_tracker(self.display))}
+                reading = StreamOptions(stack.enter_context(mouse_as_tracker(self.display)))
             self.consumer = Consumer(
                 self.display.screen,
-                options=StreamOptions(**reading),
-                settings=Settings(**settings),
+                options=reading,
+                settings=settings,
                 record=Path(record) if record else None,
                 observer=self.observer,
                 pools=pools,
@@ -106,7 +115,8 @@ class GazeSession:
             )
             undo.callback(self.consumer.abandon)
             stack.callback(self.consumer.close)
-            self.consumer.listen(self._deliver)
+            self.running = Running(self.consumer, self.display)
+            stack.callback(self.running.close)
             self.scene = LiveScene(self.consumer, regions=detections_as_rois, worker=worker)
             stack.callback(self.scene.close)
             self.monitor: LiveMonitor | None = None
@@ -129,20 +139,32 @@ class GazeSession:
     def close(self) -> None:
         """End any trial that still runs, and complete the recording."""
         with self._parts:
-            last, self._running = self._running.values(), {}
-            for trial in last:
+            for trial in (last := list(self.running)):
                 trial.end(interrupted=True)
-            for trial in last:
+            for picture in (picture for trial in last for picture in trial.pictures):
                 with suppress(GazegraphError):
-                    _ = trial.verdict  # which puts it into the recording
+                    _ = picture.verdict  # which puts it into the recording
+            unused, self.roi_file = self.roi_file.unused() if self.roi_file else [], None
+            for note in unused:
+                log.warning("%s", note)
 
     def prepare(self, files: Iterable[Picture]) -> None:
         """Get the scene models ready for these images. It waits, so call it before the trials."""
         self.scene.prepare(list(files))
 
+    def read_ahead(self, file: Picture) -> None:
+        """Do the reading that a trial on this file needs."""
+        self.image_names.name(path := absolute(file.path))
+        digest_of(path)
+
+    def expect(self, stimulus: Stimulus) -> None:
+        """Have the models load a picture that is about to be shown."""
+        self.scene.expect(Picture(Path(stimulus.path), stimulus.upright))
+
+    @in_python
     def trial(
         self,
-        picture: Any,
+        picture: Stimuli = None,
         name: str | None = None,
         *,
         rois: Rois = (),
@@ -151,20 +173,34 @@ class GazeSession:
         slot: str = "",
         file: Picture | None = None,
     ) -> Trial:
-        """Return a trial on an `ImageStim`. Trials in different slots can run side by side.
+        """Return a trial on an `ImageStim`, on several stimuli by name, or on nothing.
 
-        `file` says where an image came from that PsychoPy was given ready loaded.
+        `name` is the image's name in the tables, or that of a screen with no image. `file` says
+        where an image came from that PsychoPy was given ready loaded.
         """
-        stimulus = self._named(shown_by(picture, name, file), name)
-        if stimulus.path:
-            shown = Picture(Path(stimulus.path), stimulus.upright)
-            self.scene.expect(shown)
-            if self.monitor is not None:
-                self.monitor.allow(stimulus.image, shown)
-        regions = self._regions.on(stimulus) if self._regions else ()
-        texts = {str(key): str(value) for key, value in (variables or {}).items()}
-        marker = TrialStart(0.0, stimulus, self.observer, str(number), slot, regions, texts)
-        return Trial(self, picture, marker, rois)
+        stimuli = by_name(picture)
+        pictures = [shape for shape in stimuli.values() if is_picture(shape)]
+        if len(pictures) > 1 and (name or file):
+            raise GazegraphError("name and file are for a trial with one image. Leave them out.")
+        given = (self.variables | dict(variables or {})).items()
+        marker = TrialStart(
+            time_s=0.0,
+            stimulus=Stimulus("" if pictures else name or ""),
+            observer=self.observer,
+            trial=str(number),
+            slot=slot,
+            variables={str(key): str(value) for key, value in given},
+        )
+        screen = TrialScreen(self, marker)
+        for role, shape in stimuli.items():
+            screen.show(role, shape, name or "", file)
+        if "" in screen.pictures and not screen.pictures[""].image:
+            raise GazegraphError(
+                'this image comes from no file. Name it: trial(image, name="cat").'
+            )
+        screen.add_rois(rois, None)
+        screen.check()
+        return Trial(self, screen)
 
     @property
     def status(self) -> Status:
@@ -194,7 +230,7 @@ class GazeSession:
 
     def draw_overlay(self, trial: Trial) -> None:
         """Draw gaze, ROIs and transitions. The participant sees them, so use it for piloting."""
-        self._overlay.draw(trial)
+        self._overlay.draw(trial, self.position)
 
     def check(
         self,
@@ -222,44 +258,19 @@ class GazeSession:
     def announce_target(self, point: complex) -> None:
         self.consumer.send(f'{{"event": "target", "position": [{point.real:g}, {point.imag:g}]}}')
 
-    def claim(self, slot: str, trial: Trial) -> None:
-        """Give a slot to a trial, ending the one that had it."""
-        if slot in self._running:
-            self._running[slot].end()
-        self._running[slot] = trial
 
-    def _named(self, stimulus: Stimulus, name: str | None) -> Stimulus:
-        """Add the folder to the name of a file that would otherwise pass for another."""
-        path = Path(stimulus.path)
-        first = stimulus.path if name else self._files.setdefault(stimulus.image, stimulus.path)
-        if first == stimulus.path:
-            return stimulus
-        with suppress(OSError):
-            if path.samefile(first):
-                return stimulus
-        return replace(stimulus, image=f"{path.parent.name}/{path.name}")
-
-    def _deliver(self, fed: list[Input], events: list[Event]) -> None:
-        for event in events:
-            if event.trial is None:
-                continue
-            if event.kind == "trial_start":
-                self._trials[event.trial] = self.awaited.popleft()
-                self._trials[event.trial].viewing = self.consumer.pipeline.viewings[event.trial - 1]
-            if trial := self._trials.get(event.trial):
-                trial.take(event)
-            if event.kind == "trial_end":  # or the session would keep every image's texture alive
-                del self._trials[event.trial]
-
-
-def _earlier_pools(folder: Path, changes: dict[str, Any]) -> dict[str, Any]:
+def _earlier_pools(folder: Path, settings: Settings) -> dict[str, Any]:
     """Return the ROIs pooled over the recordings in a folder, also those still being written."""
     from gazegraph.io.options import ReadOptions
     from gazegraph.study.loading import load_study
 
     if not (paths := [folder] if folder.is_file() else sorted(folder.glob("[!.]*.xdf"))):
         return {}
-    study = load_study(paths, ReadOptions(), asdict(Settings(**changes)))
+    study = load_study(paths, ReadOptions(), asdict(settings))
     for reason in study.failures.values():
         log.warning("left out of the pooled ROIs: %s", reason)
-    return {image: scene.pool.stored() for image, scene in study.scenes.items()}
+    return {
+        image: scene.pool.stored()
+        for image, scene in study.scenes.items()
+        if not image.startswith(UNKNOWN_SCREEN)
+    }

@@ -1,65 +1,60 @@
 """One trial of a `GazeSession`, as the frame loop sees it."""
 
 import threading
-from collections import deque
-from collections.abc import Iterable, Mapping
-from dataclasses import replace
+from collections import Counter, deque
 from functools import partial
 from typing import TYPE_CHECKING, Any, Literal
 
 from gazegraph.errors import GazegraphError
 from gazegraph.events import Event, RoiId
-from gazegraph.geometry import Stimulus
-from gazegraph.inputs import (
-    Detection,
-    Fault,
-    ImageMove,
-    RegionChange,
-    TrialEnd,
-    TrialStart,
-    Verdict,
-)
+from gazegraph.geometry import Stimulus, inverted, mapped
+from gazegraph.inputs import Fault, TrialEnd
+from gazegraph.measures.looks import dwells, looks, transitions
+from gazegraph.measures.summary import trial_summary
+from gazegraph.pipeline import trial as pipeline
+from gazegraph.pipeline.defined_rois import Hit, RoiKey
+from gazegraph.pipeline.open_trial import OpenTrial
+from gazegraph.pipeline.roi_events import RoiEvents
 from gazegraph.pipeline.viewing import Viewing
-from gazegraph.rois.graph import Transitions
-from gazegraph.rois.regions import Region
 from gazegraph.rois.snapshot import Roi
+from psychopy_gazegraph.coder.picture import TrialPicture
+from psychopy_gazegraph.coder.screen import Rois, TrialScreen
+from psychopy_gazegraph.coder.stimuli import Stimuli, by_name
 
 if TYPE_CHECKING:
     from psychopy_gazegraph.coder.session import GazeSession
 
 State = Literal["in_roi", "outside_rois", "off_image", "blink", "lost", "frozen", "no_data"]
-Rois = Iterable[Region] | Mapping[str, Any]
-"""Regions in image pixels, or PsychoPy stimuli by name."""
+_LOST: tuple[State, ...] = ("blink", "lost", "frozen")
 PATIENCE_S = 5.0
 """The longest wait for the last of a trial's gaze. It takes a few milliseconds as a rule."""
 
 
-class Trial:
+class Trial(TrialPicture):
     """Starts at the first flip after `start`, and lasts until `end`. `with` calls both.
 
     While it runs, nothing here waits. Once it has ended, the results wait for its last samples.
     """
 
-    def __init__(
-        self, session: "GazeSession", picture: Any, marker: TrialStart, rois: Rois
-    ) -> None:
-        self.variables = marker.variables
-        """Further columns for the trial's row. They can be set until its first flip."""
-        self._session, self._consumer, self._display = session, session.consumer, session.display
-        self._picture, self._marker = picture, marker
-        self.stimulus: Stimulus = self._display.placed(marker.stimulus, picture)
+    def __init__(self, session: "GazeSession", screen: TrialScreen) -> None:
+        super().__init__(session, self, None)
+        self.screen, self.slot = screen, screen.marker.slot
+        self.variables = screen.marker.variables
+        """Further columns for the trial's rows. They can be set until its first flip."""
+        self.number: int | str | None = None
+        """Its `trial` in the tables and the events, from its first flip on."""
         self.onset_s: float | None = None
         """The first flip, on the LSL clock."""
         self.offset_s: float | None = None
-        self.viewing: Viewing | None = None
+        self.recorded: pipeline.Trial | None = None
         """The pipeline's side of the trial, once gaze has reached its onset."""
+        self.live: RoiEvents | None = None
+        self.viewings: dict[str, Viewing] = {}
+        self._opened: OpenTrial | None = None
+        self._pictures_seen = 0
         self._events: deque[Event] = deque()
-        self._closed = threading.Event()
-        self._running = False
-        self._corners: object = None
-        self._regions = {region.name: region for region in marker.regions}
-        self._shapes: dict[str, list[Any]] = {}
-        self.add_rois(rois)
+        self._left, self._closed = threading.Event(), threading.Event()
+        self._choose_picture()
 
     def __enter__(self) -> "Trial":
         return self.start()
@@ -67,45 +62,59 @@ class Trial:
     def __exit__(self, kind: type[BaseException] | None, *_: object) -> None:
         self.end(interrupted=kind is not None)
 
-    def start(self, flipped: bool = False) -> "Trial":
-        """Start at the next flip or, called from within one, with `flipped` at once."""
-        if self._running or self.offset_s is not None:
-            raise GazegraphError("this trial has run already. Ask the session for a new one.")
-        self._session.claim(self._marker.slot, self)
-        self._running = True
-        if flipped:
-            self._flipped()
-        else:
-            self._display.win.callOnFlip(self._flipped)
+    def __getitem__(self, name: str) -> TrialPicture:
+        """Return the gaze, the discovered ROIs and the verdict of one of several pictures."""
+        if name not in self.screen.pictures:
+            raise GazegraphError(f'the trial has no picture named "{name}". Check the name.')
+        return TrialPicture(self._session, self, name)
+
+    def _choose_picture(self) -> None:
+        names = list(self.screen.pictures) or [""]
+        self._name = names[0] if len(names) == 1 else None
+        self.pictures = [TrialPicture(self._session, self, name) for name in names]
+
+    def start(self) -> "Trial":
+        """Start at the next flip."""
+        self._session.running.start(self)
         return self
 
     def end(self, interrupted: bool = False) -> None:
         """End the trial now. One that was `interrupted` says so in its row."""
-        running, self._running = self._running, False
-        if running and self.onset_s is not None:
-            if interrupted:
-                self._consumer.feed_now(partial(Fault, kind="interrupted"))
-            self.offset_s = self._consumer.feed_now(
-                partial(TrialEnd, slot=self._marker.slot)
-            ).time_s
+        if self._session.running.stop(self) and self.onset_s is not None:
+            faults = [partial(Fault, kind="interrupted")] * interrupted
+            self.offset_s = self._consumer.feed_now(*faults, partial(TrialEnd, slot=self.slot))
 
     def mark(self, text: str) -> None:
         """Put a marker of your own into the recording, and send it over LSL."""
         self._session.mark(text)
 
-    def add_rois(self, rois: Rois) -> None:
-        """Define ROIs. Those that are PsychoPy stimuli are followed as they move."""
-        named = rois.items() if isinstance(rois, Mapping) else ((r.name, r) for r in rois)
-        for name, roi in named:
-            if isinstance(roi, Region):
-                self._set_region(name, replace(roi, name=name))
-            else:
-                self._shapes[name] = [roi, roi.verticesPix]
-                self._set_region(name, self._display.outline(name, roi, self.stimulus))
+    def show(self, stimuli: Stimuli) -> None:
+        """Count these stimuli from the next flip on, in place of any of their names."""
+        for name, shape in by_name(stimuli).items():
+            self.screen.show(name, shape)
+        self._choose_picture()
+
+    def hide(self, *names: str) -> None:
+        """Count these stimuli no longer, from the next flip on."""
+        for name in names:
+            self.screen.hide(name)
+
+    def add_rois(self, rois: Rois, on: str | None = None) -> None:
+        """Define ROIs. Those that are PsychoPy stimuli are followed as they move.
+
+        Regions are in the pixels of the picture named by `on`. Without it they are in those of the
+        only picture or, where there are several or none, of the screen.
+        """
+        self.screen.add_rois(rois, on)
 
     def remove_roi(self, name: str) -> None:
-        self._shapes.pop(name, None)
-        self._set_region(name, None)
+        self.screen.remove_roi(name)
+
+    @property
+    def stimulus(self) -> Stimulus:
+        """The only picture: its `image`, its `size`, and where it first lay."""
+        shown = None if self._name is None else self.screen.pictures.get(self._name)
+        return shown or self.screen.marker.stimulus
 
     @property
     def elapsed_s(self) -> float:
@@ -117,162 +126,152 @@ class Trial:
     @property
     def finished(self) -> bool:
         """Whether the results are final, so that reading them will not wait."""
-        viewing = self.viewing
-        return bool(viewing and self._closed.is_set() and self._session.scene.is_settled(viewing))
+        settled = map(self._session.scene.is_settled, list(self.viewings.values()))
+        return self._closed.is_set() and all(settled)
 
-    @property
-    def gaze(self) -> tuple[float, float] | None:
-        """The newest gaze in image pixels, which may lie off the image. None when it is lost."""
-        gaze = self._consumer.gaze
-        return gaze and self.stimulus.to_image(*gaze)
-
-    @property
-    def current_roi(self) -> int | None:
-        """The id of the discovered ROI that gaze is in. `state` says why there is none."""
-        viewing = self.viewing
-        return viewing.current_roi if viewing and self._consumer.gaze else None
+    def _visits(self) -> dict[RoiKey, float]:
+        live = self.live
+        if not (live and live.visits and self._consumer.gaze):
+            return {}
+        own = ((key, since_s) for key, since_s in live.visits.items())
+        return {k: s for k, s in own if k.viewing is None or k.viewing.slot == self.slot}
 
     @property
     def current_defined_rois(self) -> tuple[str, ...]:
         """The names of the defined ROIs that gaze is in, the smallest first."""
-        viewing = self.viewing
-        if not (viewing and viewing.regions and self._consumer.gaze and viewing.visits):
-            return ()
-        last = viewing.fixations[-1:]
-        return last[0].regions if last else ()
+        return tuple(key.name for key in self._visits() if key.kind == "defined")
 
     @property
-    def current_pooled_roi(self) -> int | None:
-        """The id among `pooled_rois` of the ROI that gaze is in."""
-        if self.current_roi is None or not (self.viewing and self.viewing.pool):
-            return None
-        handle = next((fixation.pool_handle for fixation in self.viewing.fixations[-1:]), None)
-        return None if handle is None else self.viewing.pool.roi_of(handle)
+    def current_stimulus(self) -> str | None:
+        """The name of the stimulus that gaze is on: the smallest, where they overlap."""
+        return next((key.name for key in self._visits() if key.kind == "stimulus"), None)
 
     @property
     def state(self) -> State:
         """Where gaze is or why there is none. Where ROIs are defined, only they count."""
-        if (gaze := self.gaze) is None:
+        if (gaze := self._consumer.gaze) is None:
             status = str(self._consumer.status)
             return next((s for s in _LOST if s == status), "no_data")
-        if self.current_defined_rois or (self.current_roi and not self._regions):
+        if self.current_defined_rois or (self.current_roi and not self._has_rois):
             return "in_roi"
-        return "off_image" if self.viewing and not self.viewing.on_image(*gaze) else "outside_rois"
+        under = (v.on_image(*mapped(p.placement, *gaze)) for p in self.pictures if (v := p.viewing))
+        return "off_image" if self.viewings and not any(under) else "outside_rois"
+
+    @property
+    def _has_rois(self) -> bool:
+        return self.screen.has_rois or bool(self.recorded and self.recorded.rois)
 
     def look_s(self, roi: RoiId | None = None) -> float:
-        """Return how long gaze has stayed in an ROI, or in any defined one; 0 if it is not there.
+        """Return how long gaze has stayed in an ROI or on a stimulus; 0 if it is not there.
 
-        Where no ROI is defined or named, the current discovered one counts.
+        With none named, any defined ROI counts or, if there is none, the current discovered one.
         """
-        viewing = self.viewing
-        if viewing is None or self._consumer.gaze is None or not viewing.fixating:
+        live, opened = self.live, self._opened
+        if not (live and opened and opened.fixations.fixating and self._consumer.gaze):
             return 0.0
-        rois = [roi] if roi else self.current_defined_rois if self._regions else [self.current_roi]
-        now_s = self._consumer.pipeline.clock_s
-        return max((now_s - viewing.visits.get(r or 0, now_s) for r in rois), default=0.0)
+        now_s, found = self._consumer.pipeline.clock_s, live.discovered
+        if isinstance(roi, int) or not (roi or self._has_rois):
+            inside = found and self.current_roi and roi in (None, "", self.current_roi)
+            return now_s - found[1] if found and inside else 0.0
+        own = self._visits().items()
+        since_s = (s for k, s in own if (roi in (k.name, k.label) if roi else k.kind == "defined"))
+        return max(now_s - min(since_s, default=now_s), 0.0)
 
     def new_events(self) -> list[Event]:
         """Return this trial's events since the last call."""
-        self._settled()
+        self.wait()
         return [self._events.popleft() for _ in range(len(self._events))]
 
     @property
     def rois(self) -> tuple[Roi, ...]:
-        """The ROIs discovered in this viewing."""
-        viewing = self._settled()
+        """The ROIs discovered so far. With several pictures, those of all in screen pixels."""
+        if self._name is not None:
+            return super().rois
+        return tuple(_on_screen(roi, own) for own in self.pictures for roi in own.rois)
+
+    @property
+    def transitions(self) -> dict[tuple[int, int], int] | dict[tuple[str, str], int]:
+        """How often gaze went between the ROIs or, with several pictures, between the stimuli."""
+        if self._name is not None:
+            return super().transitions
+        self.wait()
         with self._consumer.lock:
-            return viewing.graph.rois if viewing else ()
+            fixations = self.recorded.fixations if self.recorded else []
+            steps = transitions(looks(self._hits(), "stimulus"), fixations)
+            return dict(Counter((source.name, target.name) for source, target in steps))
 
-    @property
-    def transitions(self) -> Transitions:
-        """How often gaze went between this viewing's ROIs, by (source, target)."""
-        viewing = self._settled()
+    def dwell_ms(self) -> dict[str, float]:
+        """Return the dwell so far on each named stimulus and in each defined ROI."""
+        self.wait()
         with self._consumer.lock:
-            return dict(viewing.graph.transitions) if viewing else {}
-
-    @property
-    def pooled_rois(self) -> tuple[Roi, ...]:
-        """The image's ROIs over this viewing, the session's earlier ones and `pool_from`."""
-        self._settled()
-        with self._consumer.lock:
-            pool = self._consumer.pipeline.pools.get(self.stimulus.image)
-            return pool.rois if pool else ()
-
-    @property
-    def detections(self) -> tuple[Detection, ...]:
-        """What the detectors have found at the ROIs so far."""
-        return self.viewing.detections if self.viewing else ()
-
-    @property
-    def verdict(self) -> Verdict | None:
-        """Action or non-action, by this viewing so far. None before its first gaze."""
-        viewing = self._settled()
-        return self._session.scene.verdict(viewing) if viewing else None
+            if (trial := self.recorded) is None:
+                return {}
+            stimuli = (RoiKey("stimulus", v.name, v) for v in trial.stimuli if v.name)
+            dwell_s = {key.label: 0.0 for key in (*stimuli, *trial.rois.since_s())}
+            for key, dwell in dwells(self._hits()).items():
+                dwell_s[key.label] = dwell_s.get(key.label, 0.0) + dwell.dwell_s
+        return {name: round(1000 * spent_s, 3) for name, spent_s in dwell_s.items() if name}
 
     def summary(self) -> dict[str, Any]:
-        """Return the ended trial's measures, named as in `trials.csv`."""
-        from gazegraph.measures.summary import viewing_summary
+        """Return the ended trial's measures, named as in `trials.csv`.
 
-        viewing = self._settled()
-        if viewing is None or not viewing.closed:
+        Where other slots shared the screen, dwell, ROIs and the verdict are of this one's stimuli.
+        """
+        self.wait()
+        if (trial := self.recorded) is None or self.offset_s is None:
             raise GazegraphError("a trial has a summary once it has been shown and has ended.")
-        return viewing_summary(viewing, self.verdict)
+        own = [viewing for viewing in trial.stimuli if viewing.slot == self.slot]
+        pictures = [viewing for viewing in own if viewing.stimulus.is_picture]
+        verdict = self.verdict if len(pictures) == 1 else None
+        with self._consumer.lock:
+            summary = trial_summary(trial, self._hits(), verdict, own)
+        lasted_ms = summary["duration_ms"] if trial.closed else round(1000 * self.elapsed_s, 3)
+        image = pipeline.joined(viewing.stimulus.image for viewing in pictures)
+        return {"trial": trial.label, "image": image} | summary | {"duration_ms": lasted_ms}
 
-    def to_window(self, x: float, y: float) -> tuple[float, float]:
-        """Turn image pixels into the window's `pix`, to draw at gaze or at an ROI."""
-        return self._display.to_window(*self.stimulus.to_screen(x, y))
+    def _hits(self) -> list[Hit]:
+        trial = self.recorded
+        return trial.hits(trial.gaze(self._consumer.pipeline.clock_s)) if trial else []
 
-    def take(self, event: Event) -> None:
-        """Called by the session, on the reader's thread."""
-        self._events.append(event)
-        if event.kind == "trial_end":
+    def wait(self) -> None:
+        """Once the trial has ended, wait for its last samples."""
+        if self.offset_s is None:
+            return
+        # While other slots go on, this one's results cannot wait for the whole trial's.
+        goes_on = any(other.number == self.number for other in self._session.running)
+        if not (self._left if goes_on else self._closed).wait(PATIENCE_S):
+            raise GazegraphError("the trial's results did not come. They are in the recording.")
+
+    def take(self, trial: pipeline.Trial, opened: OpenTrial | None, events: list[Event]) -> None:
+        """Called by the session on the reader's thread, with `opened` while the trial is."""
+        self.recorded = trial
+        if not self._left.is_set():
+            if len(trial.viewings) != self._pictures_seen or any(
+                e.kind == "stimulus_on" for e in events
+            ):
+                own = sorted((v for v in trial.viewings if v.slot == self.slot), key=_last_shown_s)
+                self.viewings = {viewing.stimulus.name: viewing for viewing in own}
+                self._pictures_seen = len(trial.viewings)
+            others = {viewing.name for viewing in trial.stimuli if viewing.slot != self.slot}
+            self._events += (e for e in events if e.stimulus not in others or e.text == "stimulus")
+        start = opened.slots.get(self.slot) if opened else None
+        if opened is not None and start is not None and start.time_s == self.onset_s:
+            self._opened, self.live = opened, opened.events
+        else:
+            self._opened = self.live = None
+            self._left.set()
+        if trial.closed:
             self._closed.set()
 
-    def _settled(self) -> Viewing | None:
-        if self.offset_s is not None and not self._closed.wait(PATIENCE_S):
-            raise GazegraphError("the trial's results did not come. They are in the recording.")
-        return self.viewing
 
-    def _set_region(self, name: str, region: Region | None) -> None:
-        if region == self._regions.get(name):
-            return
-        if region is None:
-            del self._regions[name]
-        else:
-            self._regions[name] = region
-        if self.onset_s is not None:
-            slot = self._marker.slot
-            self._consumer.feed_now(partial(RegionChange, name=name, region=region, slot=slot))
-
-    def _flipped(self) -> None:
-        if not self._running:
-            return
-        if self.onset_s is None:
-            self._display.locate()
-        self._follow()
-        if self.onset_s is None:
-            start = replace(
-                self._marker, stimulus=self.stimulus, regions=(*self._regions.values(),)
-            )
-            self._session.awaited.append(self)
-            self.onset_s = self._consumer.feed_now(lambda now: replace(start, time_s=now)).time_s
-        self._display.win.callOnFlip(self._flipped)
-
-    def _follow(self) -> None:
-        """Note what has moved. PsychoPy makes a new array of vertices only when something has."""
-        moved = False
-        if self._corners is not (corners := self._picture.verticesPix):
-            self._corners, before = corners, self.stimulus
-            self.stimulus = self._display.placed(before, self._picture)
-            moved = self.stimulus != before
-            if moved and self.onset_s is not None:
-                slot = self._marker.slot
-                self._consumer.feed_now(partial(ImageMove, stimulus=self.stimulus, slot=slot))
-        for name, followed in self._shapes.items():
-            shape, seen = followed
-            if moved or seen is not shape.verticesPix:
-                followed[1] = shape.verticesPix
-                self._set_region(name, self._display.outline(name, shape, self.stimulus))
+def _last_shown_s(viewing: Viewing) -> float:
+    return viewing.periods[-1][0]
 
 
-_LOST: tuple[State, ...] = ("blink", "lost", "frozen")
+def _on_screen(roi: Roi, picture: TrialPicture) -> Roi:
+    back = inverted(picture.placement)
+    xs, ys = zip(
+        *(mapped(back, x, y) for x in (roi.x0, roi.x1) for y in (roi.y0, roi.y1)), strict=True
+    )
+    x, y = mapped(back, roi.x, roi.y)
+    return roi._replace(x=x, y=y, x0=min(xs), y0=min(ys), x1=max(xs), y1=max(ys))

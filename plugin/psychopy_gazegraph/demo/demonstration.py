@@ -91,7 +91,7 @@ def _played(out: Path, play: Path, read: ReadOptions) -> tuple[Plan, list[str]]:
     if not scenes:
         raise GazegraphError(f'"{play}" names no image in "{read.images.root}". Check --images.')
     viewings = [viewing for scene in scenes for viewing in scene.viewings[:2]]
-    duration_s = min(max(v.end_s - v.start_s for v in viewings[:8]), VIEWING_S)
+    duration_s = min(max(v.trial.end_s - v.trial.start_s for v in viewings[:8]), VIEWING_S)
     viewings = viewings[: max(1, min(8, int(VIEWING_S / (duration_s + 0.5))))]
     caption = "Recorded gaze is played back by a simulated tracker."
     plan = _plan(out, read.images.root, "played", caption, scenes[0].px_per_degree[0])

@@ -1,14 +1,12 @@
 """Verdicts and detections as the ROIs form, fed back so that they are recorded and replayed."""
 
 import logging
-import os
 import threading
 import time
 from collections.abc import Callable, Iterable
 from contextlib import suppress
 from dataclasses import asdict, dataclass, field
 from functools import lru_cache, partial
-from pathlib import Path
 from queue import Empty, SimpleQueue
 from typing import TYPE_CHECKING, Any
 
@@ -19,6 +17,7 @@ from gazegraph.cues.maps import Cues
 from gazegraph.errors import GazegraphError
 from gazegraph.events import Event
 from gazegraph.images import ImageFolder, Picture
+from gazegraph.images.finding import picture_of
 from gazegraph.inputs import Detection, Finding, Input, RegionChange, Verdict
 from gazegraph.pipeline.viewing import Viewing
 from psychopy_gazegraph.inference.regions import DetectedRegions
@@ -32,7 +31,14 @@ LAST_SEARCH_S = 0.05
 _CLOSE_S = 0.5
 _PREPARE_S = 600.0
 """For one image, which may include the model's download."""
-_CHANGES = {"trial_start", "fixation_start", "fixation_end", "fixation_retracted", "trial_end"}
+_CHANGES = {
+    "trial_start",
+    "fixation_start",
+    "fixation_end",
+    "fixation_retracted",
+    "trial_end",
+    "stimulus_on",
+}
 log = logging.getLogger("psychopy_gazegraph")
 
 
@@ -111,7 +117,11 @@ class LiveScene:
         Don't hold the consumer's lock. It waits only while `is_settled` is false.
         """
         with self._consumer.lock:
-            trial, look, closed = self._trial(viewing), viewing.graph.snapshot(), viewing.closed
+            trial, look, closed = (
+                self._trial(viewing),
+                viewing.graph.snapshot(),
+                viewing.trial.closed,
+            )
         trial.decided.wait(trial.patience_s)
         verdict = judge(look, trial.evidence)
         return self._say(trial, verdict, last=True) if closed else verdict
@@ -142,9 +152,10 @@ class LiveScene:
     def _heard(self, _: list[Input], events: list[Event]) -> None:
         if self._closed:
             return
-        for number in {e.trial for e in events if e.kind in _CHANGES and e.trial is not None}:
-            trial = self._trial(self._consumer.pipeline.viewings[number - 1])
-            if trial.viewing.closed and trial.closed_s is None:
+        keys = {e.key for e in events if e.kind in _CHANGES and e.key is not None}
+        for viewing in (v for key in keys for v in self._consumer.pipeline.trials[key].viewings):
+            trial = self._trial(viewing)
+            if trial.viewing.trial.closed and trial.closed_s is None:
                 trial.closed_s = time.monotonic()
             self._tasks.put(partial(self._update, trial))
 
@@ -173,11 +184,7 @@ class LiveScene:
         return None
 
     def _picture_of(self, viewing: Viewing) -> Picture | None:
-        shown = viewing.stimulus
-        path = self._images.find(shown.image) if self._images and shown.image else None
-        if shown.path and (path is None or os.access(shown.path, os.R_OK)):
-            path = Path(shown.path)
-        return Picture(path, shown.upright) if path and shown.extent else None
+        return picture_of(viewing.stimulus, self._images) if viewing.stimulus.extent else None
 
     def _update(self, trial: _Trial) -> None:
         """Ask for a search if the graph has changed, and judge with what is at hand."""
@@ -186,7 +193,7 @@ class LiveScene:
         if picture and trial.evidence.cues is None and not trial.decided.is_set():
             trial.evidence = trial.evidence._replace(cues=self._cues_of(picture))
         with self._consumer.lock:
-            look, version, closed = graph.snapshot(), graph.version, viewing.closed
+            look, version, closed = graph.snapshot(), graph.version, viewing.trial.closed
             snapshot = graph.stored() if picture and version != trial.asked else None
         if picture and snapshot:
             trial.asked = version
@@ -230,8 +237,14 @@ class LiveScene:
         consumer, viewing = self._consumer, trial.viewing
         consumer.feed(Finding(consumer.now(), viewing.number, detections))
         with consumer.lock:
-            if self._regions and not viewing.closed:
-                for region in trial.regions.add(detections, viewing.all_regions):
+            if self._regions and not viewing.trial.closed:
+                for region in trial.regions.add(
+                    detections, [key.name for key in viewing.trial.rois.since_s()]
+                ):
                     # Stamped with the gaze so far: the present may belong to the next trial.
-                    time_s = max(consumer.pipeline.clock_s, viewing.start_s)
-                    consumer.feed(RegionChange(time_s, region.name, region, viewing.slot))
+                    time_s = max(consumer.pipeline.clock_s, viewing.trial.start_s)
+                    consumer.feed(
+                        RegionChange(
+                            time_s, region.name, region, viewing.slot, viewing.stimulus.name
+                        )
+                    )

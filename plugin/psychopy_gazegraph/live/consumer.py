@@ -18,9 +18,11 @@ from gazegraph.images import ImageFolder
 from gazegraph.inputs import Message
 from gazegraph.io.markers import MarkerReader
 from gazegraph.io.xdf.disk import check_new
-from gazegraph.io.xdf.layout import WHOLE_RUN, Setup
+from gazegraph.io.xdf.layout import Setup
+from gazegraph.io.xdf.progress import next_trial
 from gazegraph.io.xdf.writer import Writer
 from gazegraph.pipeline.pipeline import Pipeline
+from gazegraph.rois import hits
 from gazegraph.rois.graph import StoredGraph
 from gazegraph.settings import Settings, StreamOptions
 from gazegraph.trackers import Decoder, StreamDescription, decoder_for, portable
@@ -28,7 +30,7 @@ from gazegraph.trackers.choice import MARKER_STREAM
 from gazegraph.trackers.decoder import wrong_units
 from gazegraph.trackers.matching import EVENT_STREAM, Refusal, check_options
 from psychopy_gazegraph.live.alerts import Alerts
-from psychopy_gazegraph.live.engine import AnyMessage, Engine, Listener
+from psychopy_gazegraph.live.engine import Engine, Listener
 from psychopy_gazegraph.live.gaze_feed import GazeFeed
 from psychopy_gazegraph.live.health import Health, Status, recent_quality
 from psychopy_gazegraph.live.marker_feed import MarkerFeed
@@ -78,7 +80,14 @@ class Consumer:
             check_new(path)
         sources = find_sources(screen, self._options, timeout_s, with_markers=not sends_markers)
         self.screen = sources.screen
-        self.pipeline = Pipeline(self.screen, _settings(settings, self._options), pools=pools)
+        self.first_trial = 1 if path is None else next_trial(path.parent, observer)
+        """The count of trials goes on from the observer's earlier recordings in the folder."""
+        self.pipeline = Pipeline(
+            self.screen,
+            _settings(settings, self._options),
+            pools=pools,
+            first_trial=self.first_trial,
+        )
         self._gives = decoder_for(sources.gaze.description, self._options, self.screen).gives
         self.ready_made = "fixations" in self._gives
         """Whether fixations are the tracker's own. A trial's last may then come after its end."""
@@ -86,11 +95,18 @@ class Consumer:
         reader.check()
         if "samples" in self._gives:
             warm()
+        hits.warm()
         self._alerts, self._frozen, self._seen_s = Alerts(), False, -math.inf
         self._units_checked = False
         warn = self._alerts.warn
         setup = Setup(
-            self.screen, self.pipeline.settings, self._options, observer, pools or {}, notes or {}
+            self.screen,
+            self.pipeline.settings,
+            self._options,
+            observer,
+            pools or {},
+            notes or {},
+            first_trial=self.first_trial,
         )
         with ExitStack() as links, ExitStack() as outlets:
             events = outlets.enter_context(closing(TextOutlet(EVENT_STREAM, self.screen)))
@@ -130,11 +146,15 @@ class Consumer:
         self._engine.put(message)
         self._wake.put(None)
 
-    def feed_now(self, make: Callable[[float], AnyMessage]) -> AnyMessage:
-        """Feed what `make` returns for the present time, ahead of any gaze from after it."""
-        message = self._engine.put_now(make)
+    def feed_now(self, *makers: Callable[[float], Message]) -> float:
+        """Feed what each returns for the present time, ahead of any gaze from after it."""
+        now_s = self._engine.put_now(makers)
         self._wake.put(None)
-        return message
+        return now_s
+
+    def warn(self, text: str) -> None:
+        """Tell the experimenter, in the log and the monitor."""
+        self._alerts.warn(text)
 
     def send(self, text: str) -> None:
         """Send and record a marker that means nothing to the pipeline."""
@@ -173,7 +193,7 @@ class Consumer:
     def abandon(self) -> None:
         """Close after a start that failed elsewhere. A file with no trial would block the next."""
         self.close()
-        if self._writer.disk and all(v.slot == WHOLE_RUN for v in self.pipeline.viewings):
+        if self._writer.disk and all(trial.implied for trial in self.pipeline.trials):
             self._writer.disk.path.unlink(missing_ok=True)
 
     def _decoder(self, stream: StreamDescription) -> Decoder:

@@ -3,13 +3,21 @@
 import math
 import threading
 from collections import deque
-from collections.abc import Callable
-from typing import TypeVar
+from collections.abc import Callable, Iterable
 
 from gazegraph.events import Event
-from gazegraph.inputs import Fault, Input, Mark, Message, Restart, Samples, TrialEnd, TrialStart
-from gazegraph.io.markers import marker_text
-from gazegraph.io.xdf.layout import JOURNAL, WHOLE_RUN
+from gazegraph.inputs import (
+    WHOLE_RUN,
+    Fault,
+    Input,
+    Message,
+    Restart,
+    Samples,
+    TrialEnd,
+    TrialStart,
+)
+from gazegraph.io.markers import Spoken, marker_text
+from gazegraph.io.xdf.layout import JOURNAL
 from gazegraph.io.xdf.writer import Writer
 from gazegraph.pipeline.pipeline import Pipeline
 from psychopy_gazegraph.live.alerts import Alerts
@@ -20,7 +28,6 @@ from psychopy_gazegraph.lsl.link import now
 from psychopy_gazegraph.lsl.outlets import TextOutlet
 
 Listener = Callable[[list[Input], list[Event]], None]
-AnyMessage = TypeVar("AnyMessage", bound=Message)
 _OFFSETS_EVERY_S = 5.0
 _IDLE_S = 0.1
 
@@ -54,12 +61,12 @@ class Engine:
         """Queue a message, or a time and a text that is only to be sent."""
         self._inbox.append(item)
 
-    def put_now(self, make: Callable[[float], AnyMessage]) -> AnyMessage:
+    def put_now(self, makers: Iterable[Callable[[float], Message]]) -> float:
         # Under the gate, no gaze from after the stamp can get to the pipeline first.
         with self._gate:
-            message = make(max(now(), math.nextafter(self._reached_s, math.inf)))
-            self._inbox.append(message)
-        return message
+            now_s = max(now(), math.nextafter(self._reached_s, math.inf))
+            self._inbox.extend([make(now_s) for make in makers])
+        return now_s
 
     def turn(self, *, last: bool = False) -> None:
         now_s = now()
@@ -89,7 +96,7 @@ class Engine:
         for item in own:
             if not isinstance(item, tuple):
                 batch.add(item)
-            if isinstance(item, TrialStart | TrialEnd | Mark):
+            if isinstance(item, Spoken):
                 item = item.time_s, marker_text(item)
             if isinstance(item, tuple) and isinstance(self.markers, TextOutlet):
                 data = item[1].encode(errors="replace")

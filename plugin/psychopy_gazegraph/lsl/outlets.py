@@ -62,6 +62,8 @@ class TextOutlet:
     def send_events(self, events: Iterable[Event]) -> None:
         """Send each as one JSON object, stamped with the time at which it happened."""
         for event in events:
+            if event.trial is None and event.kind in ("trial_start", "trial_end"):
+                continue  # the time before the first marker is no trial of the tables
             fields = {
                 name: value
                 for name, value in event.to_dict().items()

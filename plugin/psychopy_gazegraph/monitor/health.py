@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from gazegraph.pipeline.quality import POOR_LOST_FRACTION, POOR_PRECISION_DEG
-from gazegraph.pipeline.viewing import Viewing
+from gazegraph.pipeline.trial import Trial
 
 Figure = dict[str, Any]
 _ALARMS = {
@@ -56,12 +56,12 @@ def of_tracker(health: dict[str, Any]) -> list[Figure]:
     return [_figure("Tracker", health["stream"] or "–"), rate, lag, *rest, recording]
 
 
-def of_trial(viewing: Viewing) -> list[Figure]:
-    quality = viewing.quality
-    reasons = viewing.concerns + viewing.faults
+def of_trial(trial: Trial) -> list[Figure]:
+    quality = trial.quality
+    reasons = trial.concerns + trial.faults
     measured = _quality(quality.rate_hz, quality.lost_fraction, quality.precision_rms_deg)
     return [
         *(measured if quality.samples else []),
         *([_figure("Concerns", ", ".join(reasons), poor=True)] if reasons else []),
-        _figure("Recording", viewing.source),
+        _figure("Recording", trial.source),
     ]

@@ -1,36 +1,37 @@
 """The stimulus process's end of the live monitor."""
 
 import logging
+import math
 import os
 import pickle
 import subprocess
 import sys
 import threading
 from collections import deque
-from collections.abc import Sequence
 from contextlib import suppress
-from itertools import count
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 from gazegraph.errors import GazegraphError
-from gazegraph.events import Event
-from gazegraph.images import ImageFolder, Picture
-from psychopy_gazegraph.monitor.changes import Changes, Update
+from gazegraph.images import ImageFolder
+from gazegraph.inputs import Input
+from psychopy_gazegraph.monitor.update import Update
 
 if TYPE_CHECKING:
     from psychopy_gazegraph.live.consumer import Consumer
 
 TICK_S = 0.008
 HEALTH_EVERY_S = 0.25
-QUEUED_BATCHES = 1024
+QUEUED_INPUTS = 50_000
+"""Some minutes of them. A server that falls further behind is given up."""
+INPUTS_A_STEP = 50
 _log = logging.getLogger("psychopy_gazegraph")
 
 
 class LiveMonitor:
     """Shows a consumer's run in a browser, from a server in a process of its own.
 
-    The reader thread only appends events to a bounded queue. A second thread writes to the
-    server, and is the only one that waits if the server stalls.
+    The server runs a copy of the pipeline on the same input. The reader thread only appends that
+    input to a queue. A second thread writes to the server, and is the only one that waits.
     """
 
     def __init__(
@@ -44,19 +45,15 @@ class LiveMonitor:
     ) -> None:
         self._consumer = consumer
         self._server, self.url = _start_server(host, port, open_browser)
-        self._batches: deque[tuple[int, Sequence[Event]]] = deque(maxlen=QUEUED_BATCHES)
-        self._numbers = count()
-        self._allowed: deque[tuple[str, Picture]] = deque()
+        self._fed: deque[Input] = deque(maxlen=QUEUED_INPUTS)
         self._closing = threading.Event()
-        consumer.listen(self._take)
+        with consumer.lock:
+            beginning = pickle.dumps((consumer.pipeline, images))
+            consumer.listen(lambda fed, _: self._fed.extend(fed))
         self._sender = threading.Thread(
-            target=self._send, args=[images], name="gazegraph-monitor", daemon=True
+            target=self._send, args=[beginning], name="gazegraph-monitor", daemon=True
         )
         self._sender.start()
-
-    def allow(self, name: str, picture: Picture) -> None:
-        """Let the page show this picture for the trials of that name which start from now on."""
-        self._allowed.append((name, picture))
 
     def close(self) -> None:
         """End the server. An open page keeps what it shows."""
@@ -73,38 +70,27 @@ class LiveMonitor:
     def __exit__(self, *_: object) -> None:
         self.close()
 
-    def _take(self, _fed: object, events: Sequence[Event]) -> None:
-        if events:
-            self._batches.append((next(self._numbers), tuple(events)))
-
-    def _send(self, images: ImageFolder | None) -> None:
-        consumer, changes, pipe = self._consumer, Changes(), self._server.stdin
+    def _send(self, beginning: bytes) -> None:
+        consumer, pipe = self._consumer, self._server.stdin
         assert pipe is not None
         health_due_s, status, closing = 0.0, None, False
-        try:
-            with pipe:
-                pickle.dump((consumer.screen, images), pipe)
-                while not closing:
-                    closing = self._closing.wait(TICK_S)
-                    now_s, health = consumer.now(), None
-                    if now_s >= health_due_s or consumer.status != status:
-                        health = consumer.health()._asdict()
-                        status, health_due_s = health["status"], now_s + HEALTH_EVERY_S
-                        health["status"] = status.value
-                    with consumer.lock:
-                        patches = changes.collect(consumer.pipeline, _drained(self._batches))
-                        time_s, gaze = consumer.pipeline.clock_s, consumer.gaze
-                    time_s = max(time_s, now_s) if consumer.ready_made else time_s
-                    update = Update(time_s, gaze, health, patches, _drained(self._allowed), closing)
-                    pipe.write(pickle.dumps(update))
-                    pipe.flush()
-        except OSError:
-            if not closing:
-                _log.warning("the monitor has stopped. The run and its recording go on.")
-
-
-def _drained(queue: deque[Any]) -> list[Any]:
-    return [queue.popleft() for _ in range(len(queue))]
+        with suppress(OSError), pipe:
+            pipe.write(beginning)
+            while not closing and len(self._fed) < QUEUED_INPUTS:
+                closing = self._closing.wait(TICK_S)
+                now_s, health = consumer.now(), None
+                if now_s >= health_due_s or consumer.status != status:
+                    health = consumer.health()._asdict()
+                    status, health_due_s = health["status"], now_s + HEALTH_EVERY_S
+                    health["status"] = status.value
+                # A backlog goes a little at a time, so that no step holds the interpreter for long.
+                count = len(self._fed) if closing else min(len(self._fed), INPUTS_A_STEP)
+                fed = [self._fed.popleft() for _ in range(count)]
+                time_s = now_s if consumer.ready_made else -math.inf
+                pipe.write(pickle.dumps(Update(fed, time_s, consumer.gaze, health, closing)))
+                pipe.flush()
+        if not closing:
+            _log.warning("the monitor has stopped. The run and its recording go on.")
 
 
 def _start_server(

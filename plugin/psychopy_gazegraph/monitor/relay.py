@@ -7,21 +7,26 @@ import threading
 import time
 from collections import deque
 from contextlib import suppress
+from functools import lru_cache
 from typing import IO, Any
 from weakref import WeakSet
 
-from gazegraph.drawing import layers, panels
-from gazegraph.drawing.frame import Moment
+import numpy as np
+
+from gazegraph.drawing import frame, layers, panels, screen
 from gazegraph.drawing.shapes import Box
-from gazegraph.drawing.trial_view import Story
+from gazegraph.drawing.trial_view import Graphs, TrialView
 from gazegraph.errors import GazegraphError
-from gazegraph.geometry import Screen
 from gazegraph.images import ImageFolder, Picture
+from gazegraph.images.finding import picture_of
+from gazegraph.inputs import Moves
+from gazegraph.pipeline.pipeline import Pipeline
+from gazegraph.pipeline.trial import Trial
+from gazegraph.pipeline.viewing import Viewing
 from psychopy_gazegraph.monitor import health
 from psychopy_gazegraph.monitor.address import Address
-from psychopy_gazegraph.monitor.changes import Update
-from psychopy_gazegraph.monitor.mirror import Mirror
 from psychopy_gazegraph.monitor.server import Frame, Gallery, Server, ViewRequest
+from psychopy_gazegraph.monitor.update import Update
 
 CHANGES_EVERY_S, DWELL_EVERY_S = 0.08, 0.2
 """How soon the scene is drawn again after an event, and for the growth of a fixation alone."""
@@ -30,36 +35,34 @@ FAREWELL_S = 1.4
 """A page that misses the last frame takes the end of the run for a fault."""
 STALLED_S = 2.0
 PROBLEM_SHOWN_S = 10.0
-_LOST = complex(math.nan, math.nan)
+_LOST = math.nan, math.nan
 
 
 class Live:
-    def __init__(self, screen: Screen, images: ImageFolder | None) -> None:
+    def __init__(self, pipeline: Pipeline, images: ImageFolder | None) -> None:
         self.gallery = Gallery()
-        self.mirror = Mirror()
+        self.pipeline = pipeline
+        self.version = 0
+        """Grows with every event."""
         self.over = False
         """No more updates will come."""
         self.pages: WeakSet[_Page] = WeakSet()
         """Those that are connected, and have yet to be given the last frame."""
-        self._screen, self._images = screen, images
+        self._screen, self._images = pipeline.screen, images
         self._lock = threading.Lock()
-        self._allowed: dict[str, Picture] = {}
-        self._pictures: dict[int, Picture | None] = {}
-        self._together: dict[int, Story] = {}
-        """The newest trial, and those that were on the screen with it."""
+        self._picture = lru_cache(maxsize=64)(self._find_picture)
         self._trail: deque[tuple[float, tuple[float, float] | None]] = deque(maxlen=200)
-        self.update = Update(-math.inf, None, None, [], [], False)
+        self.update = Update([], -math.inf, None, None, False)
         self._health: dict[str, Any] | None = None
         self._heard_s = time.monotonic()
         self._problem, self._problem_s = "", -math.inf
 
     def take(self, update: Update) -> None:
         with self._lock:
-            self._allowed.update(update.allowed)
-            for patch in update.patches:
-                self.mirror.apply(patch)
-                if patch.trial not in self._pictures:
-                    self._begin(patch.trial)
+            for item in update.fed:
+                with suppress(Exception):  # the run has failed on it alike, and has said so
+                    self.version += bool(self.pipeline.push(item)) or isinstance(item, Moves)
+            update = update._replace(fed=[], time_s=max(update.time_s, self.pipeline.clock_s))
             self._trail.append((update.time_s, update.gaze))
             self.update, self._heard_s = update, time.monotonic()
             alarmed, self._health = self._alarm(), update.health or self._health
@@ -69,19 +72,10 @@ class Live:
             if problem and (problem := problem[0].upper() + problem[1:]) != self._problem:
                 self._problem, self._problem_s = problem, self._heard_s
 
-    def _begin(self, number: int) -> None:
-        story = self.mirror.stories[number]
-        stimulus = story.heading.stimulus
-        picture = self._allowed.get(stimulus.image)
+    def _find_picture(self, viewing: Viewing) -> Picture | None:
         with suppress(GazegraphError):  # two files of that name
-            if picture is None and self._images and (path := self._images.find(stimulus.image)):
-                picture = Picture(path, stimulus.upright)
-        self._pictures[number] = picture
-        trials = sorted((self._together | {number: story}).items())
-        began_s = trials[-1][1].heading.start_s
-        self._together = {
-            n: s for n, s in trials if s.heading.end_s > began_s or n == trials[-1][0]
-        }
+            return picture_of(viewing.stimulus, self._images)
+        return None
 
     def greeting(self) -> Frame:
         return {}
@@ -93,7 +87,7 @@ class Live:
     def frame(self, request: ViewRequest, with_scene: bool = True) -> Frame:
         with self._lock:
             time_s, ended = self.update.time_s, self.over and self.update.last
-            frame: Frame = {
+            shown: Frame = {
                 "time_s": time_s if math.isfinite(time_s) else None,
                 "health": health.of_tracker(self._health) if self._health else [],
                 "alarm": self._alarm(),
@@ -102,11 +96,11 @@ class Live:
                 "notice": "Waiting for the first trial.",
                 "ended": ended,
             }
-            if self._together:
-                frame |= self._trial(request, with_scene)
-            if time.monotonic() - self._problem_s < PROBLEM_SHOWN_S and not frame["alarm"]:
-                frame["notice"] = self._problem
-            return frame | {"notice": "The run has ended.", "trail": []} if ended else frame
+            if self.pipeline.trials:
+                shown |= self._trial(request, with_scene)
+            if time.monotonic() - self._problem_s < PROBLEM_SHOWN_S and not shown["alarm"]:
+                shown["notice"] = self._problem
+            return shown | {"notice": "The run has ended.", "trail": []} if ended else shown
 
     def _on_screen(self) -> Frame | None:
         if self._screen.size_px is None:
@@ -116,36 +110,39 @@ class Live:
         return {"aspect": width / height, "gaze": shares}
 
     def _trial(self, request: ViewRequest, with_scene: bool) -> Frame:
-        lasting = {n: s for n, s in self._together.items() if s.heading.end_s == math.inf}
-        shown = lasting or self._together
-        number = (
-            request.trial if request.trial is not None and request.trial in shown else min(shown)
-        )
-        heading, rows = shown[number].heading, shown[number].graph.rows
-        size = heading.stimulus.extent or self._screen.size_px
-        box = layers.frame(size, rows, heading.px_per_degree[0])
-        since_s = max(self.update.time_s - layers.TRAIL_S, heading.start_s)
-        recent = [gaze for time_s, gaze in self._trail if lasting and time_s >= since_s]
-        trail = [complex(*heading.stimulus.to_image(*gaze)) if gaze else _LOST for gaze in recent]
+        trial, now_s = self.pipeline.trials[-1], self.update.time_s
+        box = screen.screen_box(trial)
+        if trial.is_one_image:
+            graph = trial.viewings[0].graph
+            size = graph.size or self._screen.size_px
+            box = layers.frame(
+                size, np.empty((0, 2)) if size else graph.points, graph.px_per_degree[0]
+            )
+        since_s = math.inf if trial.closed else max(now_s - layers.TRAIL_S, trial.start_s)
+        recent = [gaze or _LOST for time_s, gaze in self._trail if time_s >= since_s]
+        x, y = np.array(recent, float).reshape(-1, 2).T
         return {
-            "slots": [[n, story.heading.stimulus.image] for n, story in shown.items()],
-            "scene": self._scene(number, box, request) if with_scene else None,
-            "trail": layers.trail(trail, box),
-            "notice": "" if lasting else "Between trials. The one before is shown.",
+            "scene": self._scene(trial, box, request) if with_scene else None,
+            "trail": layers.trail(frame.in_frame(trial, x, y, now_s), box),
+            "notice": "Between trials. The one before is shown." if trial.closed else "",
         }
 
-    def _scene(self, number: int, box: Box, request: ViewRequest) -> Frame:
-        story, own = self.mirror.with_others(number), request.scope == "viewing"
-        end_s = story.heading.end_s
-        moment = Moment(
-            story,
-            self.update.time_s if end_s == math.inf else end_s,
-            "viewing" if own else "study",
+    def _graphs(self, viewing: Viewing) -> Graphs:
+        others = (v for v in self.pipeline.viewings if v.pool is viewing.pool and v is not viewing)
+        pool = viewing.pool or viewing.graph
+        return Graphs(viewing.graph.snapshot(), pool.snapshot(), [other.trial for other in others])
+
+    def _scene(self, trial: Trial, box: Box, request: ViewRequest) -> Frame:
+        own, time_s = (
+            request.scope == "viewing",
+            trial.end_s if trial.closed else self.update.time_s,
         )
-        detections, verdict = story.found(math.inf)
-        return moment.describe(box, detections or (), request.heat) | {
+        view = TrialView(trial, time_s, "viewing" if own else "study", self._graphs)
+        detections = {viewing: viewing.detections for viewing in trial.viewings}
+        verdict = trial.picture.verdict if trial.picture else None
+        return frame.describe(view, box, detections, request.heat) | {
             "verdict": panels.verdict(verdict, "this viewing", with_pair=own),
-            "picture": self.gallery.link(self._pictures[number]),
+            "picture": self.gallery.link(screen.backdrop(trial, view.time_s, self._picture)),
         }
 
     def _alarm(self) -> tuple[str, str] | None:
@@ -172,7 +169,7 @@ class _Page:
         while self._update is live.update and time.monotonic() < until_s and not live.over:
             await asyncio.sleep(0.002)
         self._sent_s, self._update = time.monotonic(), live.update
-        scene_of = request, live.mirror.version
+        scene_of = request, live.version
         wait_s = DWELL_EVERY_S if scene_of == self._scene_of else CHANGES_EVERY_S
         if over := live.over:
             live.pages.discard(self)

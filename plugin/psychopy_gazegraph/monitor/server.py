@@ -20,10 +20,9 @@ from starlette.routing import Route, WebSocketRoute
 from starlette.types import ASGIApp, Receive, Scope, Send
 from starlette.websockets import WebSocket, WebSocketDisconnect
 
-from gazegraph.drawing import frame as moment
+from gazegraph.drawing import trial_view
 from gazegraph.errors import GazegraphError
-from gazegraph.images import Picture
-from gazegraph.report.assets import WEB, jpeg
+from gazegraph.report.assets import WEB, Shown, jpeg
 from psychopy_gazegraph.monitor.address import Address
 
 Frame = dict[str, Any]
@@ -43,7 +42,7 @@ _HEADERS = {
 class ViewRequest:
     """What a page asks to see."""
 
-    scope: moment.Scope = "viewing"
+    scope: trial_view.Scope = "viewing"
     heat: bool = False
     predicted: bool = False
     trial: int | None = None
@@ -53,7 +52,9 @@ class ViewRequest:
     def __post_init__(self) -> None:
         numbers = math.isfinite(self.time_s) and 0 < self.radius_deg < math.inf
         if not (
-            numbers and self.scope in get_args(moment.Scope) and isinstance(self.trial, int | None)
+            numbers
+            and self.scope in get_args(trial_view.Scope)
+            and isinstance(self.trial, int | None)
         ):
             raise ValueError(self)
 
@@ -62,10 +63,10 @@ class Gallery:
     """The only pictures that are served, each under a name that says nothing of its file."""
 
     def __init__(self) -> None:
-        self.pictures: dict[str, Picture] = {}
-        self._names: dict[Picture, str] = {}
+        self.pictures: dict[str, Shown] = {}
+        self._names: dict[Shown, str] = {}
 
-    def link(self, picture: Picture | None) -> str | None:
+    def link(self, picture: Shown | None) -> str | None:
         if picture is None:
             return None
         name = self._names.setdefault(picture, uuid.uuid4().hex)

@@ -11,8 +11,7 @@ import numpy as np
 import pylsl
 
 from gazegraph.geometry import Screen
-from gazegraph.inputs import Mark, TrialEnd, TrialStart
-from gazegraph.io.markers import marker_text
+from gazegraph.io.markers import Spoken, marker_text
 from gazegraph.simulation.encoding import Encoder
 from gazegraph.simulation.eye import Piece
 from gazegraph.trackers.choice import MARKER_STREAM
@@ -90,7 +89,7 @@ class Sender:
             self._wait(piece.end_s, markers)
         return piece.end_s
 
-    def _wait(self, until_s: float, markers: "deque[TrialStart | TrialEnd | Mark]") -> float:
+    def _wait(self, until_s: float, markers: deque[Spoken]) -> float:
         """Sleep a little towards `until_s`, send the markers that are due, and return the time."""
         until_s = min(until_s, markers[0].time_s if markers else math.inf)
         if (left_s := (until_s - self.now_s) / self._speed) > 0:

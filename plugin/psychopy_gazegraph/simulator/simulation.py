@@ -3,7 +3,7 @@
 import itertools
 import math
 import threading
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import closing
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -72,7 +72,7 @@ class Simulation:
             sender.linger()
         self.say("Played to the end.")
 
-    def view(self, inputs: Sequence[Path] = ()) -> None:
+    def view(self, inputs: Sequence[Path] = (), shares: Mapping[str, float] | None = None) -> None:
         """Send a viewer who follows any experiment, with the inputs' gaze on their images."""
         if inputs and self.speed != 1:
             raise GazegraphError("--follow keeps the experiment's pace. Leave out --speed.")
@@ -85,7 +85,7 @@ class Simulation:
             self.say(f"Predicting scanpaths on {len(images.paths)} images.")
             paths = model_paths(images)
         eye = Eye(rate_hz, screen.require_px_per_degree())
-        viewer = Viewer(screen, profile, eye, paths, recorded, self.rate_hz)
+        viewer = Viewer(screen, profile, eye, paths, recorded, self.rate_hz, shares)
         follower = Follower(viewer, self.options, screen, self.say)
         with closing(Sender(profile, screen, rate_hz, speed=self.speed)) as sender:
             self._announce(sender, "recorded viewers" if recorded else "a simulated viewer")

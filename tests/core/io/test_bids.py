@@ -48,10 +48,11 @@ def assert_same(first, again):
     ],
 )
 def test_real_recordings_read_back_the_same_with_no_options(data, tmp_path, pattern, own):
-    options = {"screen": Screen((1280, 1024), 33), "fixations": own}
+    options = {"fixations": own}
     options |= {"coordinates": "normalized"} if "xdf" in pattern else {}
     paths = find_inputs([data / pattern])
-    export(paths, tmp_path, **options)
+    export(paths, tmp_path, screen=Screen((1280, 1024), 33), **options)
+    options |= {"screen_px": (1280, 1024), "px_per_degree": 33}
     assert_same(gazegraph.analyze(paths, **options), gazegraph.analyze(tmp_path))
 
 
@@ -65,10 +66,10 @@ def test_names_restarts_images_and_rois_read_back(tmp_path):
     ]
     path = tmp_path / "gaze.csv"
     path.write_text("time_s,x,y,image,observer,trial\n" + "".join(rows), encoding="utf-8")
-    options = {"screen": Screen(None, 30), "rois": tmp_path / "rois.csv"}
-    export([path], tmp_path / "out", **options)
+    options = {"rois": tmp_path / "rois.csv"}
+    export([path], tmp_path / "out", screen=Screen(None, 30), **options)
     assert {p.name for p in (tmp_path / "out").glob("sub-*")} == {"sub-s1", "sub-S1x2"}
-    first = gazegraph.analyze(path, tmp_path, **options)
+    first = gazegraph.analyze(path, tmp_path, px_per_degree=30, **options)
     assert_same(first, gazegraph.analyze(tmp_path / "out", tmp_path))
     with pytest.raises(GazegraphError, match="holds a dataset already"):
         export([path], tmp_path / "out", images=ImageFolder(tmp_path))

@@ -11,7 +11,7 @@ from gazegraph._utils.compiled import njit
 from gazegraph.geometry import Screen
 from gazegraph.io import read, source
 from gazegraph.io.options import ReadOptions
-from gazegraph.study.loading import viewings_of
+from gazegraph.study.loading import trials_of
 
 FILES = (
     "lab_files/eyelink/bino250.asc",
@@ -44,7 +44,7 @@ def test_seeded_damage_never_gives_another_error(data, tmp_path, name):
         own = chance.choice(["detect", "tracker"])
         try:
             recording = read(path, ReadOptions(screen=Screen((1024, 768), 30), fixations=own))
-            viewings_of(recording, Settings(fixations=own))
+            trials_of(recording, Settings(fixations=own))
             outcomes.add("read")
         except GazegraphError as error:
             assert path.name in str(error)

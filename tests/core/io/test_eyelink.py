@@ -15,6 +15,8 @@ from gazegraph.inputs import Fault
 from gazegraph.io import read, source
 from gazegraph.io.eyelink.lines import read_lines
 from gazegraph.io.options import ReadOptions
+from gazegraph.settings import Settings
+from gazegraph.study.loading import trials_of
 from recordings import ends_s, fixations, samples, starts
 
 SECOND = [(500, 400)] * 500
@@ -154,24 +156,28 @@ def test_an_image_is_placed_and_starts_its_trial(asc, tmp_path, command, rect):
         (["950 !V IMGLOAD FILL a.jpg", "1800 !V CLEAR 0 0 0"], [("1", "a.jpg", 1, 1.8)]),
         (
             ["950 !V IMGLOAD FILL a.jpg", "1500 !V IMGLOAD FILL b.jpg"],
-            [("1_1", "a.jpg", 1, 1.5), ("1_2", "b.jpg", 1.5, 2)],
+            [("1", "a.jpg", 1, 1.5), ("1", "b.jpg", 1.5, 2)],
         ),
         (
             ["950 !V IMGLOAD TOP_LEFT a.jpg 0 0 9 9", "951 !V IMGLOAD TOP_LEFT b.jpg 9 0 9 9"],
-            [("1_1", "a.jpg", 1, 2), ("1_2", "b.jpg", 1, 2)],
+            [("1", "a.jpg", 1, 2), ("1", "b.jpg", 1, 2)],
         ),
     ],
 )
 def test_an_image_lasts_until_it_is_cleared_or_drawn_over(asc, messages, expected):
     text = "".join(f"MSG\t{message}\n" for message in ["900 TRIALID 1", *messages])
-    assert trials(asc(text + block(1000, SECOND))) == expected
+    (trial,) = trials_of(asc(text + block(1000, SECOND)), Settings())
+    periods = [(v.stimulus.image, *v.periods[0]) for v in trial.viewings]
+    assert [
+        (trial.name, image, on, min(off, trial.end_s)) for image, on, off in periods
+    ] == expected
 
 
 def test_the_users_patterns_go_before_trial_ids(asc):
     text = block(
         1000, SECOND, inside=["MSG\t1000 TRIALID 1", "MSG\t1200 on a.jpg", "MSG\t1700 off"]
     )
-    assert trials(asc(text, trial_start="on (.+)", trial_end="off")) == [("", "a.jpg", 1.2, 1.7)]
+    assert trials(asc(text, trial_start="on (.+)", trial_end="off")) == [("1", "a.jpg", 1.2, 1.7)]
     with pytest.raises(GazegraphError, match=r'no message matches .* "off"'):
         asc(text, trial_start="begin")
 

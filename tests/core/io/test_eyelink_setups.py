@@ -51,7 +51,7 @@ def test_of_href_and_gaze_the_half_in_pixels_is_read(study):
     assert study(text, fixations="tracker").fixations.y.tolist() == [200]
     text = block(1000, STILL, inside=["EFIX R 1000 1098 100 300.0 200.0 900"])
     assert study(text.replace("GAZE", "HREF"), fixations="tracker").fixations.y.tolist() == [200]
-    with pytest.raises(GazegraphError, match="or give --fixations tracker"):
+    with pytest.raises(GazegraphError, match='or give fixations="tracker"'):
         study(text.replace("GAZE", "HREF"))
 
 

@@ -1,4 +1,5 @@
 import json
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -89,7 +90,8 @@ def test_no_marker_raises(fields):
 def test_patterns_cut_trials_and_capture_the_image(images):
     markers = reader(images, trial_start="show (.+)", trial_end="hide", placement="center")
     found = [markers.read(text, 1) for text in ("show C:\\pics\\1001\r\n", "key", "hide")]
-    assert found == [[TrialStart(1, PLACED)], [Mark(1, "key")], [TrialEnd(1)]]
+    shown = replace(PLACED, path="C:\\pics\\1001")
+    assert found == [[TrialStart(1, shown)], [Mark(1, "key")], [TrialEnd(1)]]
 
 
 def test_named_groups_give_the_observer_the_trial_and_conditions():

@@ -4,8 +4,8 @@ from PIL import Image
 from gazegraph import GazegraphError
 from gazegraph.geometry import Screen, Stimulus
 from gazegraph.images import ImageFolder
+from gazegraph.images.finding import with_file
 from gazegraph.io.placement import place
-from gazegraph.io.reading import with_file
 
 SCREEN, IMAGE = Screen((1920, 1080)), Stimulus("a.jpg", (800, 600))
 
@@ -46,5 +46,6 @@ def test_a_recorded_size_shows_whether_the_photo_was_turned_upright(tmp_path):
     exif[0x0112] = 6
     Image.new("RGB", (40, 30)).save(tmp_path / "a.jpg", exif=exif)
     images = ImageFolder(tmp_path)
-    assert with_file(Stimulus("C:\\lab\\A"), images) == Stimulus("a.jpg", (30, 40))
+    found = with_file(Stimulus("C:\\lab\\A"), images)
+    assert (found.image, found.size, found.upright) == ("a.jpg", (30, 40), True)
     assert not with_file(Stimulus("a.jpg", (40, 30)), images).upright

@@ -7,7 +7,7 @@ from gazegraph import GazegraphError
 from gazegraph.geometry import Stimulus
 from gazegraph.images import ImageFolder
 from gazegraph.io.regions import read_regions
-from gazegraph.rois.regions import ellipse, polygon, rectangle, regions_at
+from gazegraph.rois.regions import ellipse, polygon, rectangle
 
 HEADER = "image,name,shape,left,top,width,height,points,rows,columns,mask\n"
 CAT = Stimulus("cat.jpg", (40, 30))
@@ -21,7 +21,8 @@ def defined(tmp_path):
 
     def read(text, stimulus=CAT, images=None):
         (tmp_path / "rois.csv").write_text(text)
-        return read_regions(tmp_path / "rois.csv", images).on(stimulus)
+        tracks = read_regions(tmp_path / "rois.csv", images).on(stimulus, {})
+        return [track.keyframes[0].region for track in tracks]
 
     return read
 
@@ -40,7 +41,6 @@ def test_every_shape_is_read(defined):
     assert roof == polygon("roof", [(0, 0), (10, 0), (5, 8)])
     assert (left.box, right.box) == ((0, 0, 20, 30), (20, 0, 40, 30))
     assert (ear.box, ear.area) == ((5, 10, 15, 20), 100)
-    assert regions_at([left, ear], 10, 15) == ("ear", "half_r1c1")
 
 
 def test_a_mask_may_be_painted_dark_on_a_clear_ground(defined, tmp_path):
@@ -69,7 +69,7 @@ def test_an_images_own_roi_replaces_the_common_one_of_its_name(defined):
         (",a,,1,2,0,4", CAT, "size above 0"),
         (",a,,0.1,0.2,0.3,0.4", CAT, "less than a pixel"),
         (",7,,1,2,3,4", CAT, "put a letter"),
-        (",a,,1,2,3,4\n,a,,5,6,7,8", CAT, "row 3 .* its own name"),
+        (",a,,1,2,3,4\n,a,,5,6,7,8", CAT, "row 3: .* its own name"),
         (",a,,,,,,0 0; 1 1", CAT, "3 or more corners"),
         (",a,grid,,,,,,1000,1000", CAT, "10000 cells"),
         (",a,grid,,,,,,2,2", Stimulus("cat.jpg"), "size is unknown"),

@@ -9,6 +9,7 @@ import json
 from dataclasses import fields
 from pathlib import Path
 
+import pytest
 import pyxdf
 
 import gazegraph
@@ -55,13 +56,42 @@ def test_prepared_cue_maps_are_used():
 
 def test_a_recording_with_a_clock_jump_opens():
     """A synthetic viewer goes round three places, four a second. In trial 2 the clock jumps."""
-    first, second = gazegraph.analyze(RELEASED / "clock_jump.xdf").viewings
-    assert (first.observer, first.stimulus.image, second.stimulus.image) == (
+    first, second = gazegraph.analyze(RELEASED / "clock_jump.xdf").all_trials
+    assert (first.observer, first.image, second.image) == (
         "s01",
         "a.jpg",
         "b.jpg",
     )
     assert (places(first), places(second)) == ([0, 1, 2, 0], [2, 0, 1, 2])
-    assert [fixation.regions for fixation in first.fixations] == [("corner",), (), (), ("corner",)]
+    assert [(hit.fixation, hit.roi.name) for hit in first.hits()] == [(0, "corner"), (3, "corner")]
     assert ([mark.text for mark in first.marks], first.accuracy_deg) == (["key"], 0.4)
     assert (first.faults, second.faults) == ([], ["clock_jump"])
+
+
+@pytest.mark.parametrize("stored", ["screens.xdf", "bids"])
+def test_slots_masks_and_moving_rois_open_whole(stored):
+    """Gaze went to the left picture at 0.3 s, the right at 0.9 s, and the left again at 1.5 s."""
+    study = gazegraph.analyze(RELEASED / stored, scenes=False)
+    trials = study.trials.set_index(study.trials["trial"].astype(str))
+    pair, last = trials.loc[trials["onset_s"].idxmin()], trials.loc["last"]
+    assert len(trials) == 5
+    assert (pair["image"], pair["stimulus_sequence"]) == ("left.png + right.png", "a > b > a")
+    assert (pair["fixations"], pair["block"], pair["poor"]) == (4, "A", False)
+    assert (last["faults"], study.marks["text"].tolist()) == ("no_data", ["key"])
+    dwell_ms = study.visits.groupby(study.visits["roi"].astype(str))["dwell_ms"].sum()
+    expected = {"spot": 1097, "roof": 0, "disc": 580, "a": 1097, "b": 580, "box": 620}
+    assert dwell_ms[list(expected)].to_dict() == pytest.approx(expected, abs=30)
+    moved = study.fixations[study.fixations["onset_s"].between(400.2, 401.6)]
+    assert moved["x"].round().tolist() == [100, 150]
+
+
+def test_a_sessions_trials_keep_the_numbers_in_psychopys_data_file():
+    study = gazegraph.analyze(RELEASED / "screens.xdf", scenes=False)
+    assert set(study.trials["trial"]) == {"1", "3", "4", "last", "6"}
+    assert study.viewings["trial_variable"].dropna().tolist() == ["2"]
+    assert study.viewings["verdict"].notna().all()
+
+
+def test_ready_made_fixations_and_another_programs_markers_open():
+    (trial,) = gazegraph.analyze(RELEASED / "listened.xdf").all_trials
+    assert (trial.name, trial.image, places(trial)) == ("1", "a.jpg", [2, 0, 1, 2])

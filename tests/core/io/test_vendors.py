@@ -10,6 +10,7 @@ from gazegraph.io.options import ReadOptions
 from recordings import ends_s, fixations, samples, starts
 
 SCREEN = Screen((1000, 500), 30)
+GEOMETRY = {"screen_px": SCREEN.size_px, "px_per_degree": SCREEN.px_per_degree}
 DETECT, TRACKER = (ReadOptions(screen=SCREEN, fixations=own) for own in ("detect", "tracker"))
 
 
@@ -64,7 +65,7 @@ def test_neon_keeps_gaze_beside_the_surface_out_of_every_roi(lab):
 
 @pytest.mark.parametrize("name", ["fixations.csv", "gaze.csv"])
 def test_neon_fixations_are_on_the_surface_where_the_export_says_so(lab, name):
-    study = gazegraph.analyze(lab / "neon" / name, screen=SCREEN, fixations="tracker")
+    study = gazegraph.analyze(lab / "neon" / name, **GEOMETRY, fixations="tracker")
     assert (len(study.fixations), study.fixations.roi.notna().sum()) == (41, 25)
     at_edge = study.fixations[study.fixations.y == 500]
     assert at_edge.x.tolist() == pytest.approx([262.905, 332.708, 357.912])
@@ -76,7 +77,7 @@ def test_neon_rows_may_be_in_any_order(lab, tmp_path, name):
     header, *rows = (lab / "neon" / name).read_text().splitlines()
     (tmp_path / name).write_text("\n".join([header, *sorted(rows, key=lambda row: row[::-1])]))
     mixed, clean = (
-        gazegraph.analyze(folder / name, screen=SCREEN, scenes=False).fixations
+        gazegraph.analyze(folder / name, **GEOMETRY, scenes=False).fixations
         for folder in (tmp_path, lab / "neon")
     )
     assert mixed.equals(clean)

@@ -21,6 +21,7 @@ from gazegraph.io.options import ReadOptions
 from gazegraph.io.xdf import disk, journal, writer
 from gazegraph.io.xdf.layout import FORMAT, Rows, Setup
 from gazegraph.rois.regions import mask, polygon
+from gazegraph.rois.tracks import Track, packed_placements
 from gazegraph.settings import Settings
 from senders import wait_for
 
@@ -30,6 +31,11 @@ STIMULUS = Stimulus(
 )
 REGIONS = (polygon("p", [(0, 0), (1, 0), (0, 1)]), mask("m", np.eye(3, dtype=bool)))
 MESSAGES = [
+    inputs.StimulusOn(1.0, Stimulus(name="a", kind="shape", outline=((0, 0), (1, 0), (0, 1)))),
+    inputs.StimulusOff(1.0, "a"),
+    inputs.TrialStart(1.0, tracks=(Track.still(polygon("p", [(0, 0), (1, 0), (0, 1)]), None),)),
+    inputs.Moves(1.0, "rois", ("a",), packed_placements([1, 0, 0, 0, 1, 0])),
+    inputs.Screenshot(1.0, (0, 0, 9, 9), b"\xff\x00"),
     inputs.TrialStart(1 / 3, STIMULUS, "s01", "t", "left", REGIONS, {"condition": "a"}, False),
     inputs.TrialEnd(2.0, "left"),
     inputs.Mark(1.0, "\ud800\n"),

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from gazegraph import GazegraphError
-from gazegraph.rois.regions import ellipse, grid, mask, polygon, rectangle, regions_at
+from gazegraph.rois.regions import ellipse, grid, mask, polygon, rectangle
 
 
 @pytest.mark.parametrize(
@@ -29,9 +29,10 @@ def test_a_mask_holds_exactly_its_pixels():
     assert region.area == inside.sum()
 
 
-def test_a_point_on_a_grid_line_is_in_one_cell_and_the_smallest_region_comes_first():
-    regions = [*grid("g", 0, 0, 100, 100, 2, 2), rectangle("dot", 45, 45, 10, 10)]
-    assert regions_at(regions, 50, 50) == ("dot", "g_r2c2")
+def test_a_point_on_a_grid_line_is_in_one_cell():
+    assert [cell.name for cell in grid("g", 0, 0, 100, 100, 2, 2) if cell.contains(50, 50)] == [
+        "g_r2c2"
+    ]
 
 
 @pytest.mark.parametrize(

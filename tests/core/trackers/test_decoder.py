@@ -172,7 +172,8 @@ def test_chunking_changes_nothing_whatever_the_rows_hold(name, seed, cuts):
         parts = zip(np.split(time_s, edges), np.split(values, edges), strict=True)
         found = [item for part in parts for item in decoder.decode(*part)] + decoder.flush()
         rows = (
-            [item] if isinstance(item, Fixation) else zip(*item[:3], strict=True) for item in found
+            [item[:5]] if isinstance(item, Fixation) else zip(*item[:3], strict=True)
+            for item in found
         )
         return [number for group in rows for numbers in group for number in numbers]
 

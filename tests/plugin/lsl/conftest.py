@@ -7,7 +7,7 @@ import pytest
 from gazegraph.inputs import TrialEnd, TrialStart
 from gazegraph.io import read
 from gazegraph.pipeline.pipeline import Pipeline
-from gazegraph.study.loading import viewings_of
+from gazegraph.study.loading import trials_of
 from psychopy_gazegraph.live.consumer import Consumer
 from psychopy_gazegraph.lsl import discovery
 from senders import SCREEN, wait_for
@@ -63,7 +63,7 @@ class Run:
         assert [repr(v.fixations) for v in pipeline.viewings] == [
             repr(v.fixations) for v in self.consumer.pipeline.viewings
         ]
-        return viewings_of(recording, recording.settings)
+        return trials_of(recording, recording.settings)
 
 
 @pytest.fixture

@@ -73,8 +73,10 @@ def test_live_replay_and_batch_give_the_same_events(run, sender):
         pipeline = Pipeline(SCREEN)
         batch = [event for item in recording.by_time() for event in pipeline.push(item)]
         assert batch == live.events
-    assert [(trial.observer, trial.stimulus) for trial in trials] == [("s01", picture)] * 2
-    assert {(round(f.x, -1), round(f.y, -1)) for t in trials for f in t.fixations} == {
+    assert [(trial.observer, trial.viewings[0].stimulus) for trial in trials] == [
+        ("s01", picture)
+    ] * 2
+    assert {(round(f.x, -1), round(f.y, -1)) for t in trials for f in t.viewings[0].fixations} == {
         *((100, 100), (400, 100), (250, 300))
     }
     progress = read_progress(live.path)

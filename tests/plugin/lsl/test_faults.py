@@ -20,7 +20,7 @@ def one_trial(run, sender, kind=Tracker, **options):
 
 
 def transitions(trial):
-    return sum(trial.graph.transitions.values())
+    return sum(trial.viewings[0].graph.transitions.values())
 
 
 @pytest.mark.parametrize(
@@ -145,7 +145,7 @@ def test_a_clock_that_is_not_lsls_is_in_every_trials_row_and_once_in_the_log(run
     tracker.play(0.5, 1.8e9)
     wait_for(lambda: "foreign_clock" in live.texts("fault"))
     for _ in range(2):
-        start_s = live.consumer.feed_now(TrialStart).time_s
+        start_s = live.consumer.feed_now(TrialStart)
         live.end(start_s + 0.01)
         live.catch_up(start_s + 0.02)
     assert ["foreign_clock" in trial.faults for trial in live.finish()] == [True, True]

@@ -66,7 +66,7 @@ def test_listen_waits_for_the_tracker_and_its_file_survives(tmp_path, sender, en
         wait_for(lambda: samples_in(path) == 150)
         run.send_signal(number)
         said, killed = run.communicate()[0], ending == "SIGKILL"
-    (trial,) = gazegraph.analyze(path).viewings
+    (trial,) = gazegraph.analyze(path).all_trials
     (stream,) = gaze_in_pyxdf(path)
     assert (places(trial), stream["time_series"][:, 2].tolist()) == ([0, 1, 2], list(range(150)))
     assert ("recording_cut" in trial.faults, "footer" not in stream) == (killed, killed)
@@ -140,6 +140,6 @@ def test_nothing_is_lost_when_the_cable_is_pulled_and_put_back(tmp_path, two_com
         assert run.wait() == 0
     (stream,) = gaze_in_pyxdf(path)
     assert stream["time_series"][:, 2].tolist() == list(range(sent))
-    (trial,) = gazegraph.analyze(path).viewings
+    (trial,) = gazegraph.analyze(path).all_trials
     assert places(trial) == [number % 3 for number in range(sent // 125)]
     assert (trial.quality.lost_fraction, "clock_jump" in trial.faults) == (0, False)

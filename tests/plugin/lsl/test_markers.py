@@ -22,7 +22,7 @@ def test_a_recording_pushed_at_once_on_any_axis_gives_its_trials(run, sender):
     live.wait_samples(1800)
     wait_for(lambda: len(live.texts("trial_end")) == 3)
     trials = live.finish()
-    assert [trial.stimulus.image for trial in trials] == ["0.jpg", "1.jpg", "2.jpg"]
+    assert [trial.image for trial in trials] == ["0.jpg", "1.jpg", "2.jpg"]
     assert [places(trial) for trial in trials] == [[0, 1, 2] * 4] * 3
     assert [trial.quality.samples for trial in trials] == pytest.approx([600] * 3, abs=1)
 
@@ -37,7 +37,7 @@ def test_gaze_and_markers_700000_s_apart_line_up(run, sender):
     markers.end(live.consumer.now() + 0.01)
     wait_for(lambda: live.texts("trial_end"))
     (trial,) = live.finish()
-    assert (trial.stimulus.image, places(trial)) == ("a.jpg", [0, 1, 2])
+    assert (trial.image, places(trial)) == ("a.jpg", [0, 1, 2])
 
 
 def test_late_missing_doubled_and_malformed_markers_are_mended_and_named(run, sender):
@@ -58,7 +58,7 @@ def test_late_missing_doubled_and_malformed_markers_are_mended_and_named(run, se
     markers.end(at[6])
     wait_for(lambda: len(live.texts("trial_end")) == 4)
     trials, starved = live.finish(), {"late", "late_marker"}
-    assert [(t.stimulus.image, places(t), sorted(set(t.faults) - starved)) for t in trials] == [
+    assert [(t.image, places(t), sorted(set(t.faults) - starved)) for t in trials] == [
         ("a.jpg", [0, 1], ["doubled_marker"]),
         ("b.jpg", [2, 0, 1, 2], ["malformed_marker", "missing_end"]),
         ("c.jpg", [0, 1], []),
@@ -81,7 +81,7 @@ def test_an_experiment_may_start_after_the_listener_and_start_again(run, sender)
         live.catch_up(live.consumer.now() + 0.1)
         markers.close()
     trials = live.finish()
-    assert [(t.stimulus.image, places(t)) for t in trials] == [("a.jpg", [1, 2]), ("b.jpg", [1, 2])]
+    assert [(t.image, places(t)) for t in trials] == [("a.jpg", [1, 2]), ("b.jpg", [1, 2])]
 
 
 def test_trigger_codes_are_kept_so_that_trials_can_be_cut_afterwards(run, sender):
@@ -95,7 +95,7 @@ def test_trigger_codes_are_kept_so_that_trials_can_be_cut_afterwards(run, sender
     wait_for(lambda: live.texts("mark") == ["11", "2"])
     (whole,) = live.finish()
     assert places(whole) == [0, 1, 2, 0]
-    (cut,) = gazegraph.analyze(live.path, trial_start="11", trial_end="2").viewings
+    (cut,) = gazegraph.analyze(live.path, trial_start="11", trial_end="2").all_trials
     assert places(cut) == [1, 2]
     with pytest.raises(gazegraph.GazegraphError, match=r'no marker.*"11", "2"'):
         gazegraph.analyze(live.path, trial_start="12")

@@ -11,7 +11,7 @@ from websockets.exceptions import ConnectionClosed, InvalidStatus
 from websockets.sync.client import connect
 
 from gaze import SCREEN
-from gazegraph import GazegraphError
+from gazegraph import GazegraphError, Pipeline
 from psychopy_gazegraph.cli.monitor_options import monitor_options
 from psychopy_gazegraph.monitor.address import Address
 from psychopy_gazegraph.monitor.options import Serving
@@ -22,7 +22,7 @@ from psychopy_gazegraph.monitor.server import Server
 @contextmanager
 def serving(token=""):
     address = replace(Address.claim(Serving.host, 0), token=token)
-    server = Server(Live(SCREEN, None), address)
+    server = Server(Live(Pipeline(SCREEN), None), address)
     thread = threading.Thread(target=server.serve_pages, args=[False])
     thread.start()
     try:

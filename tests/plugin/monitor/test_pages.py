@@ -16,8 +16,7 @@ from PIL import Image
 from browser import chromium, opened
 from gaze import A, B
 from gazegraph.geometry import Stimulus
-from gazegraph.images import Picture
-from gazegraph.inputs import Detection, Finding, TrialEnd, TrialStart, Verdict
+from gazegraph.inputs import Detection, Finding, Mark, TrialEnd, TrialStart, Verdict
 from gazegraph.settings import StreamOptions
 from psychopy_gazegraph.live.consumer import Consumer
 from psychopy_gazegraph.monitor import LiveMonitor
@@ -162,10 +161,15 @@ def check_pooling(page, study):
 def test_the_live_page_shows_the_experiments_rois_and_outlives_faults(browser, tmp_path):
     Image.new("RGB", (1000, 800), GREEN).save(tmp_path / "a.png")
     tracker, options = Tracker(), {"record": tmp_path / "run.xdf", "sends_markers": True}
-    stimulus = Stimulus(HOSTILE, (1000, 800), (0, 0, 1000, 800))
+    stimulus = Stimulus(
+        HOSTILE,
+        (1000, 800),
+        (0, 0, 1000, 800),
+        path=str(tmp_path / "a.png"),
+        file_bytes=(tmp_path / "a.png").stat().st_size,
+    )
     consumer = Consumer(SCREEN, options=StreamOptions(stream=tracker.source_id), **options)
     with consumer, LiveMonitor(consumer, open_browser=False) as monitor:
-        monitor.allow(HOSTILE, Picture(tmp_path / "a.png"))
         with opened(browser, monitor.url) as page:
             page.locator("#notice", has_text="Waiting for the first trial").wait_for()
             consumer.feed(TrialStart(tracker.time_s(), stimulus, "s1"))
@@ -199,7 +203,7 @@ def test_the_live_page_shows_the_experiments_rois_and_outlives_faults(browser, t
         tracker.rush(0.5)
         consumer.feed(TrialEnd(tracker.time_s() - 0.1))
         wait_for(lambda: consumer.health().samples == tracker.count)
-    assert consumer.pipeline.viewings[0].closed
+    assert consumer.pipeline.trials[0].closed
     assert loaded(tmp_path / "run.xdf").trials["samples"].sum() >= 400
 
 
@@ -216,7 +220,7 @@ def test_a_stalled_server_holds_nothing_up_and_then_catches_up():
     consumer = Consumer(SCREEN, options=StreamOptions(stream=tracker.source_id), sends_markers=True)
     with consumer, LiveMonitor(consumer, open_browser=False) as monitor:
         monitor._server.send_signal(signal.SIGSTOP)
-        monitor.allow("more than the pipe holds" * 20_000, Picture("a.png"))
+        consumer.feed(Mark(tracker.time_s() - 1, "more than the pipe holds" * 20_000))
         consumer.feed(TrialStart(tracker.time_s()))
         tracker.play(1.1)
         wait_for(

@@ -7,10 +7,11 @@ from gazegraph.geometry import Stimulus
 from gazegraph.inputs import Detection, Finding, GazeCheck, ImageMove, TrialEnd, TrialStart, Verdict
 from gazegraph.io.recording import Recording
 from gazegraph.settings import Settings
-from gazegraph.study.loading import viewings_of
+from gazegraph.study.loading import trials_of
+from gazegraph.study.pooling import pool_scenes
+from gazegraph.study.study import Study
 from psychopy_gazegraph.monitor.replay import Replay
 from psychopy_gazegraph.monitor.server import ViewRequest
-from psychopy_gazegraph.monitor.trails import Trails
 from senders import wait_for
 from small_study import loaded, read_options, write_study
 
@@ -47,7 +48,7 @@ def test_another_radius_gives_what_analyze_gives_with_it(tmp_path):
 
 def test_the_verdict_and_the_names_form_as_they_did_live(files):
     study = loaded(files[0])
-    study.viewings[0].findings += [
+    study.all_trials[0].viewings[0].findings += [
         Finding(
             0.6, 1, (Detection("dog", 650, 150, 750, 250, 0.9),), Verdict(0.5, "undecided", "m")
         ),
@@ -76,9 +77,8 @@ def test_the_trail_follows_a_drift_correction_and_a_moving_image(monkeypatch):
     here, there = (Stimulus("a", (400, 400), (left, 0, 400, 400)) for left in (0, 500))
     markers = GazeCheck(0, 0.5, (10, 0)), TrialStart(0, here), ImageMove(0.5, there), TrialEnd(1)
     recording = Recording("run.xdf", [*markers, samples((A, 0.5), (B, 0.5))], SCREEN)
-    monkeypatch.setattr("psychopy_gazegraph.monitor.trails.read", lambda *_: recording)
-    (viewing,) = viewings_of(recording, Settings())
+    monkeypatch.setattr("gazegraph.study.samples.read", lambda *_: recording)
+    trials = trials_of(recording, Settings())
+    replay = Replay(Study(trials, pool_scenes(trials[0].viewings, None)), read_options())
     for time_s in (0.3, 0.8):
-        assert Trails(read_options()).before(viewing, time_s)[-1] == pytest.approx(
-            210 + 200j, abs=3
-        )
+        assert frame(replay, 0, time_s)["trail"][-1][:2] == pytest.approx((210, 200), abs=3)

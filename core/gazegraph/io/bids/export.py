@@ -20,14 +20,16 @@ from gazegraph import __version__
 from gazegraph._utils.files import replacing
 from gazegraph._utils.progress import Progress, no_progress
 from gazegraph.errors import GazegraphError
-from gazegraph.inputs import Mark
+from gazegraph.geometry import Stimulus
+from gazegraph.inputs import ImageMove, Mark, StimulusOn
 from gazegraph.io import source
-from gazegraph.io.bids.runs import Run, runs_of
+from gazegraph.io.bids.runs import Run, add_rois, runs_of
 from gazegraph.io.bids.sidecars import FORMAT
 from gazegraph.io.finding import telling_folders
 from gazegraph.io.options import ReadOptions
 from gazegraph.io.reading import read
 from gazegraph.io.recording import Recording
+from gazegraph.io.regions import RoiFile, read_regions
 from gazegraph.io.tabular.output import FORMULA
 from gazegraph.io.timeline import ImageRecording, interval_s, joined
 from gazegraph.io.xdf.journal import encode, plain
@@ -79,23 +81,26 @@ class Dataset:
     ) -> list[str]:
         """Add every good file, and return why each of the others was left out."""
         failures, folders = [], telling_folders(paths)
+        rois = read_regions(options.rois, options.images) if options.rois else None
         for path in progress(paths, "Exporting", len(paths)):
             try:
                 recording = read(path, options)
                 if recording.observer == source.stem(path):
                     recording.observer = folders[path] + recording.observer
-                self._add(recording)
+                self._add(recording, rois)
             except GazegraphError as error:
                 failures.append(str(error))
         return failures
 
-    def _add(self, recording: Recording) -> None:
+    def _add(self, recording: Recording, rois: RoiFile | None) -> None:
         if not (runs := runs_of(recording)):
             raise GazegraphError(
                 f'"{recording.source}" has no samples, which BIDS eye-tracking is made of. '
                 "Export the recording that its fixations came from."
             )
         for run in runs:
+            if rois is not None:
+                add_rois(run, rois, recording.screen.size_px)
             subject = f"sub-{self._label(run.observer)}"
             self.runs[run.observer] += 1
             name = f"{subject}_task-{self._task}_run-{self.runs[run.observer]:02}"
@@ -171,7 +176,7 @@ class Dataset:
         _write_columns(f"{stem}_recording-eye1_physio", columns, sidecar)
 
     def _write_fixations(self, stem: str, run: Run) -> None:
-        onset_s, offset_s, x, y, pupil = np.array(run.fixations).T
+        onset_s, offset_s, x, y, pupil = np.array([own[:5] for own in run.fixations]).T
         columns = {
             "onset": onset_s,
             "duration": offset_s - onset_s,
@@ -189,19 +194,23 @@ class Dataset:
         _write_columns(stem, columns, sidecar | _POSITION)
 
 
+def _without_path(stimulus: Stimulus) -> Stimulus:
+    """A file's path would tell strangers the names of the lab's folders and users."""
+    return replace(stimulus, path="")
+
+
 def _write_events(stem: Path, run: Run, zero_s: float) -> None:
     rows: list[tuple[float, float, str, str, str, str, dict[str, Any]]] = []
     for start, end_s, *_ in run.trials:
-        # The file's path would tell strangers the names of the lab's folders and users.
-        details = encode(replace(start, stimulus=replace(start.stimulus, path=""))) | {
-            "end_s": end_s
-        }
+        details = encode(start.with_pictures(_without_path)) | {"end_s": end_s}
         lasted_s = end_s - start.time_s
         rows.append(
             (start.time_s, lasted_s, "trial", start.trial, start.stimulus.image, "", details)
         )
     for marker in run.markers:
         text = marker.text if isinstance(marker, Mark) else ""
+        if isinstance(marker, StimulusOn | ImageMove):
+            marker = replace(marker, stimulus=_without_path(marker.stimulus))
         details = encode(marker)
         rows.append((marker.time_s, 0.0, details["type"].lower(), "", "", text, details))
     cells = [

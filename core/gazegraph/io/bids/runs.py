@@ -8,16 +8,20 @@ from itertools import groupby, pairwise
 import numpy as np
 
 from gazegraph._utils.arrays import Bools
+from gazegraph.geometry import Size
 from gazegraph.inputs import (
     Fixation,
     GazeCheck,
     Restart,
     Samples,
+    Screenshot,
+    StimulusOn,
     Timed,
     TrialEnd,
     TrialStart,
 )
 from gazegraph.io.recording import Recording
+from gazegraph.io.regions import RoiFile
 from gazegraph.io.timeline import Trial, after_s, joined
 from gazegraph.pipeline.schedule import Recheck, Schedule
 
@@ -90,7 +94,7 @@ def _finished(run: Run, schedule: Schedule) -> Run:
         elif isinstance(marker, TrialEnd):
             at = open_at.pop(marker.slot)
             run.trials[at] = run.trials[at]._replace(end_s=marker.time_s)
-        elif not isinstance(marker, Recheck):
+        elif not isinstance(marker, Recheck | Screenshot):
             run.markers.append(marker)
     return run
 
@@ -112,3 +116,17 @@ def _by_observer(run: Run, fallback: str) -> Iterator[Run]:
             fixations = [seen for seen in run.fixations if first_s <= seen.onset_s < end_s]
             markers = [marker for marker in run.markers if first_s <= marker.time_s < end_s]
             yield Run(observer, [samples], trials, fixations, markers)
+
+
+def add_rois(run: Run, rois: RoiFile, screen_px: Size | None) -> None:
+    """Put a file's ROIs into the run's markers."""
+    for at, trial in enumerate(run.trials):
+        start = trial.start
+        named = replace(start, observer=run.observer, trial=start.trial or str(at + 1))
+        run.trials[at] = trial._replace(
+            start=replace(start, tracks=rois.added_to(named, screen_px).tracks)
+        )
+        for place, on in enumerate(run.markers):
+            if isinstance(on, StimulusOn) and start.time_s <= on.time_s < trial.end_s:
+                tracks = rois.on(on.stimulus, named.facts, screen_px)
+                run.markers[place] = replace(on, tracks=on.tracks + tracks)

@@ -3,17 +3,18 @@
 import math
 import re
 from bisect import bisect_left, bisect_right
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import PureWindowsPath
 
 from gazegraph.errors import GazegraphError
 from gazegraph.geometry import Rect, Screen, Stimulus
+from gazegraph.images.finding import with_file
 from gazegraph.inputs import Mark, TrialStart
 from gazegraph.io.messages import Text, marked_trials, within
 from gazegraph.io.options import ReadOptions
-from gazegraph.io.reading import with_file
-from gazegraph.io.timeline import Trial
+from gazegraph.io.timeline import Trial, showing
 
 Period = tuple[float, float]
 """When the tracker's data begins and ends, from a START to its END."""
@@ -41,8 +42,9 @@ def marks(texts: Sequence[Text]) -> list[Mark]:
 def trials_of(
     texts: Sequence[Text], periods: Sequence[Period], options: ReadOptions, screen: Screen
 ) -> list[Trial]:
-    """Return a trial for each image in each marked stretch that has data."""
-    marked = marked_trials(texts, options) or _by_trial_id(texts, periods)
+    """Return a trial for each marked stretch that has data."""
+    by_id = _by_trial_id(texts, periods)
+    marked = _with_ids(marked_trials(texts, options), by_id, texts) or by_id
     trials = marked or [Trial(TrialStart(first_s), end_s) for first_s, end_s in periods]
     times_s = [text.time_s for text in texts]
     firsts_s, ends_s = zip(*periods, strict=True)
@@ -57,13 +59,34 @@ def trials_of(
             about = texts[bisect_left(times_s, before_s) : bisect_left(times_s, trial.end_s)]
         first, stop = bisect_right(ends_s, trial.start.time_s), bisect_left(firsts_s, trial.end_s)
         if first < stop:
-            variables = {m[1]: m[2] for _, text in own if (m := _VARIABLE.match(text))}
-            start = replace(trial.start, variables=variables | trial.start.variables)
-            recorded = within(Trial(start, trial.end_s), firsts_s[first], ends_s[stop - 1])
-            found += _with_images(recorded, about, options, screen)
+            start = replace(trial.start, variables=_variables(own) | trial.start.variables)
+            recorded = within(trial._replace(start=start), firsts_s[first], ends_s[stop - 1])
+            found.append(_with_images(recorded, about, options, screen))
     if not found:
         raise GazegraphError("no gaze was recorded during its trials. Check --trial-start.")
     return found
+
+
+def _with_ids(marked: list[Trial], by_id: list[Trial], texts: Sequence[Text]) -> list[Trial]:
+    """Give trials cut by other messages the TRIALID and the variables that they lie in."""
+    starts_s, times_s = [t.start.time_s for t in by_id], [text.time_s for text in texts]
+    places = [bisect_right(starts_s, trial.start.time_s) - 1 for trial in marked]
+    counts, seen, found = Counter(places), Counter[int](), []
+    for trial, place in zip(marked, places, strict=True):
+        if place < 0 or trial.start.trial:
+            found.append(trial)
+            continue
+        seen[place] += 1
+        outer, next_s = by_id[place].start, min(starts_s[place + 1 : place + 2], default=math.inf)
+        name = outer.trial and outer.trial + (f"_{seen[place]}" if counts[place] > 1 else "")
+        own = texts[bisect_left(times_s, outer.time_s) : bisect_left(times_s, next_s)]
+        variables = outer.variables | _variables(own) | trial.start.variables
+        found.append(trial._replace(start=replace(trial.start, trial=name, variables=variables)))
+    return found
+
+
+def _variables(texts: Sequence[Text]) -> dict[str, str]:
+    return {match[1]: match[2] for _, text in texts if (match := _VARIABLE.match(text))}
 
 
 def _by_trial_id(texts: Sequence[Text], periods: Sequence[Period]) -> list[Trial]:
@@ -120,8 +143,8 @@ def _covers(new: Rect | None, old: Rect | None) -> bool:
 
 def _with_images(
     trial: Trial, texts: Sequence[Text], options: ReadOptions, screen: Screen
-) -> list[Trial]:
-    """Return a trial for each image, from its message until it is cleared or drawn over."""
+) -> Trial:
+    """Return the trial with its images, each from its message until it is cleared or drawn over."""
     shown: list[Trial] = []
     visible: list[int] = []
     for time_s, text in texts:
@@ -135,24 +158,21 @@ def _with_images(
             shown[at] = shown[at]._replace(end_s=time_s)
             visible.remove(at)
         if match:
-            start = replace(trial.start, time_s=time_s, stimulus=stimulus, slot=str(len(shown)))
+            start = replace(trial.start, time_s=time_s, stimulus=stimulus)
             visible.append(len(shown))
             shown.append(Trial(start, math.inf))
+    if trial.start.stimuli:
+        return trial
     if named := trial.start.stimulus.image:
         stem = PureWindowsPath(named).stem
         same = [
             s.start.stimulus for s in shown if PureWindowsPath(s.start.stimulus.image).stem == stem
         ]
-        return [trial._replace(start=replace(trial.start, stimulus=same[0]))] if same else [trial]
+        return trial._replace(start=replace(trial.start, stimulus=same[0])) if same else trial
     seen = [within(image, trial.start.time_s, trial.end_s) for image in shown]
     seen = [image for image in seen if image.end_s - image.start.time_s >= _GLIMPSE_S] or [
         Trial(replace(shown[at].start, time_s=trial.start.time_s), trial.end_s)
         for at in visible or range(len(shown))[-1:]
     ]
-    if len(seen) < 2:
-        return [image._replace(start=replace(image.start, slot="")) for image in seen] or [trial]
-    name = trial.start.trial
-    return [
-        image._replace(start=replace(image.start, trial=name and f"{name}_{number}"))
-        for number, image in enumerate(seen, 1)
-    ]
+    placed = [(image.start.stimulus, image.start.time_s, image.end_s) for image in seen]
+    return showing(trial.start, placed) if placed else trial

@@ -128,7 +128,7 @@ def fixations_of(
     onset_s: Floats, offset_s: Floats, x: Floats, y: Floats, pupil: Floats | None = None
 ) -> list[Fixation]:
     columns = (onset_s, offset_s, x, y, np.full(len(x), np.nan) if pupil is None else pupil)
-    return list(map(Fixation._make, zip(*(column.tolist() for column in columns), strict=True)))
+    return list(map(Fixation, *(column.tolist() for column in columns)))
 
 
 def fixation_trial(start: TrialStart, fixations: Sequence[Fixation]) -> Trial:

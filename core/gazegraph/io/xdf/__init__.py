@@ -1,7 +1,6 @@
 """gazegraph's own recording: append-only XDF, with a journal of what the pipeline was fed."""
 
-from gazegraph.io.xdf.layout import WHOLE_RUN
 from gazegraph.io.xdf.progress import Progress, read_progress
 from gazegraph.io.xdf.reader import read
 
-__all__ = ["WHOLE_RUN", "Progress", "read", "read_progress"]
+__all__ = ["Progress", "read", "read_progress"]

@@ -108,3 +108,10 @@ def _joined(entries: list[Entry]) -> list[Entry]:
         elif not isinstance(entry, Checkpoint):
             journal.append(entry)
     return journal
+
+
+def read_setup(path: Path) -> Setup:
+    """Read a recording's header alone."""
+    with streams.mapped(path) as data:
+        _, _, start, stop = next(chunks.walk(data), (0, 0, 0, 0))
+        return _setup(path, data[start:stop])

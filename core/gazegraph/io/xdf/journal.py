@@ -1,5 +1,6 @@
 """The pipeline's messages, and the header, as plain JSON data and back."""
 
+from base64 import b64decode, b64encode
 from collections.abc import Callable
 from functools import cache
 from types import UnionType
@@ -17,12 +18,14 @@ def plain(value: Any) -> Any:
     """Return a value as dictionaries, lists, numbers and text."""
     if value is None or isinstance(value, str | int | float):
         return value
+    if isinstance(value, bytes):
+        return b64encode(value).decode()
     if stored := STORED.get(type(value)):
         return {name: plain(getattr(value, own)) for name, own in stored.attributes.items()}
     if isinstance(value, dict):
         return {str(key): plain(item) for key, item in value.items()}
     if isinstance(value, list | tuple):
-        return [plain(item) for item in value]
+        return [item if type(item) in (str, float) else plain(item) for item in value]
     return value.tolist() if isinstance(value, np.generic | np.ndarray) else str(value)
 
 
@@ -47,7 +50,7 @@ def _builder(hint: Any) -> Callable[[Any], Any]:
     if origin is dict:
         value = _builder(arguments[1])
         return lambda data: {key: value(item) for key, item in data.items()}
-    return lambda data: data
+    return b64decode if hint is bytes else lambda data: data
 
 
 def encode(entry: Entry) -> dict[str, Any]:

@@ -9,11 +9,9 @@ from gazegraph.inputs import Message
 from gazegraph.rois.graph import StoredGraph
 from gazegraph.settings import Settings, StreamOptions
 
-FORMAT = 1
+FORMAT = 2
 JOURNAL = 1
 """The journal's number among the file's streams."""
-WHOLE_RUN = "whole run"
-"""The slot of the live trial that lasts for as long as no trial marker has come."""
 
 
 @dataclass(frozen=True)
@@ -28,6 +26,8 @@ class Setup:
     notes: dict[str, Any] = field(default_factory=dict)
     format: int = FORMAT
     release: str = __version__
+    first_trial: int = 1
+    """Where the count of trials begins, after the observer's earlier recordings."""
 
 
 @dataclass(frozen=True)

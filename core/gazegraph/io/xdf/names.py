@@ -10,11 +10,15 @@ from gazegraph import inputs
 from gazegraph.geometry import Screen, Stimulus
 from gazegraph.io.xdf import layout
 from gazegraph.rois.regions import Region
+from gazegraph.rois.tracks import Keyframe, Track
 from gazegraph.settings import Settings, StreamOptions
 
 _NAMES: dict[str, tuple[type, str]] = {
     # The header
-    "Setup": (layout.Setup, "screen settings options observer pools notes format release"),
+    "Setup": (
+        layout.Setup,
+        "screen settings options observer pools notes format release first_trial",
+    ),
     "Screen": (Screen, "size_px px_per_degree"),
     "Settings": (Settings, "radius_deg binning min_fixation_s max_blink_s fixations"),
     "StreamOptions": (
@@ -30,17 +34,26 @@ _NAMES: dict[str, tuple[type, str]] = {
     "Silence": (inputs.Silence, "time_s"),
     "TrialStart": (
         inputs.TrialStart,
-        "time_s stimulus observer trial slot regions variables onsets_known",
+        "time_s stimulus observer trial slot regions variables onsets_known stimuli tracks",
     ),
     "TrialEnd": (inputs.TrialEnd, "time_s slot"),
     "Mark": (inputs.Mark, "time_s text"),
-    "RegionChange": (inputs.RegionChange, "time_s name region slot"),
+    "RegionChange": (inputs.RegionChange, "time_s name region slot on"),
+    "StimulusOn": (inputs.StimulusOn, "time_s stimulus slot tracks"),
+    "StimulusOff": (inputs.StimulusOff, "time_s name slot"),
+    "Moves": (inputs.Moves, "time_s of names placements slot"),
+    "Screenshot": (inputs.Screenshot, "time_s rect jpeg"),
     "ImageMove": (inputs.ImageMove, "time_s stimulus slot"),
     "Fault": (inputs.Fault, "time_s kind lost_s"),
     "GazeCheck": (inputs.GazeCheck, "time_s accuracy_deg shift_px"),
-    "Finding": (inputs.Finding, "time_s trial detections verdict"),
+    "Finding": (inputs.Finding, "time_s trial=viewing detections verdict"),
     # Their parts
-    "Stimulus": (Stimulus, "image size rect rotation_deg flip path file_bytes upright shear"),
+    "Stimulus": (
+        Stimulus,
+        "image size rect rotation_deg flip path file_bytes upright shear name kind digest outline",
+    ),
+    "Track": (Track, "name keyframes on"),
+    "Keyframe": (Keyframe, "time_s region glides"),
     "Region": (Region, "name shape points runs"),
     "Detection": (inputs.Detection, "label x0 y0 x1 y1 score"),
     "Verdict": (inputs.Verdict, "p_action verdict model pair"),

@@ -12,12 +12,13 @@ import numpy as np
 from gazegraph.clocks.gaze import LATE_S
 from gazegraph.errors import GazegraphError
 from gazegraph.geometry import Screen
-from gazegraph.inputs import Fault, Finding, Input, Samples, TrialEnd, TrialStart
+from gazegraph.inputs import WHOLE_RUN, Fault, Finding, Input, Samples, TrialEnd, TrialStart
 from gazegraph.io.markers import MarkerReader, no_match
 from gazegraph.io.options import ReadOptions
 from gazegraph.io.recording import Recording
 from gazegraph.io.xdf.contents import Contents, is_recording, load
-from gazegraph.io.xdf.layout import WHOLE_RUN, Checkpoint, Entry, Flush, Marker, Rows
+from gazegraph.io.xdf.layout import Checkpoint, Entry, Flush, Marker, Rows
+from gazegraph.io.xdf.migration import migrated
 from gazegraph.settings import StreamOptions
 from gazegraph.trackers import Decoder, decoder_for
 from gazegraph.trackers.decoder import wrong_units
@@ -33,7 +34,7 @@ class LiveRecording(Recording):
         if len({marker.slot == WHOLE_RUN for marker in markers}) < 2:
             return super().by_time()
         inputs = [
-            replace(item, trial=item.trial - 1) if isinstance(item, Finding) else item
+            replace(item, viewing=item.viewing - 1) if isinstance(item, Finding) else item
             for item in self.inputs
             if getattr(item, "slot", "") != WHOLE_RUN
         ]
@@ -50,7 +51,7 @@ def read(path: Path, options: ReadOptions | None = None) -> Recording:
     contents = load(path)
     setup = contents.setup
     screen = options.screen.filled_from(setup.screen)
-    journal = contents.journal if contents.closed else _with_tail(contents)
+    journal = migrated(contents.journal if contents.closed else _with_tail(contents), setup)
     if options.trial_start:
         journal = list(_cut_anew(journal, MarkerReader(options, screen, options.images)))
         if not any(isinstance(e, TrialStart) and e.slot != WHOLE_RUN for e in journal):
@@ -66,7 +67,9 @@ def read(path: Path, options: ReadOptions | None = None) -> Recording:
     if contents.damaged or not contents.closed:
         what = "lacks a part" if contents.damaged else "was not closed, and may end early"
         logging.getLogger("gazegraph").warning('"%s" %s. What it holds is used.', path, what)
-    return LiveRecording(str(path), inputs, screen, setup.observer, setup.settings, setup.pools)
+    return LiveRecording(
+        str(path), inputs, screen, setup.observer, setup.settings, setup.pools, setup.first_trial
+    )
 
 
 def _decoding(live: StreamOptions, given: StreamOptions) -> StreamOptions:

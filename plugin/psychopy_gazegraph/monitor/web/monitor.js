@@ -24,7 +24,6 @@ function ask() {
     scope: scopes.find((button) => button.checked).value,
     heat: shown("heat"),
     predicted: shown("predicted"),
-    trial: Number($("slots").value) || null,
   };
   socket.send(JSON.stringify({ ...view, ...player?.wish() }));
   document.body.ariaBusy = "true";
@@ -45,7 +44,6 @@ async function show(frame) {
   panels.showNotice(frame.notice);
   panels.showAlarm(frame.alarm ?? null);
   panels.showScreen(frame.screen);
-  panels.showSlots(frame.slots ?? []);
   ended = frame.ended;
   panels.showMode(player ? "Replay" : ended ? "Ended" : "Live");
   player?.drawn(frame);

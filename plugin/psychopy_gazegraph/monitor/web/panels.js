@@ -109,11 +109,6 @@ export function showScreen(screen) {
   if (screen.gaze) [dot.style.left, dot.style.top] = screen.gaze.map(percent);
 }
 
-export function showSlots(slots) {
-  $("slots").hidden = slots.length < 2;
-  fill("slots", slots, () => slots.map(([number, name]) => new Option(name, number)));
-}
-
 export function showAlarm(alarm) {
   $("alarm").hidden = !alarm;
   document.title = alarm ? `⚠ ${alarm[0]}` : "gazegraph";

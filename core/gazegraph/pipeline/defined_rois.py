@@ -1,0 +1,202 @@
+"""A trial's defined ROIs and stimuli as tracks, and when gaze lay in each."""
+
+import math
+from collections.abc import Iterator
+from copy import copy
+from dataclasses import dataclass, replace
+from functools import lru_cache
+from typing import TYPE_CHECKING, Literal, NamedTuple
+
+import numpy as np
+
+from gazegraph.geometry import IDENTITY, inverted
+from gazegraph.inputs import Moves
+from gazegraph.rois.gaze import OFFSET, Gaze
+from gazegraph.rois.regions import Region
+from gazegraph.rois.tracks import Track, Tracks, unpacked_placements
+
+if TYPE_CHECKING:
+    from gazegraph.pipeline.viewing import Viewing
+
+
+class RoiKey(NamedTuple):
+    """A defined ROI or a stimulus, within one trial."""
+
+    kind: Literal["defined", "stimulus"]
+    name: str
+    viewing: "Viewing | None"
+    """The stimulus that it lies on, or that it is. None for an ROI on the screen."""
+
+    @property
+    def label(self) -> str:
+        """Its name, after that of its picture where the trial has several."""
+        viewing = self.viewing
+        if self.kind == "stimulus" or viewing is None or viewing.trial.picture or not viewing.name:
+            return self.name
+        return f"{viewing.name}.{self.name}"
+
+
+class Hit(NamedTuple):
+    """A stay of gaze in an ROI, within one fixation."""
+
+    onset_s: float
+    offset_s: float
+    fixation: int
+    area: float
+    """The ROI's, in screen pixels."""
+    roi: RoiKey
+
+
+@dataclass(frozen=True)
+class _Layer:
+    """Tracks in the same pixels. Those known beforehand are shared by many trials."""
+
+    tracks: Tracks
+    viewing: "Viewing | None"
+    zero_s: float = 0.0
+    from_file: bool = False
+    replaced: frozenset[str] = frozenset()
+    hidden_by_file: frozenset[str] = frozenset()
+
+    def shows(self, name: str) -> bool:
+        return name not in self.replaced and name not in self.hidden_by_file
+
+
+_shared = lru_cache(maxsize=4096)(Tracks)
+
+
+def stays(gaze: Gaze, tracks: Tracks, zero_s: float = 0.0) -> list[list[float]]:
+    """Return the rows of `hits`, for tracks whose times count from `zero_s`."""
+    from gazegraph.rois.hits import hits  # Numba is slow to import, and many studies need no hits
+
+    if not zero_s or tracks.until_s == -math.inf:
+        rows: list[list[float]] = hits(gaze, tracks).tolist()
+        return rows
+    # The keyframes move rather than the gaze, whose times must come back exactly.
+    shifted = copy(tracks)
+    shifted.keyframes = tracks.keyframes.copy()
+    shifted.keyframes["time_s"] += zero_s
+    return stays(gaze, shifted)
+
+
+class DefinedRois:
+    def __init__(self, start_s: float) -> None:
+        self._start_s = start_s
+        self._layers: list[_Layer] = []
+        self._changing: dict[Viewing | None, Tracks] = {}
+        self._places: dict[tuple[Viewing | None, str], int] = {}
+        self.changes_until_s = -math.inf
+        """Until when the tracks that were known beforehand change."""
+
+    def __bool__(self) -> bool:
+        return bool(self._layers)
+
+    def without_file(self) -> "DefinedRois":
+        """Return a closed trial's ROIs, without those that `add` was told came from a file."""
+        other = copy(self)
+        other._layers = [
+            replace(layer, hidden_by_file=frozenset()) if layer.hidden_by_file else layer
+            for layer in self._layers
+            if not layer.from_file
+        ]
+        return other
+
+    def add(
+        self, viewing: "Viewing | None", tracks: tuple[Track, ...], *, from_file: bool = False
+    ) -> None:
+        """Add tracks that are known beforehand. They take the place of others of their name."""
+        if not tracks:
+            return
+        new = _Layer(_shared(tracks), viewing, self._start_s, from_file)
+        for place, old in enumerate(self._layers):
+            if old.viewing is viewing or (old.viewing is None and not old.from_file):
+                names = frozenset(new.tracks.names)
+                self._layers[place] = (
+                    replace(old, hidden_by_file=old.hidden_by_file | names)
+                    if from_file
+                    else replace(old, replaced=old.replaced | names)
+                )
+        self._layers.append(new)
+        self.changes_until_s = max(self.changes_until_s, self._start_s + new.tracks.until_s)
+
+    def change(
+        self, viewing: "Viewing | None", name: str, time_s: float, region: Region | None
+    ) -> bool:
+        """Give an ROI another shape, or none. Says whether it has appeared or gone away."""
+        if (tracks := self._changing.get(viewing)) is None:
+            tracks = self._changing[viewing] = Tracks()
+            self._layers.append(_Layer(tracks, viewing))
+        if (track := self._places.get((viewing, name))) is None:
+            track = self._places[viewing, name] = tracks.new(name)
+            self._take_over(viewing, name, tracks, time_s)
+        was_there = tracks.last[track] >= 0 and tracks.keyframes["shape"][tracks.last[track]] >= 0
+        tracks.set(track, time_s, region)
+        return bool(was_there == (region is None))
+
+    def _take_over(
+        self, viewing: "Viewing | None", name: str, tracks: Tracks, time_s: float
+    ) -> None:
+        """Go on from a track of this name that was known beforehand, as it lay until now."""
+        for place, old in enumerate(self._layers):
+            own = old.viewing is viewing and old.tracks is not tracks and old.shows(name)
+            if own and name in old.tracks.names:
+                self._layers[place] = replace(old, replaced=old.replaced | {name})
+                region = old.tracks.region_at(old.tracks.names.index(name), time_s - old.zero_s)
+                tracks.set(len(tracks.names) - 1, self._start_s, region)
+
+    def move(self, moves: Moves) -> None:
+        """Put ROIs that lie on the screen elsewhere."""
+        places = np.array([self._places[None, name] for name in moves.names])
+        self._changing[None].move(places, moves.time_s, unpacked_placements(moves.placements))
+
+    def _tracks(self) -> Iterator[tuple[RoiKey, _Layer, int]]:
+        for layer in self._layers:
+            for track, name in enumerate(layer.tracks.names):
+                if layer.shows(name) and layer.tracks.since_s[track] < math.inf:
+                    yield RoiKey("defined", name, layer.viewing), layer, track
+
+    def since_s(self) -> dict[RoiKey, float]:
+        """Return every ROI, with the time at which it was first there."""
+        return {
+            key: max(
+                layer.zero_s + layer.tracks.since_s[track],
+                key.viewing.periods[0][0] if key.viewing else self._start_s,
+            )
+            for key, layer, track in self._tracks()
+        }
+
+    def regions(
+        self, time_s: float | None, frame: "Viewing | None"
+    ) -> Iterator[tuple[RoiKey, Region]]:
+        """Give the ROIs at an instant or, with None, each as it first lay.
+
+        They are in the pixels of `frame`, or of the screen.
+        """
+        for key, layer, track in self._tracks():
+            tracks, viewing = layer.tracks, layer.viewing
+            if time_s is None:
+                region, at_s = tracks.first_region(track), layer.zero_s + tracks.since_s[track]
+            elif viewing is None or viewing.was_on(time_s):
+                region, at_s = tracks.region_at(track, time_s - layer.zero_s), time_s
+            else:
+                continue
+            if region is not None and viewing is not frame:
+                region = region.mapped(inverted(viewing.placement(at_s)) if viewing else IDENTITY)
+                region = region and region.mapped(frame.placement(at_s) if frame else IDENTITY)
+            if region is not None:
+                yield key, region
+
+    def hits(self, gaze: Gaze) -> list[Hit]:
+        found = []
+        for layer in self._layers:
+            viewing, names, own, area = layer.viewing, layer.tracks.names, gaze, 1.0
+            if viewing is not None:
+                if len(gaze) and viewing.periods[0][0] > gaze[-1, OFFSET]:
+                    continue
+                own, area = viewing.seen(gaze), 1 / math.prod(viewing.stimulus.scale)
+            found += [
+                Hit(onset_s, offset_s, int(index), area * size, RoiKey("defined", name, viewing))
+                for track, index, onset_s, offset_s, size in stays(own, layer.tracks, layer.zero_s)
+                if layer.shows(name := names[int(track)])
+            ]
+        return found

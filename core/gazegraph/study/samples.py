@@ -1,0 +1,58 @@
+"""The raw gaze of a study's trials. A study does not keep it, so its files are read again."""
+
+from collections import defaultdict
+from functools import lru_cache
+from pathlib import Path
+
+import numpy as np
+
+from gazegraph.inputs import GazeCheck, Restart, Samples
+from gazegraph.io import read
+from gazegraph.io.options import ReadOptions
+from gazegraph.io.recording import Recording
+from gazegraph.io.timeline import joined
+from gazegraph.pipeline.trial import Trial
+
+_NONE = Samples(*np.empty((3, 0)))
+
+
+class RecordedSamples:
+    """A recording's samples in screen pixels and in order, with the live drift corrections."""
+
+    def __init__(self, recording: Recording) -> None:
+        parts: dict[int, list[Samples]] = defaultdict(list)
+        axis, (dx, dy) = 0, (0.0, 0.0)
+        for item in recording.by_time():
+            if isinstance(item, Samples):
+                parts[axis].append(
+                    item._replace(x=item.x + dx, y=item.y + dy) if dx or dy else item
+                )
+            elif isinstance(item, GazeCheck):
+                dx, dy = item.shift_px
+            elif isinstance(item, Restart):
+                axis += 1
+        self._axes = {axis: _in_order(joined(own)) for axis, own in parts.items()}
+
+    def of(self, trial: Trial) -> Samples:
+        """Return a trial's samples. One at its very end belongs to the next."""
+        samples = self._axes.get(trial.axis, _NONE)
+        return samples.part(*np.searchsorted(samples.time_s, [trial.start_s, trial.end_s]).tolist())
+
+
+def _in_order(samples: Samples) -> Samples:
+    """Leave out the samples whose time does not go forward, as the detector does."""
+    reached_s = np.fmax.accumulate(np.concatenate([[-np.inf], samples.time_s[:-1]]))
+    if (keep := samples.time_s > reached_s).all():
+        return samples
+    time_s, x, y, pupil = samples
+    return Samples(time_s[keep], x[keep], y[keep], None if pupil is None else pupil[keep])
+
+
+class SampleReader:
+    """It holds one file at a time, so ask for the trials of one file after another."""
+
+    def __init__(self, options: ReadOptions) -> None:
+        self._file = lru_cache(maxsize=1)(lambda path: RecordedSamples(read(Path(path), options)))
+
+    def of(self, trial: Trial) -> Samples:
+        return self._file(trial.path).of(trial) if trial.quality.samples else _NONE

@@ -1,0 +1,210 @@
+"""A Builder component at work: it runs the routine's trial, and fills in PsychoPy's data file."""
+
+import atexit
+from collections.abc import Callable, Mapping, Sequence
+from functools import partial
+from typing import Any
+
+from psychopy.constants import FINISHED, NOT_STARTED, STARTED
+from psychopy.visual.basevisual import MinimalStim
+
+from gazegraph.errors import GazegraphError
+from psychopy_gazegraph.coder.session import GazeSession
+from psychopy_gazegraph.coder.stimuli import file_of, named
+from psychopy_gazegraph.coder.trial import Trial
+
+AtExit = list[Callable[[], object]]
+COLUMNS = {
+    **{name: name for name in ("image", "trial", "fixations")},
+    "rois": "viewing_rois",
+    "roi_sequence": "viewing_sequence",
+    "transitions": "viewing_transitions",
+    **{name: name for name in ("dwell_ms", "defined_sequence", "stimulus_sequence")},
+    **{name: name for name in ("verdict", "p_action")},
+    **{name: name for name in ("lost_fraction", "accuracy_deg", "faults", "poor")},
+}
+"""The columns of PsychoPy's data file, each with its name in `trials.csv`."""
+_PSYCHOPYS_OWN = {
+    *("participant", "date", "expName", "expVersion", "psychopyVersion", "frameRate", "expStart"),
+}
+
+
+class _Layer(MinimalStim):  # type: ignore[misc]
+    """Puts the overlay above the stimuli that Builder draws by itself."""
+
+    depth = -1e9
+
+    def __init__(self, win: Any, draw: Callable[[], None]) -> None:
+        super().__init__(name="gazegraph overlay", autoLog=False)
+        self.win, self.draw = win, draw
+
+
+class Watcher:
+    """Runs a trial from the first flip that shows one of its images until they are all over.
+
+    Without images, its other stimuli count in their place.
+    """
+
+    def __init__(
+        self, session: GazeSession, experiment: Any, at_exit: AtExit, name: str, overlay: bool
+    ) -> None:
+        self.trial: Trial | None = None
+        """The trial of this routine, from its first flip on."""
+        self._session, self._experiment, self._name = session, experiment, name
+        self._layer = _Layer(session.display.win, self._draw) if overlay else None
+        self._status: int = NOT_STARTED
+        self._on, self._slot, self._screen = False, name, ""
+        self._stimuli: Mapping[str, Any] = {}
+        self._shapes: Mapping[str, Any] = {}
+        self._leads: Sequence[Any] = ()
+        self._shown: set[str] = set()
+        self._unwritten: list[tuple[Trial, int]] = []
+        flips = session.running.flips
+        flips.before.insert(0, self._before_flip)
+        flips.after.append(self._write_finished)
+        at_exit.append(self._finish)
+        atexit.register(self._finish)  # an exception skips Builder's own list
+
+    @property
+    def status(self) -> int:
+        """Builder's state. It never holds up a routine whose stimuli are over."""
+        over = self._status == STARTED and all(lead.status == FINISHED for lead in self._leads)
+        return FINISHED if over and self._on else self._status
+
+    @status.setter
+    def status(self, status: int) -> None:
+        self._status = status
+        if status == NOT_STARTED:
+            self.trial = None
+
+    def start(
+        self,
+        stimuli: Mapping[str, Any] | Any,
+        shapes: Mapping[str, Any],
+        names: object = "",
+        screen: object = "",
+        others: Sequence[Any] = (),
+    ) -> None:
+        """`stimuli` go by their components' names, the images first, until `names` says otherwise.
+
+        `others` are the components of a routine that shows nothing.
+        """
+        own = dict(stimuli) if isinstance(stimuli, Mapping) else {stimuli.name: stimuli}
+        self._stimuli, self._shapes, self._shown = self._renamed(own, names), shapes, set()
+        images = [shape for shape in own.values() if hasattr(shape, "image")]
+        self._leads, self._on = images or list(own.values()) or others, True
+        self._screen = "" if images else str(screen or "")
+        self._slot = self._name
+        if len(own) == 1 and images and self._stimuli.keys() == own.keys():
+            self._slot, self._stimuli = next(iter(own)), {"": images[0]}
+        for file in filter(None, map(file_of, images)):  # now, and not while a frame is waiting
+            self._session.running.flips.guarded(partial(self._session.read_ahead, file))
+
+    def _renamed(self, stimuli: dict[str, Any], names: object) -> Mapping[str, Any]:
+        given = names if isinstance(names, list | tuple) else str(names or "").split(",")
+        given = [name for name in (str(name).strip() for name in given) if name]
+        try:
+            if len(given) > len(stimuli):
+                raise GazegraphError(f"there are more names ({', '.join(given)}) than stimuli.")
+            pairs = zip([*given, *list(stimuli)[len(given) :]], stimuli.values(), strict=True)
+            return named(pairs)
+        except GazegraphError as error:
+            self._session.consumer.warn(f'in "{self._name}", {error} Component names are used.')
+            return stimuli
+
+    def stop(self) -> None:
+        self._over()
+        if self.trial is not None:
+            self.trial.end(interrupted=self._experiment.status == FINISHED)
+
+    def _over(self) -> None:
+        self._on = False
+        if self._status == STARTED:
+            self._status = FINISHED
+        if self._layer is not None:
+            self._layer.autoDraw = False
+
+    def looked(self, roi: str, seconds: float = 0.0) -> bool:
+        stayed_s = self.trial.look_s(str(roi).strip()) if self.trial and self._on else 0
+        return stayed_s > 0 and stayed_s >= seconds
+
+    def _draw(self) -> None:
+        if self.trial is not None:
+            self._session.running.flips.guarded(partial(self._session.draw_overlay, self.trial))
+
+    def _before_flip(self) -> None:
+        if not self._on:
+            return
+        on = not self._stimuli or any(lead.autoDraw for lead in self._leads)
+        if self.trial is None:
+            if on:
+                self._begin()
+        elif on or any(lead.status == NOT_STARTED for lead in self._leads):
+            self._follow(self.trial)
+        elif self._experiment.status == FINISHED:
+            self.stop()
+        else:
+            self._over()
+            self._session.running.end_at_flip(self.trial)
+
+    def _drawn(self) -> tuple[dict[str, Any], dict[str, Any]]:
+        stimuli, shapes = (
+            {name: shape for name, shape in own.items() if shape.autoDraw}
+            for own in (self._stimuli, self._shapes)
+        )
+        return stimuli, shapes
+
+    def _begin(self) -> None:
+        (stimuli, shapes), session = self._drawn(), self._session
+        self._on, self._shown = False, {*stimuli, *shapes}  # so that a failure is not repeated
+        taken = any(other.slot == self._slot for other in session.running)
+        self.trial = session.trial(
+            stimuli.get("", stimuli),
+            self._screen,
+            rois=shapes,
+            variables=_variables(self._experiment),
+            slot=self._name if taken else self._slot,
+        ).start()
+        self._on = True
+        self._unwritten.append((self.trial, len(self._experiment.entries)))
+        if self._layer is not None:
+            self._layer.autoDraw = True
+
+    def _follow(self, trial: Trial) -> None:
+        stimuli, shapes = self._drawn()
+        before, self._shown = self._shown, {*stimuli, *shapes}
+        for name in before - self._shown:
+            (trial.remove_roi if name in self._shapes else trial.hide)(name)
+        if self._shown - before:
+            trial.show({name: own for name, own in stimuli.items() if name not in before})
+            trial.add_rois({name: own for name, own in shapes.items() if name not in before})
+
+    def _write_finished(self) -> None:
+        while self._unwritten and self._unwritten[0][0].finished:
+            self._write(*self._unwritten.pop(0))
+
+    def _write(self, trial: Trial, row: int) -> None:
+        """Fill in the trial's row, which may be a past one: its last gaze comes a moment late."""
+        summary, recording = trial.summary(), self._session.health().recording
+        values = {column: summary[name] for column, name in COLUMNS.items()}
+        values["recording"] = recording.name if recording else ""
+        values |= {f"{name}.dwell_ms": dwell_ms for name, dwell_ms in trial.dwell_ms().items()}
+        past = row if row < len(self._experiment.entries) else None
+        for column, value in values.items():
+            self._experiment.addData(f"{self._name}.{column}", value, row=past)
+
+    def _finish(self) -> None:
+        self._session.close()
+        self.stop()
+        while self._unwritten:
+            self._write(*self._unwritten.pop(0))
+
+
+def _variables(experiment: Any) -> dict[str, object]:
+    """Return the info dialog's fields, and the rows of conditions that the running loops are at."""
+    info = {str(key).split("|")[0]: value for key, value in (experiment.extraInfo or {}).items()}
+    rows = (getattr(loop, "thisTrial", None) for loop in experiment.loopsUnfinished)
+    own = {key: value for key, value in info.items() if key not in _PSYCHOPYS_OWN}
+    return own | {
+        key: value for row in rows if isinstance(row, Mapping) for key, value in row.items()
+    }

@@ -1,0 +1,202 @@
+"""What one trial has on the screen, and the messages that say how that changes."""
+
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import replace
+from typing import TYPE_CHECKING, Any, Literal
+
+from gazegraph.errors import GazegraphError
+from gazegraph.geometry import IDENTITY, Stimulus
+from gazegraph.images import Picture
+from gazegraph.inputs import (
+    ImageMove,
+    Moves,
+    RegionChange,
+    ScreenChange,
+    StimulusOff,
+    StimulusOn,
+    TrialStart,
+)
+from gazegraph.rois.regions import Region, check_name
+from gazegraph.rois.tracks import Track, packed_placements
+from psychopy_gazegraph.coder.following import Followed
+from psychopy_gazegraph.coder.stimuli import (
+    file_of,
+    is_picture,
+    locatable,
+    picture_shown,
+    shape_shown,
+)
+
+if TYPE_CHECKING:
+    from psychopy_gazegraph.coder.session import GazeSession
+
+Rois = Iterable[Region] | Mapping[str, Any]
+"""Regions in pixels, or PsychoPy stimuli by name."""
+
+
+class TrialScreen:
+    """Changes are gathered as they are asked for, and told at the flip that shows them."""
+
+    def __init__(self, session: "GazeSession", marker: TrialStart) -> None:
+        self.marker = marker
+        self.stimuli: dict[str, Followed] = {}
+        self.pictures: dict[str, Stimulus] = {}
+        """What each `ImageStim` shows, or last showed, as it first lay."""
+        self._session, self._display = session, session.display
+        self._shapes: dict[str, Followed] = {}
+        self._regions: dict[tuple[str | None, str], Region] = {}
+        """By the picture that they lie on, and their name."""
+        self._told: dict[str, Stimulus] = {}
+        self._waiting: list[ScreenChange] = []
+        self._removed: set[str] = set()
+        self._begun = False
+
+    @property
+    def has_rois(self) -> bool:
+        return bool(self._shapes or self._regions or self.marker.tracks)
+
+    def show(self, name: str, shape: Any, image: str = "", file: Picture | None = None) -> None:
+        if name in self._shapes:
+            raise GazegraphError(f'"{name}" is an ROI already. Give the stimulus another name.')
+        self.stimuli[name] = Followed(shape, self._display)
+        if is_picture(shape):
+            shown = picture_shown(shape, self._session.image_names, file)
+            self._take_picture(name, replace(shown, image=image or shown.image))
+        else:
+            self.pictures.pop(name, None)
+        if self._begun:
+            self._tell(name)
+
+    def hide(self, name: str) -> None:
+        if self.stimuli.pop(name, None) is None:
+            raise GazegraphError(f'no stimulus named "{name}" is on. Check its name.')
+        if self._told.pop(name, None) is not None:
+            self._waiting.append(StimulusOff(0.0, name, self.marker.slot))
+
+    def add_rois(self, rois: Rois, on: str | None) -> None:
+        if on is not None and on not in self.pictures:
+            raise GazegraphError(f'the trial has no picture named "{on}". Check the name.')
+        on = next(iter(self.pictures)) if on is None and len(self.pictures) == 1 else on
+        named = rois.items() if isinstance(rois, Mapping) else ((r.name, r) for r in rois)
+        for name, roi in named:
+            check_name(name)
+            if isinstance(roi, Region):
+                self._regions[on, name] = replace(roi, name=name)
+                self._change(name, self._regions[on, name], on)
+            elif name in self.stimuli:
+                raise GazegraphError(f'"{name}" is a stimulus already, and so an ROI as well.')
+            else:
+                self._shapes[name] = Followed(locatable(name, roi), self._display)
+                if self._begun:
+                    self._outline(name)
+
+    def remove_roi(self, name: str) -> None:
+        places = {on for on, own in self._regions if own == name}
+        places |= {track.on for track in self.marker.tracks if track.name == name}
+        for on in places | ({None} if self._shapes.pop(name, None) else set()):
+            self._regions.pop((on, name), None)
+            self._change(name, None, on)
+        if not self._begun:
+            self._removed.add(name)
+
+    def check(self) -> None:
+        """Place the pictures, and raise now what the first flip could only log."""
+        for name, shown in self.pictures.items():
+            self.pictures[name] = self._display.placed(shown, self.stimuli[name].shape)[0]
+            if (file := self._session.roi_file) is not None:
+                file.check(self.pictures[name])
+
+    def begin(self, marker: TrialStart) -> TrialStart:
+        """Return the trial's marker, with everything as it lies in the frame about to be shown."""
+        shown = list(filter(None, map(self._read, self.stimuli)))
+        self._told = {stimulus.name: stimulus for stimulus in shown}
+        own = self._told.get("", marker.stimulus)
+        marker = replace(marker, variables={str(k): str(v) for k, v in marker.variables.items()})
+        marker = replace(marker, stimulus=own, stimuli=tuple(s for s in shown if s.name))
+        if (file := self._session.roi_file) is not None:
+            marker = file.added_to(marker, self._display.screen.size_px)
+        tracks = [track for track in marker.tracks if track.name not in self._removed]
+        tracks += [Track.still(region, on) for (on, _), region in self._regions.items()]
+        self.marker, self._begun = replace(marker, tracks=tuple(tracks)), True
+        for name in self._shapes:
+            self._outline(name)
+        return self.marker
+
+    def changes(self) -> list[Callable[[float], ScreenChange]]:
+        """Return what has changed since the last flip. Each is given the flip's time."""
+        moves = self._moves("stimuli", self.stimuli, self._tell)
+        moves += self._moves("rois", self._shapes, self._outline)
+        return self.waiting() + moves
+
+    def waiting(self) -> list[Callable[[float], ScreenChange]]:
+        waiting, self._waiting = self._waiting, []
+        return list(map(_stamped, waiting))
+
+    def _moves(
+        self,
+        of: Literal["stimuli", "rois"],
+        followed: dict[str, Followed],
+        reshape: Callable[[str], None],
+    ) -> list[Callable[[float], ScreenChange]]:
+        names: list[str] = []
+        numbers: list[float] = []
+        for name, own in followed.items():
+            if own.reshaped():
+                reshape(name)
+            if own.moved():
+                names.append(name)
+                numbers += own.placement or ()
+        if not names:
+            return []
+        placements = packed_placements(numbers)
+        return [lambda now_s: Moves(now_s, of, tuple(names), placements, self.marker.slot)]
+
+    def _change(self, name: str, region: Region | None, on: str | None) -> None:
+        if self._begun:
+            self._waiting.append(RegionChange(0.0, name, region, self.marker.slot, on))
+
+    def _outline(self, name: str) -> None:
+        followed = self._shapes[name]
+        region = self._display.outline(name, followed.shape)
+        if region or followed.placement:
+            self._change(name, region, None)
+        followed.lies(IDENTITY if region else None)
+
+    def _take_picture(self, name: str, shown: Stimulus) -> None:
+        self.pictures[name] = replace(shown, name=name)
+        if shown.path:
+            self._session.expect(shown)
+
+    def _read(self, name: str) -> Stimulus | None:
+        followed = self.stimuli[name]
+        if name not in self.pictures:
+            stimulus = shape_shown(name, followed.shape, self._display)
+            followed.lies(stimulus.affine if stimulus else None)
+            return stimulus
+        # An image made in memory is taken for a version of the same, as in a moving window.
+        if file := file_of(followed.shape):
+            now = picture_shown(followed.shape, self._session.image_names, file)
+            if now.path != self.pictures[name].path:
+                self._take_picture(name, now)
+        placed, size = self._display.placed(self.pictures[name], followed.shape)
+        followed.lies(placed.affine, size)
+        self.pictures[name] = placed
+        return placed
+
+    def _tell(self, name: str) -> None:
+        slot, before, now = self.marker.slot, self._told.pop(name, None), self._read(name)
+        if now is None:
+            self._waiting += [StimulusOff(0.0, name, slot)] * (before is not None)
+            return
+        self._told[name] = now
+        if before and (before.image, before.digest) == (now.image, now.digest):
+            self._waiting.append(ImageMove(0.0, now, slot))
+            return
+        tracks = [Track.still(own, on) for (on, _), own in self._regions.items() if on == name]
+        if now.is_picture and (file := self._session.roi_file) is not None:
+            tracks[:0] = file.on(now, self.marker.facts, self._display.screen.size_px)
+        self._waiting.append(StimulusOn(0.0, now, slot, tuple(tracks)))
+
+
+def _stamped(change: ScreenChange) -> Callable[[float], ScreenChange]:
+    return lambda now_s: replace(change, time_s=now_s)

@@ -61,7 +61,7 @@ def _drawn(count: int, group: int | None, permutations: int, seed: int) -> tuple
     if group is None:
         if 2**count <= permutations:
             return 1.0 - 2 * (np.arange(2**count)[:, None] >> np.arange(count) & 1), True
-        return 1.0 - 2 * random.integers(0, 2, (permutations, count)), False
+        return random.choice([-1.0, 1.0], (permutations, count)), False
     if math.comb(count, group) > permutations:
         labels = np.tile(np.arange(count) < group, (permutations, 1))
         return random.permuted(labels, axis=1).astype(float), False

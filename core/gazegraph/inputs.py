@@ -41,6 +41,12 @@ class Fixation(NamedTuple):
     path: Path = ()
     """For a pursuit, where gaze went meanwhile."""
 
+    def shifted(self, dx: float, dy: float) -> "Fixation":
+        if not (dx or dy):
+            return self
+        path = tuple((time_s, x + dx, y + dy) for time_s, x, y in self.path)
+        return self._replace(x=self.x + dx, y=self.y + dy, path=path)
+
 
 @dataclass(frozen=True)
 class Restart:
@@ -182,6 +188,8 @@ class GazeCheck:
     time_s: float
     accuracy_deg: float | None
     shift_px: tuple[float, float] = (0.0, 0.0)
+    error_px: tuple[float, float] | None = None
+    """Gaze minus its targets, as far as `shift_px` has not taken that out."""
 
 
 @dataclass(frozen=True)

@@ -8,6 +8,7 @@ from gazegraph.errors import GazegraphError
 
 Binning = Literal["merging", "katti"]
 FixationSource = Literal["detect", "tracker"]
+DriftSource = Literal["cross", "check", "eyelink"]
 
 
 @dataclass(frozen=True)

@@ -166,7 +166,7 @@ def _compiled(option: str, pattern: str | None) -> re.Pattern[str] | None:
         ) from error
 
 
-def _find(pattern: re.Pattern[str] | None, text: str) -> re.Match[str] | None:
+def find_in_marker(pattern: re.Pattern[str] | None, text: str) -> re.Match[str] | None:
     """Search the text, but not within a number: trigger 1 is not trigger 10."""
     if pattern is None:
         return None
@@ -217,7 +217,10 @@ class MarkerReader:
 
     def parse(self, text: str, time_s: float) -> list[Message]:
         """Return what a marker itself says."""
-        start, end = _find(self._start, text.strip()), _find(self._end, text.strip())
+        start, end = (
+            find_in_marker(self._start, text.strip()),
+            find_in_marker(self._end, text.strip()),
+        )
         # "end a.jpg" and "show weekend.jpg" may match both, so the more exact pattern decides.
         if end and (not start or _literal_length(end) > _literal_length(start)):
             return [TrialEnd(time_s)]

@@ -40,6 +40,10 @@ class Recording:
     """Where a live run began to count its trials. Their names and the images' then stand."""
     notes: list[str] = field(default_factory=list)
     """What the user should know about the file."""
+    varying: dict[str, list[int]] = field(default_factory=dict)
+    """A table's columns that change within trials, with the places of those trials."""
+    drift_errors: list[tuple[float, float, float]] = field(default_factory=list)
+    """The time of each of the tracker's own drift checks, and gaze minus its target in pixels."""
 
     def by_time(self) -> Iterator[Input]:
         """Give the inputs as if no marker and no sample had been late.

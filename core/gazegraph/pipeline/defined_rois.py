@@ -101,6 +101,14 @@ class DefinedRois:
         ]
         return other
 
+    def with_viewings(self, others: "dict[Viewing, Viewing]") -> "DefinedRois":
+        new = copy(self)
+        new._layers = [
+            replace(layer, viewing=others[layer.viewing]) if layer.viewing else layer
+            for layer in self._layers
+        ]
+        return new
+
     def add(
         self, viewing: "Viewing | None", tracks: tuple[Track, ...], *, from_file: bool = False
     ) -> None:

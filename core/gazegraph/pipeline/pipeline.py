@@ -5,6 +5,7 @@ does not depend on how the samples are cut into chunks.
 """
 
 import math
+from collections.abc import Sequence
 from dataclasses import replace
 
 from gazegraph.events import Event
@@ -30,7 +31,7 @@ from gazegraph.pipeline.quality import Gap
 from gazegraph.pipeline.roi_events import RoiEvents
 from gazegraph.pipeline.routing import Router
 from gazegraph.pipeline.schedule import Recheck, Schedule
-from gazegraph.pipeline.trial import Trial
+from gazegraph.pipeline.trial import Drift, Trial
 from gazegraph.pipeline.trial_fixations import TrialFixations
 from gazegraph.pipeline.viewing import Viewing
 from gazegraph.rois.graph import RoiGraph, StoredGraph
@@ -64,10 +65,11 @@ class Pipeline:
         pools: dict[str, StoredGraph] | None = None,
         tables_only: bool = False,
         first_trial: int = 1,
+        drifts: Sequence[Drift] = (),
     ) -> None:
         """`tables_only` saves the time of the pools, and of the events about fixations.
 
-        Trials that have no name count from `first_trial`.
+        Trials that have no name count from `first_trial`. `drifts` has each trial's correction.
         """
         self.screen, self.settings = screen, settings or Settings()
         self._px_per_degree = screen.require_px_per_degree()
@@ -79,7 +81,7 @@ class Pipeline:
         self._trials = Router()
         self.trials, self.viewings = self._trials.trials, self._trials.viewings
         """Every trial so far, and every picture's viewing."""
-        self._next_trial = first_trial
+        self._next_trial, self._drifts = first_trial, drifts
         self.shift_px = (0.0, 0.0)
         self._checks: list[GazeCheck] = []
         self._totals_at_start = Totals()
@@ -198,10 +200,7 @@ class Pipeline:
         if not math.isfinite(seen.onset_s + seen.x + seen.y):
             trials.unlink(known_s)
             return
-        if self.shift_px != (0.0, 0.0):
-            dx, dy = self.shift_px
-            path = tuple((time_s, x + dx, y + dy) for time_s, x, y in seen.path)
-            seen = seen._replace(x=seen.x + dx, y=seen.y + dy, path=path)
+        seen = seen.shifted(*self.shift_px)
         if trials.under_way is not None and trials.under_way.onset_s != seen.onset_s:
             trials.fixation_cancel(known_s)
         if trials.under_way is None:
@@ -321,6 +320,7 @@ class Pipeline:
     def _open(self, marker: TrialStart, known_s: float) -> OpenTrial:
         name = marker.trial or str(self._next_trial)
         trial = Trial(len(self.trials), name, marker, self.screen, self.settings)
+        trial.drift = self._drifts[trial.key] if self._drifts else trial.drift
         self._next_trial += not trial.implied
         events = None if self._tables_only else RoiEvents(trial, self._trials.out)
         opened = OpenTrial(TrialFixations(trial, events), self._register)

@@ -11,6 +11,18 @@ POOR_OFF_SCREEN_FRACTION = 0.25
 POOR_ACCURACY_DEG = 1.5
 
 
+class Limits(NamedTuple):
+    """Beyond any of these, a trial is poor."""
+
+    lost: float = POOR_LOST_FRACTION
+    off_screen: float = POOR_OFF_SCREEN_FRACTION
+    precision_deg: float = POOR_PRECISION_DEG
+    accuracy_deg: float = POOR_ACCURACY_DEG
+
+
+USUAL_LIMITS = Limits()
+
+
 class Gap(NamedTuple):
     """A stretch with no gaze. Its cause is blink, lost, no_data or frozen."""
 
@@ -62,13 +74,15 @@ def longest_gap_s(gaps: list[Gap]) -> float:
     return max((gap.offset_s - gap.onset_s for gap in gaps), default=0.0)
 
 
-def concerns(quality: Quality, fixations: int, accuracy_deg: float | None) -> list[str]:
+def concerns(
+    quality: Quality, fixations: int, accuracy_deg: float | None, limits: Limits = USUAL_LIMITS
+) -> list[str]:
     """Return the reasons to call a trial poor. Where gaze went is a result, and never one."""
     checks = {
         "no fixations": fixations == 0,
-        "much gaze lost": quality.lost_fraction > POOR_LOST_FRACTION,
-        "noisy": quality.precision_rms_deg > POOR_PRECISION_DEG,
-        "much gaze off screen": quality.off_screen_fraction > POOR_OFF_SCREEN_FRACTION,
-        "inaccurate": (accuracy_deg or 0) > POOR_ACCURACY_DEG,
+        "much gaze lost": round(quality.lost_fraction, 9) > limits.lost,
+        "noisy": quality.precision_rms_deg > limits.precision_deg,
+        "much gaze off screen": quality.off_screen_fraction > limits.off_screen,
+        "inaccurate": (accuracy_deg or 0) > limits.accuracy_deg,
     }
     return [reason for reason, failed in checks.items() if failed]

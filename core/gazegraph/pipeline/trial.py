@@ -3,7 +3,9 @@
 import math
 import re
 from collections.abc import Iterable, Iterator
+from copy import copy
 from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
 
@@ -36,6 +38,15 @@ def joined(values: Iterable[str]) -> str:
 def label_of(name: str) -> int | str:
     """Return a trial's name as events and tables give it: a number, where it is one."""
     return int(name) if re.fullmatch("0|[1-9][0-9]{0,17}", name) else name
+
+
+class Drift(NamedTuple):
+    """A correction made afterwards: the shift that is added to a trial's gaze."""
+
+    x_px: float = 0.0
+    y_px: float = 0.0
+    error_deg: float = math.nan
+    outcome: str = ""
 
 
 class Trial:
@@ -74,6 +85,14 @@ class Trial:
         self.quality = Quality()
         self.accuracy_deg: float | None = None
         self.screenshot: Screenshot | None = None
+        self.drift = Drift()
+        self.origin_s = self.start_s
+        """Time 0 of its time course. A period that the trial cuts short has it before `start_s`."""
+        self.period_quality: dict[str, Quality] = {}
+        self.varying: tuple[str, ...] = ()
+        """The input's columns that change within it."""
+        self.excluded = ""
+        """Why a study leaves it out, if it does."""
 
     @property
     def label(self) -> int | str:
@@ -96,6 +115,16 @@ class Trial:
     def concerns(self) -> list[str]:
         """The reasons to call the closed trial poor."""
         return concerns(self.quality, len(self.fixations), self.accuracy_deg)
+
+    def with_viewings(self, others: dict[Viewing, Viewing]) -> "Trial":
+        """Return a copy of the closed trial, with another viewing in the place of each."""
+        new = copy(self)
+        new.stimuli, new.viewings, new._tracked = (
+            [others[viewing] for viewing in own]
+            for own in (self.stimuli, self.viewings, self._tracked)
+        )
+        new.rois = self.rois.with_viewings(others)
+        return new
 
     def gaze(self, until_s: float = math.inf) -> Gaze:
         """Return the fixations. One that still lasts is taken to end at `until_s`, if given."""

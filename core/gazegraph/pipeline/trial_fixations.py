@@ -38,6 +38,8 @@ class TrialFixation:
     """One for the picture under it, or several where pictures changed meanwhile."""
     pursuit: bool = False
     path: Path = ()
+    peak_velocity_deg_s: float = math.nan
+    """That of the saccade which led to it. A study measures it."""
 
     @property
     def duration_s(self) -> float:
@@ -62,6 +64,7 @@ class TrialFixations:
 
     def begin(self, seen: Fixation, linked: bool, carried_over: bool, known_s: float) -> None:
         fixations, onset_s = self.trial.fixations, max(seen.onset_s, self.trial.start_s)
+        seen = seen.shifted(*self.trial.drift[:2])
         new = TrialFixation(
             onset_s=onset_s,
             offset_s=math.nan,
@@ -79,7 +82,7 @@ class TrialFixations:
 
     def end(self, seen: Fixation, cut: bool, known_s: float) -> None:
         """Give the last fixation its final position and offset."""
-        last = self.trial.fixations[-1]
+        last, seen = self.trial.fixations[-1], seen.shifted(*self.trial.drift[:2])
         last.x, last.y, last.pupil = seen.x, seen.y, seen.pupil
         last.pursuit, last.path = seen.pursuit, seen.path
         self._settle(last, seen.offset_s, cut, known_s)

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from gazegraph.errors import GazegraphError
 from gazegraph.inputs import Mark
-from gazegraph.io.markers import _find as find_in_marker
+from gazegraph.io.markers import find_in_marker
 
 _TIME = r"(\d+(?:[.,]\d*)?|[.,]\d+)\s*(ms|s)?"
 _FORM = 'Write [NAME=]START..END in seconds or by markers, as in "early=0..0.5" or "word+0.2..".'

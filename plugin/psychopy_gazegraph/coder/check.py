@@ -33,6 +33,8 @@ class CheckResult:
     """The shift that this check added to gaze."""
     stopped: bool = False
     """Escape ended the check early."""
+    error_px: tuple[float, float] | None = None
+    """The median of gaze minus its target that is left, for a correction afterwards."""
 
 
 def judge(offsets_px: Floats, px_per_degree: float, correct: bool) -> CheckResult:
@@ -47,15 +49,16 @@ def judge(offsets_px: Floats, px_per_degree: float, correct: bool) -> CheckResul
     if 2 * len(seen) < len(offsets_px):
         return CheckResult(None, errors)
     accuracy_deg, shift = float(np.nanmean(errors_deg)), np.median(seen, axis=0)
+    uncorrected = CheckResult(accuracy_deg, errors, error_px=(-float(shift[0]), -float(shift[1])))
     if not correct or np.hypot(*shift) > MAX_DRIFT_DEG * px_per_degree:
-        return CheckResult(accuracy_deg, errors)
+        return uncorrected
     if len(seen) > 1:
         others = [np.median(np.delete(seen, i, axis=0), axis=0) for i in range(len(seen))]
         corrected_deg = float(np.hypot(*(seen - others).T).mean() / px_per_degree)
         if corrected_deg >= accuracy_deg:
-            return CheckResult(accuracy_deg, errors)
+            return uncorrected
         accuracy_deg = corrected_deg
-    return CheckResult(accuracy_deg, errors, (float(shift[0]), float(shift[1])))
+    return CheckResult(accuracy_deg, errors, (float(shift[0]), float(shift[1])), error_px=(0, 0))
 
 
 def run_check(

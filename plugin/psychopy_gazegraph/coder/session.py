@@ -251,7 +251,7 @@ class GazeSession:
         if not result.stopped:
             (x, y), (dx, dy) = self.consumer.pipeline.shift_px, result.correction_px
             self.consumer.feed_now(
-                lambda now: GazeCheck(now, result.accuracy_deg, (x + dx, y + dy))
+                lambda now: GazeCheck(now, result.accuracy_deg, (x + dx, y + dy), result.error_px)
             )
         return result
 

@@ -14,7 +14,7 @@ from gazegraph.errors import GazegraphError
 from gazegraph.inputs import Fault, Fixation, Samples, Timed
 from gazegraph.io import eyes
 from gazegraph.io.eyelink.lines import FIELDS, Lines, read_lines
-from gazegraph.io.eyelink.setup import Screens, with_validations
+from gazegraph.io.eyelink.setup import Screens, drift_errors, with_validations
 from gazegraph.io.eyelink.trials import marks, trials_of
 from gazegraph.io.messages import Text
 from gazegraph.io.options import ReadOptions
@@ -86,7 +86,8 @@ def read(path: Path, options: ReadOptions) -> Recording:
         [first_s for first_s, _ in periods],
     )
     inputs = with_validations(inputs, texts, options.eye)
-    return Recording(str(path), inputs, screen, notes=screens.notes(path))
+    drift = drift_errors(texts, options.eye, screens)
+    return Recording(str(path), inputs, screen, notes=screens.notes(path), drift_errors=drift)
 
 
 def _has_gaze_samples(block: _Block, options: ReadOptions) -> bool:

@@ -1,4 +1,4 @@
-"""What an ASC file's messages say of the tracker's set-up: the screen, and the validations."""
+"""What an ASC file's messages say of the tracker's set-up: screen, validations and drift."""
 
 import math
 import re
@@ -16,6 +16,7 @@ _NUMBER = r"(-?\d+(?:[.,]\d+)?)"
 _COORDS = re.compile(r"(GAZE|DISPLAY)_COORDS[\s=:]+" + r"[\s,]+".join([_NUMBER] * 4))
 _VALIDATION = re.compile(rf"!CAL VALIDATION .*\b(LEFT|RIGHT)\s+\w+\s+ERROR\s+{_NUMBER}\s+avg")
 _CALIBRATION = re.compile(r"!CAL CALIBRATION .*\b(LEFT|RIGHT)\s+(GOOD|FAIR|POOR)")
+_DRIFT = re.compile(rf"DRIFTCORRECT .*\b(LEFT|RIGHT)\s+at\b.*deg\.\s+{_NUMBER},\s*{_NUMBER}\s+pix")
 _SOON_S = 0.05
 """Some trackers state a recording's screen just after its START."""
 
@@ -85,3 +86,17 @@ def with_validations(inputs: list[Input], texts: Sequence[Text], eye: str) -> li
             done = due
         completed.append(item)
     return completed
+
+
+def drift_errors(
+    texts: Sequence[Text], eye: str, screens: Screens
+) -> list[tuple[float, float, float]]:
+    """Return each drift check's time, and its error as the mean of the eyes that are read."""
+    errors: dict[float, list[complex]] = {}
+    for time_s, text in texts:
+        if (match := _DRIFT.match(text)) and eye in ("both", match[1].lower()):
+            across, down, *_ = screens.axes_at(time_s)
+            error = complex(across * _number(match[2]), down * _number(match[3]))
+            errors.setdefault(time_s, []).append(error)
+    means = ((time_s, sum(own) / len(own)) for time_s, own in errors.items())
+    return [(time_s, mean.real, mean.imag) for time_s, mean in means]

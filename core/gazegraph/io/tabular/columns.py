@@ -51,19 +51,27 @@ def chosen_labels(table: Table, columns: Mapping[str, str], *usual: str) -> list
 
 def with_variables(
     trials: Sequence[Trial], table: Table, rows: Sequence[Ints], spare: Collection[str]
-) -> tuple[list[Trial], list[str]]:
-    """Give the trials those `spare` columns that have one value a trial, and name the others."""
-    variables, varying = {}, []
+) -> tuple[list[Trial], dict[str, list[int]]]:
+    """Give the trials those `spare` columns that have one value a trial.
+
+    The others are returned too, each with the places of the trials within which it changes.
+    """
+    variables, varying = {}, {}
     if spare:
         firsts = np.array([own[0] for own in rows])
-        order, first_of_each = np.concatenate(rows), np.repeat(firsts, [len(own) for own in rows])
-        as_spelled = replace(table, keys=table.names)
+        order, owner = np.concatenate(rows), np.repeat(np.arange(len(rows)), list(map(len, rows)))
+        as_spelled, within = replace(table, keys=table.names), np.diff(owner) == 0
         heads = as_spelled.take(firsts)
+        in_order = (
+            as_spelled if np.array_equal(order, np.arange(len(table))) else as_spelled.take(order)
+        )
         for name, column in zip(table.names, table.keys, strict=True):
             if column not in spare or not name:
                 continue
-            if table.names.count(name) > 1 or not as_spelled.alike(name, order, first_of_each):
-                varying.append(name)
+            if table.names.count(name) > 1:
+                varying[name] = list(range(len(rows)))
+            elif (changes := in_order.changes(name) & within).any():
+                varying[name] = np.flatnonzero(np.bincount(owner[1:][changes])).tolist()
             elif any(texts := heads.texts(name)):
                 variables[name] = texts
     described = [

@@ -58,7 +58,7 @@ def read(table: Table, options: ReadOptions) -> Recording:
     # All other coordinates are measured against the screen.
     on_image = coordinates_name(options.coordinates or "pixels") == "pixels"
     kind = ImageRecording if on_image else Recording
-    return kind(str(table.path), one_after_another(trials), notes=notes)
+    return kind(str(table.path), one_after_another(trials), notes=notes, varying=unused)
 
 
 def _labels(table: Table) -> Labels:

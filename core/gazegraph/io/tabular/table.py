@@ -130,12 +130,10 @@ class Table:
         codes, texts = self.labels(column)
         return [texts[code] for code in codes.tolist()]
 
-    def alike(self, column: str, rows: Ints, others: Ints) -> bool:
-        """Say whether each of these rows holds the same text as its other."""
+    def changes(self, column: str) -> Bools:
+        """Say for each row but the first whether its text differs from that of the row before."""
         cells = self._cells(column)
-        # Most columns that differ do so at once.
-        parts = (slice(HEAD_ROWS), slice(None))
-        return all(cells.take(rows[part]).equals(cells.take(others[part])) for part in parts)
+        return np.asarray(pc.not_equal(cells[1:], cells[:-1]).to_numpy(), bool)
 
     def among(self, column: str, *values: str) -> Bools:
         """Say which rows hold one of these lower-case texts, in any letter case."""

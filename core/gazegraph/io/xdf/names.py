@@ -45,7 +45,7 @@ _NAMES: dict[str, tuple[type, str]] = {
     "Screenshot": (inputs.Screenshot, "time_s rect jpeg"),
     "ImageMove": (inputs.ImageMove, "time_s stimulus slot"),
     "Fault": (inputs.Fault, "time_s kind lost_s"),
-    "GazeCheck": (inputs.GazeCheck, "time_s accuracy_deg shift_px"),
+    "GazeCheck": (inputs.GazeCheck, "time_s accuracy_deg shift_px error_px"),
     "Finding": (inputs.Finding, "time_s trial=viewing detections verdict"),
     # Their parts
     "Stimulus": (

@@ -4,7 +4,9 @@ import os
 import statistics
 import subprocess
 import sys
+import threading
 import time
+import tracemalloc
 from pathlib import Path
 
 import numpy as np
@@ -38,7 +40,7 @@ def reading(win, gaze, picture, tracker):
     with gaze.trial(picture) as trial:
         # Following the image and the ROIs is part of the cost, and happens within the flip.
         def ours():
-            trial._follow()
+            trial.screen.changes()
             return trial.gaze, trial.current_roi, trial.current_defined_rois
 
         (own,), (peer,) = per_frame_us(win, ours), per_frame_us(win, tracker.getPosition)
@@ -51,6 +53,102 @@ def reading(win, gaze, picture, tracker):
         report(
             "50 stimuli as ROIs: times cheaper than visual.ROI", peer / own, at_least=100, note=note
         )
+        moving(win, gaze, list(shapes.values()), stock)
+
+
+def mover(shapes):
+    rng = np.random.default_rng(1)
+
+    def move():
+        for shape, pos in zip(shapes, rng.uniform(-300, 300, (len(shapes), 2)), strict=True):
+            shape.pos = pos
+
+    return move
+
+
+def other_threads_us(win, *works):
+    """Return each work's time in a frame, and the CPU time of gazegraph's threads in one."""
+
+    def spent_s():
+        own = [thread for thread in threading.enumerate() if thread.name.startswith("gazegraph")]
+        return sum(time.clock_gettime(time.pthread_getcpuclockid(thread.ident)) for thread in own)
+
+    before_s, times_us = spent_s(), per_frame_us(win, *works)
+    return *times_us, 1e6 * (spent_s() - before_s) / FRAMES
+
+
+def moving(win, gaze, shapes, stock):
+    """Setting the positions is PsychoPy's cost, and is left out on both sides."""
+    (idle,) = other_threads_us(win)
+    _, own, threads = other_threads_us(win, mover(shapes), gaze.running.flips.after[0])
+    _, peer = per_frame_us(win, mover(stock), lambda: [roi.isLookedIn for roi in stock])
+    report("50 moving ROIs: ms added to a frame", own / 1000, at_most=0.5)
+    note = f"{own:.0f} against {peer:.0f} us"
+    report("50 moving ROIs: times cheaper than visual.ROI", peer / own, at_least=20, note=note)
+    report("50 moving ROIs: ms a frame on other threads", (threads - idle) / 1000)
+
+
+def memory(win, gaze, picture):
+    """Five minutes at 60 Hz are 18,000 frames. They are not waited for, nor drawn."""
+    from psychopy import visual
+
+    shapes = {f"roi{i}": visual.Circle(win, radius=40) for i in range(5)}
+    move = mover(list(shapes.values()))
+    with gaze.trial(picture, rois=shapes) as trial:
+        win.flip()
+        tracemalloc.start()
+        for _ in range(18_000):
+            move()
+            gaze.running.flips.after[0]()
+    trial.wait()
+    time.sleep(1)  # for the recording's queue
+    report(
+        "five moving ROIs: MB kept after five minutes",
+        tracemalloc.get_traced_memory()[0] / 1e6,
+        at_most=10,
+    )
+    tracemalloc.stop()
+
+
+def long_trial(win, picture):
+    """A stream of fixations: 10 or 10,000 at once, and then one at every fourth frame."""
+    import pylsl
+
+    from psychopy_gazegraph import GazeSession
+
+    info = pylsl.StreamInfo("looks", "Fixations", 3, 0, "double64", "looks")
+    info.set_channel_labels(["x", "y", "duration"])
+    info.set_channel_units(["pixels", "pixels", "seconds"])
+    outlet, rng, costs_us = pylsl.StreamOutlet(info), np.random.default_rng(0), []
+    places = rng.uniform((400, 120), (880, 600), (12, 2))
+
+    def look(duration_s):
+        outlet.push_sample([*places[rng.integers(12)] + rng.normal(0, 5, 2), duration_s])
+
+    for count in 10, 10_000:
+        with GazeSession(win, "s", False, stream="looks") as gaze, gaze.trial(picture) as trial:
+            win.flip()
+            for _ in range(count):
+                look(1e-4)
+                time.sleep(3e-4)
+            time.sleep(2)
+            frames = iter(range(FRAMES))
+
+            def read(trial=trial):
+                return trial.rois, trial.transitions, trial.verdict, trial.state, trial.look_s()
+
+            _, own, threads = other_threads_us(
+                win, lambda f=frames: next(f) % 4 or look(0.02), read
+            )
+            assert len(trial.recorded.fixations) >= count
+            costs_us.append(own + threads)
+    note = "{1:.0f} against {0:.0f} us, all threads".format(*costs_us)
+    report(
+        "a frame after 10,000 fixations, over one after 10",
+        costs_us[1] / costs_us[0],
+        at_most=1.25,
+        note=note,
+    )
 
 
 def overlay(win):
@@ -66,16 +164,17 @@ def overlay(win):
     rois = tuple(Roi(i + 1, *rng.uniform(-300, 300, 2), 0, 0, 0, 0, 1, 0.3, 0) for i in range(20))
     links = {(i % 20 + 1, (i + 1 + i // 20) % 20 + 1): 1 + i % 3 for i in range(40)}
     graph = SimpleNamespace(version=0, px_per_degree=(30, 30))
-    trial = SimpleNamespace(viewing=SimpleNamespace(number=1, graph=graph), stimulus=None)
-    trial.rois, trial.transitions, trial.to_window = rois, links, lambda x, y: (x, y)
+    picture = SimpleNamespace(viewing=SimpleNamespace(graph=graph, is_on=True), placement=None)
+    picture.graph, picture.to_window = lambda: (rois, links), lambda x, y: (x, y)
+    trial = SimpleNamespace(pictures=[picture])
     own, dot = Overlay(win), visual.Circle(win, radius=7, fillColor="red")
     circles = [visual.Circle(win, radius=40, fillColor=None, lineColor="white") for _ in rois]
     lines = [visual.Line(win, lineWidth=2 * count) for count in links.values()]
 
     def ours():
         count = next(frame)
-        graph.version, trial.gaze = count // 30, (count % 100, 0)
-        own.draw(trial)
+        graph.version = count // 30
+        own.draw(trial, (count % 100, 0))
 
     def stock():
         dot.pos = (count := next(frame)) % 100, 0
@@ -111,6 +210,8 @@ def measure():
         picture = visual.ImageStim(win, write_sample_images(Path(scratch.name))[0])
         with GazeSession(win, "s", Path(scratch.name, "s.xdf"), timeout_s=30) as gaze:
             reading(win, gaze, picture, hub.devices.tracker)
+            memory(win, gaze, picture)
+        long_trial(win, picture)
     finally:
         hub.quit()
         win.close()

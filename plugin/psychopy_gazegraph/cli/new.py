@@ -14,7 +14,8 @@ from psychopy_gazegraph.demo.sample_images import NAMES, write_sample_images
 def command(
     folder: Annotated[Path, Argument(metavar="DIR", help="Where the experiment goes.")],
     example: Annotated[
-        Literal["free_viewing", "gaze_contingent"], Option(help="Which experiment.")
+        Literal["free_viewing", "gaze_contingent", "attention_bias"],
+        Option(help="Which experiment."),
     ] = "free_viewing",
 ) -> None:
     """Copy out an example experiment for Builder and Coder."""
@@ -24,8 +25,11 @@ def command(
     if taken := [name for name in names if (folder / name).exists()]:
         raise GazegraphError(f'"{folder / taken[0]}" exists already. Choose another folder.')
     contents = {name: (examples / name).read_bytes() for name in names}
-    if not (folder / "images.csv").exists():
-        contents["images.csv"] = "".join(["file\n", *(f"images/{n}\n" for n in NAMES)]).encode()
+    table, rows = "images.csv", "".join(["file\n", *(f"images/{n}\n" for n in NAMES)]).encode()
+    if example == "attention_bias":
+        table, rows = "pairs.csv", (examples / "pairs.csv").read_bytes()
+    if not (folder / table).exists():
+        contents[table] = rows
     for name, content in contents.items():
         with replacing(folder / name) as scratch:
             scratch.write_bytes(content)

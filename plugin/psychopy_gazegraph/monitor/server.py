@@ -1,11 +1,11 @@
-"""The web server behind the live monitor and replay."""
+"""The web server behind the live monitor, replay and the ROI editor."""
 
 import json
 import math
 import threading
 import uuid
 import webbrowser
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -16,7 +16,7 @@ from starlette.applications import Starlette
 from starlette.datastructures import Headers
 from starlette.requests import Request
 from starlette.responses import PlainTextResponse, Response
-from starlette.routing import Route, WebSocketRoute
+from starlette.routing import BaseRoute, Route, WebSocketRoute
 from starlette.types import ASGIApp, Receive, Scope, Send
 from starlette.websockets import WebSocket, WebSocketDisconnect
 
@@ -26,10 +26,9 @@ from gazegraph.report.assets import WEB, Shown, jpeg
 from psychopy_gazegraph.monitor.address import Address
 
 Frame = dict[str, Any]
-_FOLDERS = Path(__file__).with_name("web"), WEB
 # Windows takes media types from its registry, where .js is often plain text.
 _TYPES = {".html": "text/html", ".css": "text/css", ".js": "text/javascript"}
-_HEADERS = {
+HEADERS = {
     "Content-Security-Policy": "default-src 'self'; img-src 'self' data:; frame-ancestors 'none'",
     "Cross-Origin-Resource-Policy": "same-origin",
     "X-Content-Type-Options": "nosniff",
@@ -84,19 +83,24 @@ class Source(Protocol):
         """Return the function that gives one page its frames."""
 
 
-def _routes(source: Source, root: str) -> Starlette:
-    files = {path.name: path for folder in _FOLDERS for path in folder.iterdir()}
+def page_routes(folder: Path, root: str) -> list[BaseRoute]:
+    """Return the routes to a page's own files, and to those that all pages share."""
+    files = {path.name: path for own in (folder, WEB) for path in own.iterdir()}
 
     def asset(request: Request) -> Response:
         path = files.get(request.path_params.get("name", "index.html"))
         if path is None or path.suffix not in _TYPES:
             return Response(status_code=404)
-        return Response(path.read_bytes(), headers=_HEADERS, media_type=_TYPES[path.suffix])
+        return Response(path.read_bytes(), headers=HEADERS, media_type=_TYPES[path.suffix])
 
+    return [Route(root, asset), Route(root + "{name}", asset)]
+
+
+def _routes(source: Source, root: str) -> list[BaseRoute]:
     def picture(request: Request) -> Response:
         with suppress(KeyError, GazegraphError):
             content = jpeg(source.gallery.pictures[request.path_params["name"]], 2048, 90)
-            return Response(content, headers=_HEADERS, media_type="image/jpeg")
+            return Response(content, headers=HEADERS, media_type="image/jpeg")
         return Response(status_code=404)
 
     async def frames(socket: WebSocket) -> None:
@@ -113,14 +117,11 @@ def _routes(source: Source, root: str) -> Starlette:
                     break
                 await socket.send_text(json.dumps(await next_frame(asked)))
 
-    return Starlette(
-        routes=[
-            Route(root, asset),
-            Route(root + "{name}", asset),
-            Route(root + "pictures/{name}", picture),
-            WebSocketRoute(root + "frames", frames),
-        ]
-    )
+    return [
+        *page_routes(Path(__file__).with_name("web"), root),
+        Route(root + "pictures/{name}", picture),
+        WebSocketRoute(root + "frames", frames),
+    ]
 
 
 def _guarded(app: ASGIApp, address: Address) -> ASGIApp:
@@ -138,9 +139,13 @@ def _guarded(app: ASGIApp, address: Address) -> ASGIApp:
 
 
 class Server(uvicorn.Server):
-    def __init__(self, source: Source, address: Address) -> None:
+    def __init__(
+        self, source: Source | None, address: Address, more: Sequence[BaseRoute] = ()
+    ) -> None:
+        """`more` are the routes of another page, behind the same guard."""
+        routes = [*more, *(_routes(source, address.root) if source else ())]
         config = uvicorn.Config(
-            _guarded(_routes(source, address.root), address),
+            _guarded(Starlette(routes=routes), address),
             lifespan="off",
             log_config=None,
             access_log=False,

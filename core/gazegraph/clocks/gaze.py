@@ -12,6 +12,7 @@ from dataclasses import dataclass
 from itertools import pairwise
 from typing import NamedTuple
 
+from gazegraph.clocks import strays
 from gazegraph.inputs import Fault
 
 PROBATION_S = 0.25
@@ -172,9 +173,7 @@ class GazeClock:
     def _let_go(self, row: _Row, usable: bool) -> None:
         self._emit(1, self._offset_s if usable else None)
         if not usable and not self.faults:
-            self.faults.append(
-                Fault(self.newest_s if self.epochs else row.arrival_s, "bad_timestamp")
-            )
+            self.faults.append(Fault(self.newest_s if self.epochs else row.arrival_s, strays.FAULT))
 
     def _judge(self, final: bool) -> bool:
         """Settle the first held stamps that agree with each other, if there are enough to tell."""
@@ -183,7 +182,7 @@ class GazeClock:
             if not -self._step_s <= held[count].stamp_s - held[count - 1].stamp_s <= self._late_s:
                 break
             count += 1
-        rows, enough = held[:count], (2 if self.epochs else 1) if self._sparse else 3
+        rows, enough = held[:count], (2 if self.epochs else 1) if self._sparse else strays.AGREEING
         if count < enough and count == len(held) and not final:
             return False
         self._waiting.extendleft(reversed(held[count:]))

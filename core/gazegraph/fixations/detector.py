@@ -11,7 +11,7 @@ from typing import Literal, NamedTuple, get_args
 import numpy as np
 
 from gazegraph.fixations.rules import Rules
-from gazegraph.fixations.state import new_state
+from gazegraph.fixations.state import RESTING, RING, TIME, X, Y, new_state
 from gazegraph.geometry import Screen
 from gazegraph.inputs import Samples
 from gazegraph.settings import Settings
@@ -22,6 +22,8 @@ _KINDS = dict[float, Kind](enumerate(get_args(Kind)))
 _CAUSES = dict[float, str](enumerate(("", "lost", "no_data", "frozen", "blink")))
 _NO_PURSUIT = repeat(False), repeat(())
 _NO_PUPIL = np.empty(0)
+_LANDED_S = 0.02
+"""Gaze that has been calm for this long is no longer in its saccade."""
 
 
 class Detected(NamedTuple):
@@ -139,6 +141,20 @@ class FixationDetector:
     def current(self) -> Detected | None:
         """The announced fixation, with the latest time at which it held as its `offset_s`."""
         return self._collect(_kernel().peek(self._state))[0] if self._announced.item() else None
+
+    @property
+    def landing(self) -> Detected | None:
+        """Where a saccade has just landed, too recently for a fixation to be announced."""
+        s = self._state[0]
+        first, stop = int(s["first"] if s["phase"] == RESTING else s["calm"]), int(s["count"])
+        if s["announced"] or not s["moved"] or stop - first < 3 or s["seen_s"] < s["clock_s"]:
+            return None
+        before, after = s["ring"][first % RING], s["ring"][stop % RING]
+        onset_s = float(before[TIME])
+        if self.clock_s - onset_s < _LANDED_S:
+            return None
+        x, y = ((after - before)[[X, Y]] * s["px_per_degree"] / (stop - first)).round(6).tolist()
+        return Detected("fixation_start", self.clock_s, onset_s, self.clock_s, x, y, math.nan, "")
 
     def _collect(self, count: int) -> list[Detected]:
         kinds, *numbers, causes = self._outbox[:count].T.tolist()

@@ -22,3 +22,5 @@ class ReadOptions(StreamOptions):
     observer: str | None = None
     rois: Path | None = None
     """A table of the ROIs that the experimenter defines for each image."""
+    stated: tuple[str, ...] = ()
+    """Which of `eye` and `fixations` the user gave. Even a default then overrules a live run."""

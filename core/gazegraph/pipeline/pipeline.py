@@ -306,6 +306,12 @@ class Pipeline:
         seen = self._trials.under_way
         return seen._replace(offset_s=math.inf) if seen and math.isnan(seen.offset_s) else seen
 
+    def _landing(self, trial: Trial) -> Fixation | None:
+        """Return the fixation that the trial's end cuts short, so that its saccade still counts."""
+        detects = self.settings.fixations == "detect" and trial.fixations
+        found = self._detector.landing if self._detector and detects else None
+        return None if found is None else _as_fixation(found)
+
     def _start(self, marker: TrialStart, known_s: float) -> None:
         if marker.time_s == -math.inf:
             marker = replace(marker, time_s=min(self._first_s, self._schedule.next_s, known_s))
@@ -346,7 +352,7 @@ class Pipeline:
     def _close(self, opened: OpenTrial, end_s: float, known_s: float) -> None:
         trials, trial, fixations = self._trials, opened.trial, opened.fixations
         end_s = max(end_s, trial.start_s)
-        if (held := self._held()) is not None:
+        if (held := self._held() or self._landing(trial)) is not None:
             trials.admit(held, held.offset_s, known_s)
             if fixations.fixating:
                 cut = end_s - held.offset_s <= self._slack_s

@@ -80,7 +80,7 @@ class Router:
             else:
                 self.open.fixations.end(seen, False, known_s)
         self._history.append((seen, self._linked))
-        self.under_way, self._linked = None, True
+        self.under_way, self._linked, self._since_before_data = None, True, False
 
     def fixation_cancel(self, known_s: float) -> None:
         if self._between_trials and self.under_way:

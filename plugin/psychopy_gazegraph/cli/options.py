@@ -93,13 +93,17 @@ def tracker_options(
     coordinates: Annotated[
         str | None, _reading("What x and y mean, where unsaid: pixels, normalized, ...")
     ] = None,
-    eye: Annotated[str, _reading("both, left or right.")] = "both",
+    eye: Annotated[str | None, _reading("both (the default), left or right.")] = None,
     fixations: Annotated[
-        FixationSource, _reading("Detect fixations, or take the tracker's own.")
-    ] = "detect",
+        FixationSource | None, _reading("Detect fixations (the default), or take the tracker's.")
+    ] = None,
 ) -> StreamOptions:
     return StreamOptions(
-        stream=stream, profile=profile, coordinates=coordinates, eye=eye, fixations=fixations
+        stream=stream,
+        profile=profile,
+        coordinates=coordinates,
+        eye=eye or "both",
+        fixations=fixations or "detect",
     )
 
 
@@ -131,6 +135,8 @@ def read_options(
     ] = None,
     observer: Annotated[str | None, _reading("The observer, where the file names none.")] = None,
     rois: Annotated[Path | None, _reading("A table of ROIs that you define.", "FILE")] = None,
+    eye: str | None = None,
+    fixations: FixationSource | None = None,
 ) -> ReadOptions:
     from gazegraph.images import ImageFolder
 
@@ -144,6 +150,7 @@ def read_options(
         columns={ours.strip(): theirs.strip() for ours, _, theirs in pairs},
         observer=observer,
         rois=rois,
+        stated=("eye",) * bool(eye) + ("fixations",) * bool(fixations),
     )
 
 

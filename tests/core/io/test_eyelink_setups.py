@@ -76,3 +76,14 @@ def test_a_wild_timestamp_costs_one_sample(study):
         pytest.approx(200),
         "bad_timestamp",
     )
+
+
+@pytest.mark.parametrize("landed_ms", [34, 50])
+@pytest.mark.parametrize("goes_on", [False, True])
+def test_a_saccade_counts_though_the_trials_end_cuts_its_landing_short(study, landed_ms, goes_on):
+    flight = [(500 + 28 * step, 400) for step in range(1, 10)]
+    landed = [(x + 280, y) for x, y in STILL[: 100 if goes_on else landed_ms // 2]]
+    ends = f"MSG\t{1218 + landed_ms} TRIAL_RESULT 0\n"
+    found = study("MSG\t999 TRIALID 1\n" + block(1000, STILL + flight + landed) + ends)
+    assert found.saccades.amplitude_deg.tolist() == pytest.approx([280 / 36], abs=0.05)
+    assert found.fixations[["carried_over", "cut"]].iloc[1].tolist() == [False, True]

@@ -135,7 +135,7 @@ def test_a_file_cut_at_any_byte_gives_every_whole_sample(tmp_path):
         read(cut)
 
 
-def test_reading_goes_on_after_a_stretch_that_a_power_cut_left_blank(tmp_path, caplog):
+def test_reading_goes_on_after_a_stretch_that_a_power_cut_left_blank(tmp_path):
     path = recorded(tmp_path / "a.xdf", 12)
     data = bytearray(path.read_bytes())
     at = data.index(np.array([20, 7], "<f4").tobytes()) - 40
@@ -143,7 +143,7 @@ def test_reading_goes_on_after_a_stretch_that_a_power_cut_left_blank(tmp_path, c
     path.write_bytes(data)
     found = xs(path)
     assert (found[:15], found[-15:]) == (list(range(1, 16)), list(range(46, 61)))
-    assert "lacks a part" in caplog.text
+    assert "lacks a part" in read(path).notes[0]
 
 
 def test_a_packed_recording_reads_alike(tmp_path):

@@ -1,6 +1,5 @@
 """Gives a recording's raw samples and journal back as the inputs that the live run had."""
 
-import logging
 import math
 from collections.abc import Iterator
 from dataclasses import replace
@@ -19,6 +18,7 @@ from gazegraph.io.recording import Recording
 from gazegraph.io.xdf.contents import Contents, is_recording, load
 from gazegraph.io.xdf.layout import Checkpoint, Entry, Flush, Marker, Rows
 from gazegraph.io.xdf.migration import migrated
+from gazegraph.io.xdf.streams import damage_notes
 from gazegraph.settings import StreamOptions
 from gazegraph.trackers import Decoder, decoder_for
 from gazegraph.trackers.decoder import wrong_units
@@ -64,17 +64,18 @@ def read(path: Path, options: ReadOptions | None = None) -> Recording:
     if not contents.closed:
         last_s = next(filter(math.isfinite, map(_last_time_s, reversed(inputs))), 0.0)
         inputs.append(Fault(last_s, "recording_cut"))
-    if contents.damaged or not contents.closed:
-        what = "lacks a part" if contents.damaged else "was not closed, and may end early"
-        logging.getLogger("gazegraph").warning('"%s" %s. What it holds is used.', path, what)
-    return LiveRecording(
+    recording = LiveRecording(
         str(path), inputs, screen, setup.observer, setup.settings, setup.pools, setup.first_trial
     )
+    recording.notes += damage_notes(path, contents.closed, contents.damaged)
+    if "fixations" in options.stated:
+        recording.settings = replace(setup.settings, fixations=options.fixations)
+    return recording
 
 
-def _decoding(live: StreamOptions, given: StreamOptions) -> StreamOptions:
+def _decoding(live: StreamOptions, given: ReadOptions) -> StreamOptions:
     names, default = ("profile", "coordinates", "eye", "fixations"), StreamOptions()
-    changed = [name for name in names if getattr(given, name) != getattr(default, name)]
+    changed = [n for n in names if n in given.stated or getattr(given, n) != getattr(default, n)]
     return replace(live, **{name: getattr(given, name) for name in changed})
 
 
@@ -119,6 +120,7 @@ def _inputs(
                 continue
             if entry.stream not in decoders:
                 decoders[entry.stream] = decoder_for(stream.description, options, screen)
+                decoders[entry.stream].preview(stream.rows["stamp_s"], stream.rows["values"])
             for start in range(entry.start, entry.stop, _PIECE_ROWS):
                 rows = stream.rows[start : min(start + _PIECE_ROWS, entry.stop)]
                 if contents.damaged:

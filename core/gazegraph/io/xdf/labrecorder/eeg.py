@@ -1,6 +1,5 @@
 """Placing times among the samples of the EEG that an XDF file holds beside the gaze."""
 
-import mmap
 from pathlib import Path
 from typing import NamedTuple
 
@@ -11,8 +10,8 @@ from gazegraph._utils.wording import quoted
 from gazegraph.errors import GazegraphError
 from gazegraph.io.source import damage_reported
 from gazegraph.io.xdf.chunks import MAGIC
-from gazegraph.io.xdf.labrecorder.streams import Stream, streams_of
 from gazegraph.io.xdf.labrecorder.timing import repaired
+from gazegraph.io.xdf.streams import Stream, indexed, mapped
 
 _NEAR_S = 1.0
 """The timestamps this near to a time settle its sample, so that their jitter averages out."""
@@ -43,17 +42,13 @@ class EegClock(NamedTuple):
 
 def eeg_clock(path: Path, name: str | None = None) -> EegClock:
     """Return the clock of the stream of this name or source id, or of the only one of type EEG."""
-    with (
-        damage_reported(path, ValueError, KeyError),
-        path.open("rb") as file,
-        mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) as data,
-    ):
+    with damage_reported(path, ValueError, KeyError), mapped(path) as data:
         if data[: len(MAGIC)] != MAGIC:
             raise GazegraphError(
                 f'"{path}" is no XDF file, so it has no EEG on the clock of the gaze. Record both '
                 "with LabRecorder, and analyse that file."
             )
-        streams = streams_of(data)
+        streams = list(indexed(data).streams.values())
         eeg = _chosen(path, streams, name)
         time_s, epochs = repaired(eeg.rows(), eeg, streams, keep_own_clock=False)
     if any(epoch.fault for epoch in epochs):

@@ -17,7 +17,7 @@ Rect = tuple[float, float, float, float]
 """Left, top, width, height."""
 Number = TypeVar("Number", float, "Floats")
 Point = tuple[float, float]
-StimulusKind = Literal["image", "text", "shape"]
+StimulusKind = Literal["image", "clip", "text", "shape"]
 Affine = Sequence[float]
 """a to f, for x' = ax + by + c and y' = dx + ey + f."""
 IDENTITY: Affine = (1.0, 0.0, 0.0, 0.0, 1.0, 0.0)
@@ -150,7 +150,7 @@ class Stimulus:
     @property
     def is_picture(self) -> bool:
         """Whether ROIs are discovered in it."""
-        return self.kind == "image"
+        return self.kind in ("image", "clip")
 
     @property
     def area(self) -> float:

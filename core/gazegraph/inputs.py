@@ -154,6 +154,20 @@ class Moves:
 
 
 @dataclass(frozen=True)
+class ClipTime:
+    """From now on a clip shows this moment of its own time, and plays on or stays there."""
+
+    time_s: float
+    media_s: float = 0.0
+    playing: bool = True
+    name: str = ""
+    """The stimulus's or its file's. With none, it is about every clip of the slot."""
+    slot: str = ""
+    frame: int | None = None
+    """Counted from 0. It takes the place of `media_s`."""
+
+
+@dataclass(frozen=True)
 class Screenshot:
     """The window at a trial's first frame."""
 
@@ -225,7 +239,7 @@ class Finding:
     verdict: Verdict | None = None
 
 
-ScreenChange = StimulusOn | StimulusOff | ImageMove | RegionChange | Moves
+ScreenChange = StimulusOn | StimulusOff | ImageMove | RegionChange | Moves | ClipTime
 Timed = TrialStart | TrialEnd | Mark | Fault | Screenshot | ScreenChange
 """These act at their own time, whenever they arrive."""
 Message = Timed | GazeCheck | Finding | Silence | Restart

@@ -20,6 +20,8 @@ from gazegraph.geometry import Size
 
 ROUNDING_S = 0.0006
 """Tables and some containers round a frame's time to the millisecond."""
+LATE_S = 0.5
+"""A time this long after the end of a clip still fits it."""
 _MISSING_S = 0.5
 """A file that ends this long before its header says was cut short."""
 _LENIENT: dict[str, Any] = {"metadata_errors": "ignore"} if av.__version__ < "19" else {}
@@ -69,6 +71,9 @@ class Clip:
 
     def __len__(self) -> int:
         return len(self.times_s)
+
+    def __reduce__(self) -> tuple[object, ...]:
+        return open_clip, (self.path,)
 
     def frame_at(self, time_s: ArrayLike) -> Ints:
         """Return the frame that shows at each time. The first and last hold beyond the ends."""

@@ -86,6 +86,11 @@ class Motion:
     """The first frame of each shot but the first."""
     blocks: NDArray[Any]
 
+    def __reduce__(self) -> tuple[object, ...]:
+        from gazegraph.clips.cache import get_motion
+
+        return get_motion, (self.clip,)
+
     def shot_of(self, frames: ArrayLike) -> Ints:
         return np.asarray(np.searchsorted(self.cuts, frames, side="right"), dtype=np.int64)
 

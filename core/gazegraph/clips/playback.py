@@ -2,12 +2,15 @@
 
 import math
 from bisect import bisect_right
+from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
 
-from gazegraph._utils.arrays import Floats, Ints
-from gazegraph.clips.clip import Clip
+from gazegraph._utils.arrays import Floats
+from gazegraph.clips.clip import ROUNDING_S
+from gazegraph.geometry import IDENTITY
+from gazegraph.rois.gaze import OFFSET, ONSET, Gaze, X, Y, through
 
 
 class Cue(NamedTuple):
@@ -43,21 +46,46 @@ class Playback:
         cue = self.cues[max(self._after(time_s) - 1, 0)]
         return cue.media_s + (time_s - cue.time_s if cue.playing else 0.0)
 
-    def changes(self, clip: Clip, from_s: float, to_s: float) -> tuple[Floats, Ints]:
-        """Return when each frame came up in a stretch of time, from its start, and which."""
-        cues = self.cues[self._after(from_s) : self._after(to_s)]
-        first = self.cues[max(self._after(from_s) - 1, 0)]
-        cues.insert(0, Cue(from_s, self.media_s(from_s), first.playing))
-        times_s, media_s = [], []
-        for cue, until_s in zip(cues, [*(cue.time_s for cue in cues[1:]), to_s], strict=True):
-            times_s.append(cue.time_s)
-            media_s.append(cue.media_s)
-            if cue.playing:
-                ends_s = cue.media_s, cue.media_s + until_s - cue.time_s
-                start, stop = np.searchsorted(clip.times_s, ends_s, side="right")
-                media_s += clip.times_s[start:stop].tolist()
-                due_s = clip.times_s[start:stop] - cue.media_s + cue.time_s
-                times_s += np.minimum(due_s, until_s).tolist()
-        frames = clip.frame_at(media_s)
-        new = np.diff(frames, prepend=-1) != 0
-        return np.array(times_s)[new], frames[new]
+    def track_s(self, time_s: float) -> float:
+        """Return the time at which to read an ROI's track, whose keyframes may be rounded."""
+        cue = self.cues[max(self._after(time_s) - 1, 0)]
+        return self.media_s(time_s) + (0.0 if cue.playing else ROUNDING_S)
+
+    def reaches_s(self, media_s: float) -> float:
+        """Return when the clip first shows a time of its own, or a later one."""
+        for cue, later in zip(self.cues, [*self.cues[1:], None], strict=True):
+            ahead_s = media_s - cue.media_s
+            if ahead_s <= ROUNDING_S:
+                return cue.time_s
+            if cue.playing and (later is None or cue.time_s + ahead_s < later.time_s):
+                return cue.time_s + ahead_s
+        return math.inf
+
+    def cut(self, gaze: Gaze) -> tuple[Gaze, Floats]:
+        """Cut gaze at each cue. Also returns each piece's onset and offset in the clip's time."""
+        first = max(self._after(gaze[0, ONSET]) - 1, 0)
+        time_s, media_s, playing = np.array(self.cues[first : self._after(gaze[-1, OFFSET]) or 1]).T
+        since_s = np.append(-np.inf, time_s[1:])
+        pieces = through(gaze, since_s, np.tile(IDENTITY, (len(time_s), 1)))
+        cue = np.searchsorted(since_s, pieces[:, ONSET, None], side="right") - 1
+        elapsed_s = pieces[:, ONSET : OFFSET + 1] - time_s[cue]
+        return pieces, media_s[cue] + np.where(playing[cue], elapsed_s, ROUNDING_S)
+
+    def hits(self, gaze: Gaze, find: Callable[[Gaze], list[list[float]]]) -> list[list[float]]:
+        """Return the rows of `rois.hits.hits`, where `find` gives them for the clip's own time."""
+        if not len(gaze):
+            return []
+        pieces, spans_s = self.cut(gaze)
+        own = np.column_stack([spans_s, pieces[:, X], pieces[:, Y], np.arange(len(pieces))])
+        jumps = np.flatnonzero(spans_s[1:, 0] < spans_s[:-1, 1]) + 1
+        rows, timed = [[math.nan] * 5], np.column_stack([pieces, spans_s]).tolist()
+        for track, piece, from_s, to_s, area in sorted(
+            row for run in np.split(own, jumps) for row in find(run)
+        ):
+            onset_s, offset_s, _, _, index, first_s, last_s = timed[int(piece)]
+            onset_s, offset_s = onset_s + (from_s - first_s), offset_s + (to_s - last_s)
+            if rows[-1][:2] == [track, index] and rows[-1][3] == onset_s:
+                rows[-1][3] = offset_s
+            else:
+                rows.append([track, index, onset_s, offset_s, area])
+        return rows[1:]

@@ -21,6 +21,17 @@ class Route(NamedTuple):
 
     frames: Ints
     places: Floats
+    home: tuple[float, float] = (0.0, 0.0)
+    """The point of the ROI's outline that travels along it."""
+
+    def at(self, frame: int) -> Floats:
+        if not self.frames[0] <= frame <= self.frames[-1]:
+            return np.full(2, np.nan)
+        at = int(np.searchsorted(self.frames, frame, side="right")) - 1
+        if self.frames[at] == frame:
+            return np.asarray(self.places[at])
+        share = (frame - self.frames[at]) / (self.frames[at + 1] - self.frames[at])
+        return np.asarray(self.places[at] + share * (self.places[at + 1] - self.places[at]))
 
 
 def sampled(motion: Motion, shot: int) -> Ints:

@@ -18,6 +18,7 @@ from gazegraph.clips import cache
 from gazegraph.clips.clip import Clip, Scaler, open_clip
 from gazegraph.clips.writing import write_clip
 from gazegraph.errors import GazegraphError
+from gazegraph.images import Picture
 
 MOST_PIXELS = 1280 * 720
 SEEK_PIXELS = 16 * 1280 * 720
@@ -92,3 +93,12 @@ class Stills:
 
     def _write(self, path: Path) -> None:
         write_clip(path, self._pixels())
+
+
+def still_of(clip: Clip, frame: int) -> Picture:
+    """Return a frame as an image file, for the models that take one."""
+    kind = f"{frame}.jpg"
+    if found := cache.find(clip, kind, Path.stat):
+        return Picture(found[0])
+    pixels = clip.frame(frame, clip.scaled(MOST_PIXELS))
+    return Picture(cache.keep(clip, kind, lambda path: path.write_bytes(as_jpeg(pixels, 92))))

@@ -9,6 +9,7 @@ from pathlib import Path
 from gazegraph.errors import GazegraphError
 from gazegraph.geometry import Stimulus
 from gazegraph.images.folder import ImageFolder
+from gazegraph.images.names import is_clip
 from gazegraph.images.picture import Picture
 
 
@@ -18,14 +19,20 @@ def _in_folder(stimulus: Stimulus, images: ImageFolder | None) -> Path | None:
     return (images.find(stimulus.path) if stimulus.path else None) or images.find(stimulus.image)
 
 
-def picture_of(stimulus: Stimulus, images: ImageFolder | None) -> Picture | None:
+def file_of(stimulus: Stimulus, images: ImageFolder | None) -> Path | None:
     """Return the file among the images, or the one that was shown if only that is unchanged."""
     found = _in_folder(stimulus, images)
     for path in (found, Path(stimulus.path)) if stimulus.file_bytes else ():
         with suppress(OSError):  # it may be gone, or in another user's folder
             if path is not None and path.stat().st_size == stimulus.file_bytes:
-                return Picture(path, stimulus.upright)
-    return None if found is None else Picture(found, stimulus.upright)
+                return path
+    return found
+
+
+def picture_of(stimulus: Stimulus, images: ImageFolder | None) -> Picture | None:
+    """Return the still image that a stimulus shows, if its file is to be found."""
+    path = file_of(stimulus, images)
+    return None if path is None or is_clip(path) else Picture(path, stimulus.upright)
 
 
 def with_file(stimulus: Stimulus, images: ImageFolder | None, *, rename: bool = True) -> Stimulus:
@@ -35,6 +42,8 @@ def with_file(stimulus: Stimulus, images: ImageFolder | None, *, rename: bool = 
     if rename:
         given = stimulus.image if {"/", "\\"} & set(stimulus.image) else ""
         stimulus = replace(stimulus, image=images.name(path), path=stimulus.path or given)
+    if is_clip(path):
+        return replace(stimulus, kind="clip")
     try:
         size, upright = Picture(path, stimulus.upright).size, stimulus.upright
     except GazegraphError:  # the gaze is good, as it is where the file is missing
@@ -51,7 +60,11 @@ def digest_of(path: Path) -> str:
 
 @lru_cache(maxsize=4096)
 def _digest(path: Path, _size: int, _modified_ns: int) -> str:
-    return sha256(path.read_bytes()).hexdigest()[:16]
+    digest = sha256()
+    with path.open("rb") as file:
+        while block := file.read(1 << 20):
+            digest.update(block)
+    return digest.hexdigest()[:16]
 
 
 class ImageNames:

@@ -5,7 +5,7 @@ from pathlib import Path, PureWindowsPath
 from unicodedata import normalize
 
 from gazegraph.errors import GazegraphError
-from gazegraph.images.names import SUFFIXES
+from gazegraph.images.names import SUFFIXES, is_clip
 
 
 def _folded(name: str) -> str:
@@ -19,7 +19,7 @@ def _shared_folders(path: Path, folders: list[str]) -> int:
 
 
 class ImageFolder:
-    """The images in a folder and below it, found by the names that recordings give them."""
+    """The images and clips in a folder and below it, found by the names in recordings."""
 
     def __init__(self, folder: Path | str) -> None:
         root = Path(folder)
@@ -27,16 +27,19 @@ class ImageFolder:
             raise GazegraphError(f'the image folder "{root}" does not exist. Check its name.')
         found = [root] if root.is_file() else sorted(root.rglob("*"))
         self.root = root.parent if root.is_file() else root
-        self.paths = [
+        self.files = [
             path
             for path in found
-            if path.suffix.lower() in SUFFIXES
+            if (path.suffix.lower() in SUFFIXES or is_clip(path))
             and not any(part.startswith(".") for part in path.relative_to(self.root).parts)
         ]
-        if not self.paths:
-            raise GazegraphError(f'"{root}" holds no images. Put JPEG or PNG files there.')
+        if not self.files:
+            raise GazegraphError(f'"{root}" holds no images. Put JPEG, PNG or MP4 there.')
+        self.paths = [path for path in self.files if not is_clip(path)]
+        """The still images."""
+        self.clips = [path for path in self.files if is_clip(path)]
         self._by_name: dict[str, list[Path]] = {}
-        for path in self.paths:
+        for path in self.files:
             for name in {_folded(path.name), _folded(path.stem)}:
                 self._by_name.setdefault(name, []).append(path)
 

@@ -4,6 +4,7 @@ from pathlib import PureWindowsPath
 from unicodedata import normalize
 
 SUFFIXES = {".jpg", ".jpeg", ".png", ".bmp", ".tif", ".tiff", ".gif", ".webp"}
+CLIP_SUFFIXES = {".mp4", ".m4v", ".mov", ".avi", ".mkv", ".webm", ".wmv", ".mpg", ".mpeg", ".ogv"}
 UNKNOWN_SCREEN = "screen of "
 """How the name begins that a study gives to a trial which names no image."""
 
@@ -11,9 +12,13 @@ UNKNOWN_SCREEN = "screen of "
 def name_parts(image: str) -> tuple[tuple[str, ...], str]:
     """Return the folders and stem of an image's name, and its suffix if it has one."""
     path = PureWindowsPath(normalize("NFC", image).casefold())
-    if path.suffix in SUFFIXES:
+    if path.suffix in SUFFIXES or path.suffix in CLIP_SUFFIXES:
         return path.with_suffix("").parts, path.suffix
     return path.parts or ("",), ""
+
+
+def is_clip(name: object) -> bool:
+    return PureWindowsPath(str(name)).suffix.lower() in CLIP_SUFFIXES
 
 
 def same_image(one: str, other: str) -> bool:

@@ -7,16 +7,26 @@ from collections.abc import Iterable
 from dataclasses import replace
 from typing import Any, get_args
 
+from gazegraph.clips.finding import with_media
 from gazegraph.errors import GazegraphError
 from gazegraph.geometry import Screen, Stimulus, StimulusKind
 from gazegraph.images import ImageFolder
-from gazegraph.images.finding import with_file
-from gazegraph.inputs import Fault, Mark, Message, StimulusOff, StimulusOn, TrialEnd, TrialStart
+from gazegraph.images.names import is_clip
+from gazegraph.inputs import (
+    ClipTime,
+    Fault,
+    Mark,
+    Message,
+    StimulusOff,
+    StimulusOn,
+    TrialEnd,
+    TrialStart,
+)
 from gazegraph.io.placement import parse_placement, place
 from gazegraph.rois.regions import polygon
 from gazegraph.settings import StreamOptions
 
-Spoken = TrialStart | TrialEnd | Mark | StimulusOn | StimulusOff
+Spoken = TrialStart | TrialEnd | Mark | StimulusOn | StimulusOff | ClipTime
 """The messages that are sent and read as markers."""
 _KINDS: dict[str, StimulusKind] = {kind: kind for kind in get_args(StimulusKind)}
 _OWN_GROUPS = ("image", "observer", "trial")
@@ -25,7 +35,7 @@ _OWN_GROUPS = ("image", "observer", "trial")
 def _placing(stimulus: Stimulus) -> dict[str, Any]:
     fields = {
         "name": stimulus.name,
-        "kind": "" if stimulus.is_picture else stimulus.kind,
+        "kind": "" if stimulus.kind == "image" else stimulus.kind,
         "image": stimulus.image,
         "size": stimulus.size,
         "rect": stimulus.rect,
@@ -55,6 +65,10 @@ def marker_text(message: Spoken) -> str:
         fields |= {"event": "stimulus_on", **_placing(message.stimulus)}
     elif isinstance(message, StimulusOff):
         fields |= {"event": "stimulus_off", "name": message.name}
+    elif isinstance(message, ClipTime):
+        fields |= {"event": "clip_time", "name": message.name, "playing": message.playing}
+        at = {"media_s": message.media_s} if message.frame is None else {"frame": message.frame}
+        return json.dumps({name: value for name, value in fields.items() if value != ""} | at)
     kept = {name: value for name, value in fields.items() if value or value is False}
     return json.dumps(kept, default=float)
 
@@ -100,7 +114,7 @@ def _stimulus(fields: dict[str, Any]) -> Stimulus:
     rotation_deg, shear = (float(fields.get(name) or 0) for name in ("rotation", "shear"))
     if not math.isfinite(rotation_deg + shear):
         raise ValueError("rotation and shear need numbers")
-    kind = _KINDS[_name(fields, "kind") or "image"]
+    kind = _KINDS[_name(fields, "kind") or ("clip" if is_clip(_name(fields, "image")) else "image")]
     outline = tuple(_numbers({"point": point}, "point", 2) for point in fields.get("outline") or ())
     if outline:
         polygon("outline", outline)
@@ -133,6 +147,14 @@ def _trial_start(fields: dict[str, Any], time_s: float) -> TrialStart:
     )
 
 
+def _clip_time(fields: dict[str, Any], time_s: float) -> ClipTime:
+    frame = None if fields.get("frame") is None else int(fields["frame"])
+    media_s, playing = float(fields["media_s"] if frame is None else 0), fields.get("playing", True)
+    if not math.isfinite(media_s) or playing not in (True, False):
+        raise ValueError("media_s needs a number, and playing true or false")
+    return ClipTime(time_s, media_s, playing, _name(fields, "name"), _name(fields, "slot"), frame)
+
+
 def parse_marker(text: str, time_s: float) -> list[Message]:
     """Read a marker in gazegraph's format. Other text is a `Mark`, and nothing raises."""
     body = text.strip("\ufeff\0 \t\r\n")
@@ -147,6 +169,8 @@ def parse_marker(text: str, time_s: float) -> list[Message]:
             return [StimulusOn(time_s, _stimulus(fields), _name(fields, "slot"))]
         if event == "stimulus_off":
             return [StimulusOff(time_s, _name(fields, "name"), _name(fields, "slot"))]
+        if event == "clip_time":
+            return [_clip_time(fields, time_s)]
         if event == "trial_end":
             return [TrialEnd(time_s, _name(fields, "slot"))]
         return [
@@ -195,7 +219,7 @@ class MarkerReader:
     def check(self) -> None:
         """Raise now if the images that the patterns will name can't be placed on the screen."""
         if self._start and self._start.groups and (self._images or self._placement):
-            name = self._images.name(self._images.paths[0]) if self._images else "of each trial"
+            name = self._images.name(self._images.files[0]) if self._images else "of each trial"
             self._placed(Stimulus(name))
 
     def read(self, text: str, time_s: float) -> list[Message]:
@@ -204,7 +228,9 @@ class MarkerReader:
 
         def placed(stimulus: Stimulus) -> Stimulus:
             try:
-                return stimulus if stimulus.rect and stimulus.size else self._placed(stimulus)
+                if not (stimulus.rect and stimulus.size):
+                    return self._placed(stimulus)
+                return with_media(stimulus, self._images) if stimulus.kind == "clip" else stimulus
             except GazegraphError:
                 unplaced.append(Fault(time_s, "unplaced_image"))
                 return replace(stimulus, size=None)
@@ -240,5 +266,5 @@ class MarkerReader:
         return [TrialEnd(time_s), trial] if ends_last else [trial]
 
     def _placed(self, stimulus: Stimulus) -> Stimulus:
-        found = with_file(stimulus, self._images)
+        found = with_media(stimulus, self._images)
         return found if found.name and found.rect else place(found, self._placement, self._screen)

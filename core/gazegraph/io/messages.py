@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from gazegraph.errors import GazegraphError
 from gazegraph.geometry import Screen
-from gazegraph.inputs import StimulusOff, StimulusOn, TrialEnd, TrialStart
+from gazegraph.inputs import ClipTime, StimulusOff, StimulusOn, TrialEnd, TrialStart
 from gazegraph.io.markers import MarkerReader
 from gazegraph.io.timeline import Trial
 from gazegraph.settings import StreamOptions
@@ -36,7 +36,7 @@ def marked_trials(texts: Sequence[Text], options: StreamOptions) -> list[Trial]:
             if isinstance(marker, TrialStart):
                 open_at[marker.slot] = len(trials)
                 trials.append(Trial(marker, math.inf))
-            elif isinstance(marker, StimulusOn | StimulusOff) and marker.slot in open_at:
+            elif isinstance(marker, StimulusOn | StimulusOff | ClipTime) and marker.slot in open_at:
                 at = open_at[marker.slot]
                 trials[at] = trials[at]._replace(markers=(*trials[at].markers, marker))
     if options.trial_start and not trials:

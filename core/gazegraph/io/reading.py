@@ -7,11 +7,12 @@ from pathlib import Path
 from typing import cast
 from unicodedata import normalize
 
+from gazegraph.clips.finding import with_media
 from gazegraph.errors import GazegraphError
 from gazegraph.geometry import Stimulus
-from gazegraph.images.finding import with_file
 from gazegraph.inputs import Fixation, Samples, StimulusOn, TrialStart
 from gazegraph.io import formats, source
+from gazegraph.io.clip_times import check_clip_times
 from gazegraph.io.options import ReadOptions
 from gazegraph.io.placement import place
 from gazegraph.io.recording import Recording
@@ -43,6 +44,7 @@ def _read(path: Path, options: ReadOptions) -> Recording:
     named = recording.observer or options.observer or source.stem(path)
     recording.observer = normalize("NFC", named)
     _complete_trials(recording, options)
+    check_clip_times(recording)
     _choose_fixations(recording, options)
     return recording
 
@@ -68,7 +70,7 @@ def _complete_trials(recording: Recording, options: ReadOptions) -> None:
 
     @cache
     def completed(given: Stimulus) -> Stimulus:
-        stimulus = with_file(given, options.images, rename=recording.first_trial is None)
+        stimulus = with_media(given, options.images, rename=recording.first_trial is None)
         # A live run has placed each image whose size it knew.
         settled = in_image_pixels or (recording.settings is not None and given.size is not None)
         if (settled and options.placement is None) or (given.name and given.rect):

@@ -17,6 +17,7 @@ class Timing(NamedTuple):
     time_s: float
     start_s: float
     end_s: float
+    follows: bool = False
 
 
 def keyframes(name: str, rows: Sequence[tuple[Timing, Region]]) -> tuple[Keyframe, ...]:
@@ -59,11 +60,14 @@ def _course(
                 f'row {timing.row}: the keyframes of "{name}" are out of order, as '
                 f"{timing.time_s:g} s follows {before.time_s:g} s. Sort them by time."
             )
-        if (old.shape, len(old.points)) != (new.shape, len(new.points)):
+        if (old.shape, len(old.points)) != (new.shape, len(new.points)) and not before.follows:
             raise GazegraphError(
                 f'row {timing.row}: "{name}" changes its shape or its number of corners. Keep both '
                 "from one keyframe to the next."
             )
+
+    if any(timing.follows for timing, _ in rows):
+        return _following(name, start_s, end_s, rows)
 
     def at(time_s: float) -> Region:
         for (before, old), (after, new) in pairwise(rows):
@@ -81,4 +85,26 @@ def _course(
         Keyframe(time_s, region, glides=region != later and region.shape != "mask")
         for (time_s, region), (_, later) in pairwise([*course, course[-1]])
     ]
+    return frames + [Keyframe(end_s, None)] * (end_s < math.inf)
+
+
+def _following(
+    name: str, start_s: float, end_s: float, rows: Sequence[tuple[Timing, Region]]
+) -> list[Keyframe]:
+    """Return the course of an ROI that follows. It begins with its first keyframe."""
+    frames = []
+    for (timing, region), later in zip(rows, [*rows[1:], None], strict=True):
+        time_s = max(start_s, 0.0) if math.isnan(timing.time_s) else timing.time_s
+        if region.shape == "mask":
+            raise GazegraphError(
+                f'row {timing.row}: "{name}" is a mask, which cannot follow. Give a rectangle, '
+                "an ellipse or a polygon."
+            )
+        if not start_s <= time_s < end_s:
+            raise GazegraphError(
+                f'row {timing.row}: "{name}" follows, so its keyframes must lie between its start '
+                "and its end."
+            )
+        glides = later is not None and not timing.follows
+        frames.append(Keyframe(time_s, region, glides, timing.follows))
     return frames + [Keyframe(end_s, None)] * (end_s < math.inf)

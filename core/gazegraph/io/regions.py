@@ -11,12 +11,13 @@ from pathlib import Path
 import numpy as np
 
 from gazegraph._utils.arrays import Floats
+from gazegraph._utils.progress import Progress, no_progress
 from gazegraph._utils.spelling import loosely
 from gazegraph._utils.wording import listed, quoted
 from gazegraph.errors import GazegraphError
 from gazegraph.geometry import Size, Stimulus
 from gazegraph.images import ImageFolder
-from gazegraph.images.names import UNKNOWN_SCREEN, image_stem, name_parts, same_image
+from gazegraph.images.names import SUFFIXES, UNKNOWN_SCREEN, image_stem, name_parts, same_image
 from gazegraph.inputs import TrialStart
 from gazegraph.io import region_shapes
 from gazegraph.io.region_shapes import Shapes, shapes_of
@@ -67,7 +68,7 @@ class RoiFile:
         name: str | None = None,
     ) -> tuple[Track, ...]:
         """Return a picture's ROIs in a trial. `facts` are its observer, trial and variables."""
-        shown = Stimulus(stimulus.image, stimulus.size, path=stimulus.path)
+        shown = Stimulus(stimulus.image, stimulus.size, path=stimulus.path, kind=stimulus.kind)
         if stimulus.size is None:  # the screen itself, or a picture that is only known by its place
             named = stimulus.image and not stimulus.image.startswith(UNKNOWN_SCREEN)
             whole = (0, 0, *screen_px) if screen_px and not named else None
@@ -79,6 +80,18 @@ class RoiFile:
         """Raise if a picture's rows do not fit it."""
         for row in self._own_rows(stimulus) if stimulus.image else ():
             row.shapes.on(stimulus)
+
+    def follow_ahead(self, stimulus: Stimulus, progress: Progress = no_progress) -> None:
+        """Check a clip's rows, and follow their boxes now, so that no trial waits for that."""
+        from gazegraph.clips import cache, clip, defined
+
+        rows = [*self._own_rows(stimulus), *(r for r in self._by_stem[""] if r.stimulus != SCREEN)]
+        tracks = []
+        for group in _grouped(rows):
+            tracks += (own := _tracks(self.path, group, stimulus, ""))
+            _check_fit(self.path, own if group[0].image else (), stimulus)
+        motion = cache.get_motion(clip.open_clip(stimulus.path), progress)
+        defined.follow_ahead(motion, tracks, stimulus.extent, progress)
 
     def on_screen(self, facts: Mapping[str, str], screen_px: Size | None) -> tuple[Track, ...]:
         shown = Stimulus(size=screen_px)
@@ -152,7 +165,32 @@ class RoiFile:
     def _make_tracks(
         self, rows: tuple[_Row, ...], shown: Stimulus, on: str | None
     ) -> tuple[Track, ...]:
-        return _tracks(self.path, rows, shown, on)
+        tracks = _tracks(self.path, rows, shown, on)
+        _check_fit(self.path, tracks, shown)
+        return tracks
+
+
+def _check_fit(path: Path, tracks: Sequence[Track], shown: Stimulus) -> None:
+    """Raise if ROIs follow on what is no clip, or have times that their clip does not have."""
+    following = [track.name for track in tracks if any(key.follows for key in track.keyframes)]
+    if shown.kind == "clip" and shown.path:
+        from gazegraph.clips.clip import open_clip
+        from gazegraph.clips.defined import check_fit
+
+        try:
+            check_fit(open_clip(shown.path), tracks, shown.extent)
+        except GazegraphError as error:
+            raise GazegraphError(f'in "{path}", {error}') from None
+    elif following and shown.kind == "clip":
+        raise GazegraphError(
+            f'in "{path}", "{following[0]}" follows, which needs the clip "{shown.image}". '
+            "Give its folder with --images."
+        )
+    elif following:
+        raise GazegraphError(
+            f'in "{path}", "{following[0]}" has 1 under follow, but only an ROI on a clip can '
+            "follow. Name its clip under image."
+        )
 
 
 def _is_for(cell: str, role: str | None, image: str) -> bool:
@@ -182,9 +220,7 @@ def read_regions(path: Path | str, images: ImageFolder | None = None) -> RoiFile
     numbers = {c: table.numbers(c) for c in region_shapes.NUMBERS if c in table}
     if not len(table):
         raise GazegraphError(f'"{path}" has a header but no ROIs. Add a row for each.')
-    if "follow" in table:
-        wanted = ~table.among("follow", "", "0", "false", "no")
-        table.refuse_any(wanted, "follow", "but only an ROI on a clip can follow.")
+    follows = _follows(table)
     times_s = np.column_stack([_seconds(table, stem) for stem in _TIMES]).tolist()
     known = {*texts, name, *numbers, "follow", *(table.timed(stem) for stem in _TIMES), ""}
     further = {c: list(map(loosely, table.texts(c))) for c in table.keys if c not in known}
@@ -205,10 +241,21 @@ def read_regions(path: Path | str, images: ImageFolder | None = None) -> RoiFile
         except GazegraphError as error:
             raise GazegraphError(f'row {table.rows[at]} of "{path}": {error}') from None
         where = {column: cells[at] for column, cells in further.items() if cells[at]}
-        rows.append(_Row(image, stimulus, where, Timing(int(table.rows[at]), *times_s[at]), shapes))
+        time_s, start_s, end_s = times_s[at]
+        timing = Timing(int(table.rows[at]), time_s, start_s, end_s, follows[at])
+        rows.append(_Row(image, stimulus, where, timing, shapes))
     _check_courses(table.path, rows)
     used = {c: table.name(c) for c, cells in further.items() if any(cells)}
     return RoiFile(table.path, rows, used)
+
+
+def _follows(table: Table) -> list[bool]:
+    if "follow" not in table:
+        return [False] * len(table)
+    cells = [loosely(cell).replace(",", ".") for cell in table.texts("follow")]
+    yes, no = ("1", "1.0", "true", "yes"), ("", "0", "0.0", "false", "no")
+    table.refuse_any(~np.isin(cells, yes + no), "follow", "but it must be 1, 0 or empty.")
+    return [cell in yes for cell in cells]
 
 
 def _seconds(table: Table, stem: str) -> Floats:
@@ -227,8 +274,14 @@ def _seconds(table: Table, stem: str) -> Floats:
 
 def _check_courses(path: Path, rows: Sequence[_Row]) -> None:
     """Refuse bad keyframes and doubled rows now, and not in the trial that they are for."""
+    for group in _grouped(rows):
+        tracks = _tracks(path, group, Stimulus(rect=(0, 0, 1, 1)), "")
+        if group[0].stimulus == SCREEN or name_parts(group[0].image)[1] in SUFFIXES:
+            _check_fit(path, tracks, Stimulus())
+
+
+def _grouped(rows: Iterable[_Row]) -> list[list[_Row]]:
     groups = defaultdict(list)
     for row in rows:
         groups[name_parts(row.image), row.stimulus, frozenset(row.where.items())].append(row)
-    for group in groups.values():
-        _tracks(path, group, Stimulus(rect=(0, 0, 1, 1)), "")
+    return list(groups.values())

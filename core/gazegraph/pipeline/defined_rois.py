@@ -4,8 +4,8 @@ import math
 from collections.abc import Iterator
 from copy import copy
 from dataclasses import dataclass, replace
-from functools import lru_cache
-from typing import TYPE_CHECKING, Literal, NamedTuple
+from functools import lru_cache, partial
+from typing import TYPE_CHECKING, Literal, NamedTuple, cast
 
 import numpy as np
 
@@ -16,7 +16,12 @@ from gazegraph.rois.regions import Region
 from gazegraph.rois.tracks import Track, Tracks, unpacked_placements
 
 if TYPE_CHECKING:
+    from gazegraph.pipeline.clip_viewing import ClipViewing
     from gazegraph.pipeline.viewing import Viewing
+
+
+def as_clip(viewing: "Viewing | None") -> "ClipViewing | None":
+    return cast("ClipViewing", viewing) if viewing and viewing.stimulus.kind == "clip" else None
 
 
 class RoiKey(NamedTuple):
@@ -57,6 +62,26 @@ class _Layer:
     from_file: bool = False
     replaced: frozenset[str] = frozenset()
     hidden_by_file: frozenset[str] = frozenset()
+    given: tuple[Track, ...] = ()
+    """The tracks, if they were known beforehand. On a clip their times are the clip's own."""
+
+    @property
+    def clip(self) -> "ClipViewing | None":
+        return as_clip(self.viewing) if self.given and self.tracks.until_s > -math.inf else None
+
+    def own_s(self, time_s: float) -> float:
+        """Return an instant in the time of its tracks."""
+        return self.clip.playback.track_s(time_s) if self.clip else time_s - self.zero_s
+
+    def since_s(self, track: int) -> float:
+        """Return when a track was first there."""
+        since_s = self.tracks.since_s[track]
+        return self.clip.playback.reaches_s(since_s) if self.clip else self.zero_s + since_s
+
+    def stays(self, gaze: Gaze) -> list[list[float]]:
+        if self.clip is None:
+            return stays(gaze, self.tracks, self.zero_s)
+        return self.clip.playback.hits(gaze, partial(stays, tracks=self.tracks))
 
     def shows(self, name: str) -> bool:
         return name not in self.replaced and name not in self.hidden_by_file
@@ -115,7 +140,9 @@ class DefinedRois:
         """Add tracks that are known beforehand. They take the place of others of their name."""
         if not tracks:
             return
-        new = _Layer(_shared(tracks), viewing, self._start_s, from_file)
+        if (clip := as_clip(viewing)) is not None:
+            tracks = clip.followed(tracks)
+        new = _Layer(_shared(tracks), viewing, self._start_s, from_file, given=tracks)
         for place, old in enumerate(self._layers):
             if old.viewing is viewing or (old.viewing is None and not old.from_file):
                 names = frozenset(new.tracks.names)
@@ -126,6 +153,19 @@ class DefinedRois:
                 )
         self._layers.append(new)
         self.changes_until_s = max(self.changes_until_s, self._start_s + new.tracks.until_s)
+        if clip is not None:
+            self.plays(clip)
+
+    def plays(self, clip: "ClipViewing") -> None:
+        """Take note that ROIs on a clip change for as long as it plays."""
+        if any(layer.clip is clip for layer in self._layers):
+            self.changes_until_s = max(self.changes_until_s, clip.plays_until_s)
+
+    def given_on(self, viewing: "Viewing") -> Iterator[tuple[Track, Tracks, int]]:
+        """Give a picture's ROIs that were known beforehand, and where each is packed."""
+        for key, layer, track in self._tracks():
+            if key.viewing is viewing and layer.given:
+                yield layer.given[track], layer.tracks, track
 
     def change(
         self, viewing: "Viewing | None", name: str, time_s: float, region: Region | None
@@ -149,7 +189,7 @@ class DefinedRois:
             own = old.viewing is viewing and old.tracks is not tracks and old.shows(name)
             if own and name in old.tracks.names:
                 self._layers[place] = replace(old, replaced=old.replaced | {name})
-                region = old.tracks.region_at(old.tracks.names.index(name), time_s - old.zero_s)
+                region = old.tracks.region_at(old.tracks.names.index(name), old.own_s(time_s))
                 tracks.set(len(tracks.names) - 1, self._start_s, region)
 
     def move(self, moves: Moves) -> None:
@@ -167,7 +207,7 @@ class DefinedRois:
         """Return every ROI, with the time at which it was first there."""
         return {
             key: max(
-                layer.zero_s + layer.tracks.since_s[track],
+                layer.since_s(track),
                 key.viewing.periods[0][0] if key.viewing else self._start_s,
             )
             for key, layer, track in self._tracks()
@@ -183,9 +223,9 @@ class DefinedRois:
         for key, layer, track in self._tracks():
             tracks, viewing = layer.tracks, layer.viewing
             if time_s is None:
-                region, at_s = tracks.first_region(track), layer.zero_s + tracks.since_s[track]
+                region, at_s = tracks.first_region(track), layer.since_s(track)
             elif viewing is None or viewing.was_on(time_s):
-                region, at_s = tracks.region_at(track, time_s - layer.zero_s), time_s
+                region, at_s = tracks.region_at(track, layer.own_s(time_s)), time_s
             else:
                 continue
             if region is not None and viewing is not frame:
@@ -204,7 +244,7 @@ class DefinedRois:
                 own, area = viewing.seen(gaze), 1 / math.prod(viewing.stimulus.scale)
             found += [
                 Hit(onset_s, offset_s, int(index), area * size, RoiKey("defined", name, viewing))
-                for track, index, onset_s, offset_s, size in stays(own, layer.tracks, layer.zero_s)
+                for track, index, onset_s, offset_s, size in layer.stays(own)
                 if layer.shows(name := names[int(track)])
             ]
         return found

@@ -3,7 +3,9 @@
 from collections.abc import Callable
 
 from gazegraph.geometry import Stimulus
+from gazegraph.images.names import same_image
 from gazegraph.inputs import (
+    ClipTime,
     ImageMove,
     Moves,
     RegionChange,
@@ -12,6 +14,7 @@ from gazegraph.inputs import (
     StimulusOn,
     TrialStart,
 )
+from gazegraph.pipeline.defined_rois import as_clip
 from gazegraph.pipeline.trial import joined
 from gazegraph.pipeline.trial_fixations import TrialFixations
 from gazegraph.pipeline.viewing import Viewing
@@ -57,6 +60,12 @@ class OpenTrial:
             if trial.rois.change(on, change.name, time_s, change.region) and self.events:
                 text = "removed" if change.region is None else "added"
                 self.events.tell("region", time_s, known_s, on, roi=change.name, text=text)
+        elif isinstance(change, ClipTime):
+            on_now = (v for v in trial.viewings if v.is_on and v.slot == slot)
+            for clip in filter(None, map(as_clip, on_now)):
+                if change.name in ("", clip.name) or same_image(change.name, clip.stimulus.image):
+                    clip.cue(change)
+                    trial.rois.plays(clip)
         elif isinstance(change, ImageMove):
             if viewing := trial.showing(change.stimulus.name, slot):
                 trial.place(viewing, change.stimulus, time_s)

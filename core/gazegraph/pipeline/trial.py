@@ -11,8 +11,8 @@ import numpy as np
 
 from gazegraph.fixations import Totals
 from gazegraph.geometry import Screen, Stimulus
-from gazegraph.inputs import WHOLE_RUN, Mark, Moves, Screenshot, TrialStart
-from gazegraph.pipeline.defined_rois import DefinedRois, Hit, RoiKey, stays
+from gazegraph.inputs import WHOLE_RUN, ClipTime, Mark, Moves, Screenshot, TrialStart
+from gazegraph.pipeline.defined_rois import DefinedRois, Hit, RoiKey, as_clip, stays
 from gazegraph.pipeline.quality import Gap, Quality, concerns, fixation_quality, sample_quality
 from gazegraph.pipeline.trial_fixations import TrialFixation
 from gazegraph.pipeline.viewing import Viewing
@@ -182,16 +182,25 @@ class Trial:
         )
         viewing = next(earlier, None)
         if new := viewing is None:
-            viewing = Viewing(self, stimulus, slot)
+            viewing = self._viewing(stimulus, slot, time_s)
             self.stimuli.append(viewing)
             self.viewings += [viewing] * stimulus.is_picture
         assert viewing is not None
         viewing.periods.append([time_s, math.inf])
+        if not new and (clip := as_clip(viewing)):
+            clip.cue(ClipTime(time_s))
         if viewing.track is not None:
             self.place(viewing, stimulus, time_s)
         if len(self.stimuli) > 1 or viewing.name or not new:
             self._track_all()
         return viewing, new
+
+    def _viewing(self, stimulus: Stimulus, slot: str, time_s: float) -> Viewing:
+        if stimulus.kind != "clip":
+            return Viewing(self, stimulus, slot)
+        from gazegraph.pipeline.clip_viewing import ClipViewing  # with PyAV, which is slow to load
+
+        return ClipViewing(self, stimulus, slot, time_s)
 
     def hide(self, viewing: Viewing, time_s: float) -> None:
         viewing.periods[-1][1] = time_s = max(time_s, viewing.periods[-1][0])

@@ -40,6 +40,8 @@ class TrialFixation:
     path: Path = ()
     peak_velocity_deg_s: float = math.nan
     """That of the saccade which led to it. A study measures it."""
+    seen_s: float = -math.inf
+    """The instant that x and y stood for when it was binned, which on a clip picks the frame."""
 
     @property
     def duration_s(self) -> float:
@@ -75,6 +77,7 @@ class TrialFixations:
             carried_over=carried_over,
             cut=carried_over,
             parts=[],
+            seen_s=(onset_s + seen.offset_s) / 2 if seen.offset_s < math.inf else onset_s,
         )
         if not new.linked:
             self.leave(known_s)
@@ -150,7 +153,7 @@ class TrialFixations:
         shares = self._shares(last, offset_s)
         if not _go_on(last.parts, shares):  # its final position lies across a picture's edge
             self.retract(known_s)
-            last.offset_s = math.nan
+            last.offset_s, last.seen_s = math.nan, (last.onset_s + offset_s) / 2
             self._add(last, shares, known_s)
         last.offset_s, last.cut, self.fixating = offset_s, last.cut or cut, False
         for (viewing, part), (_, _, until_s, x, y) in zip(last.parts, shares, strict=True):

@@ -28,11 +28,13 @@ KEYFRAME = np.dtype(
 @dataclass(frozen=True)
 class Keyframe:
     time_s: float
-    """From the trial's start."""
+    """From the trial's start or, on a clip, in the clip's own time."""
     region: Region | None
     """None while the ROI does not exist."""
     glides: bool = False
     """Its corners move in straight lines to those of the next keyframe."""
+    follows: bool = False
+    """On a clip, it goes with what it lies on until the next keyframe."""
 
 
 @dataclass(frozen=True)

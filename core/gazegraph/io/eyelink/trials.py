@@ -8,10 +8,10 @@ from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import PureWindowsPath
 
+from gazegraph.clips.finding import with_media
 from gazegraph.errors import GazegraphError
 from gazegraph.geometry import Rect, Screen, Stimulus
-from gazegraph.images.finding import with_file
-from gazegraph.inputs import Mark, TrialStart
+from gazegraph.inputs import ClipTime, Mark, TrialStart
 from gazegraph.io.messages import Text, marked_trials, within
 from gazegraph.io.options import ReadOptions
 from gazegraph.io.timeline import Trial, showing
@@ -26,6 +26,10 @@ _IMAGE = re.compile(
     rf"!V\s+IMGLOAD\s+(?:FILL\s+(.+)|(CENTER|TOP_LEFT)\s+(.+?)"
     rf"(?:{_NUMBER * 2}(?:{_NUMBER * 2})?)?)$"
 )
+_FRAME = re.compile(
+    rf"!V\s+VFRAME\s+(\d+){_NUMBER * 2}\s+(.+?)(?:\s+(?i:resize){_NUMBER * 2})?\s*$"
+)
+"""Frames count from 1, and 0 ends the clip."""
 _VARIABLE = re.compile(r"!V\s+TRIAL_VAR\s+(\S+)\s*(.*)")
 _CLEAR = re.compile(r"!V\s+CLEAR\b")
 _THE_TRACKERS_OWN = re.compile(
@@ -61,7 +65,8 @@ def trials_of(
         if first < stop:
             start = replace(trial.start, variables=_variables(own) | trial.start.variables)
             recorded = within(trial._replace(start=start), firsts_s[first], ends_s[stop - 1])
-            found.append(_with_images(recorded, about, options, screen))
+            shown = _with_images(recorded, _as_images(about), options, screen)
+            found.append(shown._replace(markers=(*shown.markers, *_frames(about, shown))))
     if not found:
         raise GazegraphError("no gaze was recorded during its trials. Check --trial-start.")
     return found
@@ -112,9 +117,40 @@ def _by_trial_id(texts: Sequence[Text], periods: Sequence[Period]) -> list[Trial
     ]
 
 
+def _as_images(texts: Sequence[Text]) -> list[Text]:
+    """Say the first frame of each clip as an image would be said, and its end as a clearing."""
+    said, last = [], None
+    for text in texts:
+        if (match := _FRAME.match(text.text)) is None:
+            said.append(text)
+            last = None if _IMAGE.match(text.text) or _CLEAR.match(text.text) else last
+            continue
+        frame, x, y, name, *size = match.groups("")
+        now = f"!V IMGLOAD TOP_LEFT {name} {x} {y} {' '.join(size)}".strip() if int(frame) else None
+        if now != last:
+            said.append(text._replace(text=now or "!V CLEAR"))
+        last = now
+    return said
+
+
+def _frames(texts: Sequence[Text], trial: Trial) -> list[ClipTime]:
+    start = trial.start
+    return [
+        ClipTime(
+            max(time_s, start.time_s),
+            playing=False,
+            name=PureWindowsPath(match[4].strip('"')).name,
+            slot=start.slot,
+            frame=int(match[1]) - 1,
+        )
+        for time_s, text in texts
+        if time_s < trial.end_s and (match := _FRAME.match(text)) and int(match[1])
+    ]
+
+
 def _stimulus(match: re.Match[str], options: ReadOptions, screen: Screen) -> Stimulus:
     filling, anchor, name, *numbers = match.groups()
-    stimulus = with_file(Stimulus((filling or name).strip('"').replace("\\", "/")), options.images)
+    stimulus = with_media(Stimulus((filling or name).strip('"').replace("\\", "/")), options.images)
     given = [float(number) for number in numbers if number is not None]
     if filling:
         return replace(stimulus, rect=screen.size_px and (0.0, 0.0, *screen.size_px))

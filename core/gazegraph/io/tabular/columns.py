@@ -12,7 +12,7 @@ from gazegraph.io.tabular.table import PER_SECOND, Table
 from gazegraph.io.timeline import Trial
 
 LABELS = ("observer", "image", "trial")
-_TIMES = ("time", "onset", "duration")
+_TIMES = ("time", "onset", "duration", "media")
 _NAMES = ("x", "y", "pupil", "image", "observer", "trial", "index")
 
 
@@ -22,8 +22,8 @@ def _checked(table: Table, columns: Mapping[str, str]) -> dict[str, str]:
         stem, _, unit = key(ours).rpartition("_")
         if key(ours) not in _NAMES and not (stem in _TIMES and unit in PER_SECOND):
             raise GazegraphError(
-                f'--columns names "{ours}". Choose from {", ".join(_NAMES)}, time_s, onset_s and '
-                "duration_ms, where each time may end in _s, _ms, _us or _ns."
+                f'--columns names "{ours}". Choose from {", ".join(_NAMES)}, time_s, onset_s, '
+                "duration_ms and media_s, where each time may end in _s, _ms, _us or _ns."
             )
         if key(theirs) not in table:
             raise GazegraphError(

@@ -10,6 +10,7 @@ from gazegraph._utils.arrays import Bools, Floats, Ints
 from gazegraph.coordinates import Axes, axes, coordinates_name
 from gazegraph.errors import GazegraphError
 from gazegraph.inputs import Samples
+from gazegraph.io.clip_times import timed_by_rows
 from gazegraph.io.options import ReadOptions
 from gazegraph.io.recording import Recording
 from gazegraph.io.tabular.columns import LABELS, renamed, with_variables
@@ -24,7 +25,7 @@ from gazegraph.io.tabular.rows import (
     unshuffled,
 )
 from gazegraph.io.tabular.spellings import respelled
-from gazegraph.io.tabular.table import Table
+from gazegraph.io.tabular.table import PER_SECOND, Table
 from gazegraph.io.timeline import ImageRecording, Trial, interval_s, one_after_another
 from gazegraph.trackers.lost import blanked, in_pixels
 
@@ -50,6 +51,10 @@ def read(table: Table, options: ReadOptions) -> Recording:
     # The further columns of our own table of fixations are results, which are made anew.
     spare = {*table.keys} - {"", "x", "y", "pupil", "eye", "index", *LABELS, time, duration}
     spare.discard(table.timed("onset"))
+    spare.discard(media := table.timed("media"))
+    media_s = labels.table.numbers(media) / PER_SECOND[media.rpartition("_")[2]] if media else None
+    by_trial = None if media_s is None else [media_s[own] for own in rows]
+    trials = timed_by_rows(trials, by_trial, options.images)
     trials, unused = with_variables(
         trials, labels.table, rows, () if "viewing_roi" in table else spare
     )

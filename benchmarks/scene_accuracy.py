@@ -177,7 +177,7 @@ def emotion():
     rows, labels = [], []
     for name in (name for name in osie.names() if name != osie.COPY):
         inspection = Inspection(osie.picture(name), [get_detector("face")])
-        found = inspection.update(osie.scenes()[name].pool)
+        found = inspection.update(osie.scenes()[name].pool.snapshot())
         looks = (graph.snapshot() for graph in gaze_on(name)[:3])
         values = [FEATURES["eyes-mouth"].of(look, Evidence(found=found)) for look in looks]
         if values[2] is not None:

@@ -1,5 +1,6 @@
 """Action or non-action, where the cue maps allow a verdict."""
 
+from dataclasses import replace
 from functools import cache
 from pathlib import Path
 from typing import Any, cast
@@ -7,7 +8,6 @@ from typing import Any, cast
 import numpy as np
 
 from gazegraph._utils.arrays import Floats
-from gazegraph.classify.bias import parts
 from gazegraph.classify.classifier import UNDECIDED, Classifier
 from gazegraph.classify.evidence import Evidence
 from gazegraph.classify.features import FEATURES
@@ -20,6 +20,7 @@ CLASSES = ("action", "non_action")
 MODELS = ("semantic", "interaction")
 """Each is named after its features. The second, the paper's, is at chance, so never a default."""
 NO_MODEL = "none"
+NO_VERDICT = Verdict(0.5, "undecided", NO_MODEL)
 WEIGHTS = Path(__file__).with_name("weights")
 _ANY_ROLE = 0.1
 _TARGET_GAIN = 4.0
@@ -37,9 +38,6 @@ def _roles(look: Snapshot, evidence: Evidence) -> tuple[Floats, Floats]:
     if (cues := evidence.cues) is not None:
         actor = look.at_fixations(cues.maps["face"])
         target = look.at_fixations(cues.maps["gazed"]) * _TARGET_GAIN
-    elif evidence.found is not None:
-        heads = parts(evidence.found.detections, ["face", "head"])
-        actor = look.inside(heads).max(axis=0, initial=0)
     return look.roi_means(actor) + _ANY_ROLE, look.roi_means(target) + _ANY_ROLE
 
 
@@ -57,9 +55,9 @@ def interacting_pair(look: Snapshot, evidence: Evidence, verdict: str) -> tuple[
 def judge(look: Snapshot, evidence: Evidence) -> Verdict:
     """Return the verdict on one viewing, or on the pooled viewings of an image."""
     if evidence.cues is None:
-        return Verdict(0.5, "undecided", NO_MODEL, interacting_pair(look, evidence, UNDECIDED))
+        return replace(NO_VERDICT, pair=interacting_pair(look, evidence, UNDECIDED))
     if not is_photograph(evidence.cues):
-        return Verdict(0.5, "undecided", "semantic")
+        return replace(NO_VERDICT, model="semantic")
     classifier = shipped("semantic")
     probabilities = classifier.probabilities(FEATURES["semantic"].of(look, evidence))
     verdict = cast(Any, classifier.decide(probabilities))

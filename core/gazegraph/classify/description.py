@@ -36,7 +36,7 @@ def describe(scene: Scene, *, with_maps: bool = True) -> Description:
         from gazegraph.detect import name_rois
 
         cues = get_cues(picture) if with_maps else None
-        found = Inspection(picture, cues=cues).update(scene.pool)
+        found = Inspection(picture, cues=cues).update(scene.pool.snapshot(picture))
         evidence = Evidence(cues, found)
         labels = name_rois(scene.pool, found.detections)
     return Description(

@@ -10,13 +10,13 @@ from gazegraph.cues.maps import Cues
 from gazegraph.detect.prepared import find_objects
 from gazegraph.images import Picture
 from gazegraph.inputs import Detection
-from gazegraph.rois.graph import RoiGraph
+from gazegraph.rois.snapshot import Snapshot
 
 if TYPE_CHECKING:
     from gazegraph.detect import Detector
 
 SURE = 0.75
-"""The least probability of a box that names an ROI. At the best F1, about half would be wrong."""
+"""The least probability of a box that is kept, since a wrong box misleads more than none."""
 
 
 class Found(NamedTuple):
@@ -24,7 +24,7 @@ class Found(NamedTuple):
 
     detections: tuple[Detection, ...]
     signs: tuple[float, ...]
-    """The values of `gazegraph.classify.detector_features.SIGNS`."""
+    """The values of `gazegraph.classify.detector_features.SIGNS`, from a search without maps."""
 
 
 class Evidence(NamedTuple):
@@ -53,17 +53,16 @@ class Inspection:
         from gazegraph.detect import Search
 
         pixels, self._picture = picture.load(), picture
-        self._surfaces = Surfaces(pixels)
+        self._surfaces = None if cues else Surfaces(pixels)
         self._searches = [
             Search(pixels, d, cues=cues or False) for d in detectors or built_in_detectors()
         ]
         self._objects = find_objects(picture)
 
-    def update(self, graph: RoiGraph) -> Found:
+    def update(self, look: Snapshot) -> Found:
         from gazegraph.detect import looked_at
 
-        look = graph.snapshot(self._picture)
-        sx, sy = np.divide(graph.size or self._picture.size, self._picture.size).tolist()
+        sx, sy = np.divide(look.size or self._picture.size, self._picture.size).tolist()
         objects = [
             Detection(box.label, box.x0 * sx, box.y0 * sy, box.x1 * sx, box.y1 * sy, box.score)
             for box in self._objects
@@ -72,7 +71,8 @@ class Inspection:
         candidates: list[Detection] = []
         better_known = {box.label for box in objects}
         for search in self._searches:
-            found = search.update(graph, keep_all=True)
+            found = search.update(look, keep_all=True)
             candidates += found
             detections += [d for d in found if d.score >= SURE and d.label not in better_known]
-        return Found(tuple(detections), signs(look, self._surfaces, candidates))
+        seen = signs(look, self._surfaces, candidates) if self._surfaces else ()
+        return Found(tuple(detections), seen)

@@ -49,7 +49,7 @@ def evidence_for(scene: Scene, features: str) -> Evidence:
         )
     if needs == "cues":
         return Evidence(require_cues(scene.picture))
-    return Evidence(found=Inspection(scene.picture).update(scene.pool))
+    return Evidence(found=Inspection(scene.picture).update(scene.pool.snapshot(scene.picture)))
 
 
 def over_scenes(work: Callable[[Scene], Any], scenes: Sequence[Scene], jobs: int) -> Iterator[Any]:

@@ -1,6 +1,7 @@
 """The fixations in an image's ROIs, as a map that says how much gaze lies in any box."""
 
 import math
+from typing import Protocol
 
 import cv2
 import numpy as np
@@ -8,7 +9,7 @@ import numpy as np
 from gazegraph._utils.arrays import Floats
 from gazegraph._utils.compiled import njit
 from gazegraph.geometry import Size
-from gazegraph.rois.graph import RoiGraph
+from gazegraph.rois.snapshot import Roi
 
 _BLUR_DEG = 0.5
 _STEP_DEG = 1 / 3
@@ -18,7 +19,23 @@ _UNSEEN_FIXATIONS = 1.0
 """Added to the total, so that the first fixation of a trial does not count as all of the gaze."""
 
 
-def agreement(graph: RoiGraph) -> float:
+class Graph(Protocol):
+    """The ROIs of a viewing or of a pool, or a snapshot of them."""
+
+    @property
+    def rois(self) -> tuple[Roi, ...]: ...
+
+    @property
+    def points(self) -> Floats: ...
+
+    @property
+    def px_per_degree(self) -> tuple[float, float]: ...
+
+    @property
+    def size(self) -> tuple[float, float] | None: ...
+
+
+def agreement(graph: Graph) -> float:
     """Return how much gaze there is to go by: 0 for one short viewing, 1 for fifteen or more."""
     fixations = max(sum(roi.fixations for roi in graph.rois), 1)
     return min(max(math.log(fixations / 9) / math.log(15), 0.0), 1.0)
@@ -48,7 +65,7 @@ def _shares(sums: Floats, xs: Floats, ys: Floats) -> Floats:
 class Gaze:
     """It reads the fixations and not the ROIs' outlines, so any binning focuses alike."""
 
-    def __init__(self, graph: RoiGraph, size: Size) -> None:
+    def __init__(self, graph: Graph, size: Size) -> None:
         self.agreement = agreement(graph)
         self.px_per_degree = np.array(graph.px_per_degree, np.float64)
         self._step_px = np.maximum(self.px_per_degree * _STEP_DEG, np.divide(size, _MOST_STEPS))

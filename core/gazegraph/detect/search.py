@@ -9,14 +9,14 @@ from PIL import Image
 from gazegraph._utils.arrays import Pixels
 from gazegraph.cues.cache import get_cues
 from gazegraph.cues.maps import Cues
+from gazegraph.detect.gaze import Graph
 from gazegraph.detect.verification import Verified
 from gazegraph.detect.windows import WindowDetector
 from gazegraph.errors import GazegraphError
 from gazegraph.images import Picture
 from gazegraph.inputs import Detection
-from gazegraph.rois.graph import RoiGraph
 
-Finder = Callable[[RoiGraph | None], Iterable[Detection]]
+Finder = Callable[[Graph | None], Iterable[Detection]]
 """Finds the candidates in one image: about a graph's ROIs or, given None, everywhere."""
 
 
@@ -25,7 +25,7 @@ class Detector(Protocol):
     def open(self, image: Pixels) -> Finder:
         """Return the finder for an RGB image. It is called again whenever the ROIs change."""
 
-    def threshold(self, graph: RoiGraph | None) -> float:
+    def threshold(self, graph: Graph | None) -> float:
         """Return the lowest score that counts as a detection with this gaze, or with none."""
 
 
@@ -68,7 +68,7 @@ class Search:
             self._detector = Verified.of(detector, maps)
         self._finders: dict[tuple[float, float] | None, Finder] = {}
 
-    def update(self, graph: RoiGraph | None, *, keep_all: bool = False) -> tuple[Detection, ...]:
+    def update(self, graph: Graph | None, *, keep_all: bool = False) -> tuple[Detection, ...]:
         """Return what `detect` would, searching only what earlier calls have not."""
         if graph is not None and not graph.rois:
             return ()
@@ -85,7 +85,7 @@ class Search:
 def detect(
     image: Picture | Pixels,
     detector: Detector,
-    graph: RoiGraph | None = None,
+    graph: Graph | None = None,
     *,
     keep_all: bool = False,
     cues: Cues | bool = True,

@@ -14,21 +14,21 @@ import numpy as np
 from gazegraph._utils.arrays import Floats, Floats32, Pixels
 from gazegraph._utils.versioned import load_arrays
 from gazegraph.cues.maps import Arrays, Cues
-from gazegraph.detect.gaze import Gaze
+from gazegraph.detect.gaze import Gaze, Graph
 from gazegraph.detect.pyramid import Pyramid
 from gazegraph.detect.scanner import SCORE
 from gazegraph.detect.scoring import distinct
 from gazegraph.detect.votes import LEAST_WEIGHT, Votes, overlaps, read_out
 from gazegraph.detect.windows import WindowDetector, WindowFinder
 from gazegraph.inputs import Detection
-from gazegraph.rois.graph import RoiGraph
 
 FILE_NAME, FORMAT = "verification.npz", 1
 THRESHOLD = 0.4
 """For calibrated scores, F1 is highest at half its own value (Lipton et al. 2014)."""
 _SAME_IOU = 0.3
 _WINDOW_PULL = 0.8
-_ON_A_HEAD = 0.2
+_ON_A_HEAD, _FACE_IOU = 0.2, 0.1
+"""The least weight of the votes under a face, and its least overlap with their box."""
 
 
 @cache
@@ -72,7 +72,7 @@ class Verified:
         votes = Votes(self.logits, (image.shape[1], image.shape[0]))
         return VerifiedFinder(self, WindowFinder(self.detector, Pyramid(image)), votes)
 
-    def threshold(self, graph: RoiGraph | None) -> float:
+    def threshold(self, graph: Graph | None) -> float:
         return self.detector.threshold(graph) if self.detector.label == "face" else THRESHOLD
 
 
@@ -82,18 +82,23 @@ class VerifiedFinder:
     finder: WindowFinder
     votes: Votes
 
-    def windows(self, graph: RoiGraph | None) -> tuple[Floats, Gaze | None]:
+    def windows(self, graph: Graph | None) -> tuple[Floats, Gaze | None]:
         """Search as ever, but pass over the spots of gaze where the maps see no such object."""
         found, gaze = self.finder.candidates(
             graph, lambda spots: self.votes.weight_at(spots) > LEAST_WEIGHT
         )
         return self.verified.detector.best(found, gaze), gaze
 
-    def __call__(self, graph: RoiGraph | None) -> list[Detection]:
+    def _on_a_head(self, face: Floats) -> bool:
+        centre = (face[None, :2] + face[2:4]) / 2
+        heads = np.ascontiguousarray(self.votes.boxes_at(centre).T)
+        fits = overlaps(face[:4].copy(), heads).max(initial=0) > _FACE_IOU
+        return bool(fits and self.votes.weight_at(centre)[0] > _ON_A_HEAD)
+
+    def __call__(self, graph: Graph | None) -> list[Detection]:
         label, (windows, gaze) = self.verified.detector.label, self.windows(graph)
         if label == "face":  # a face has no votes of its own, but must lie on a head
-            on_head = self.votes.weight_at((windows[:, :2] + windows[:, 2:4]) / 2) > _ON_A_HEAD
-            rows = windows[on_head, : SCORE + 1]
+            rows = windows[[self._on_a_head(face) for face in windows], : SCORE + 1]
         else:
             boxes, features = candidates(self.votes, windows, gaze)
             way = "exhaustive" if gaze is None else "focused"

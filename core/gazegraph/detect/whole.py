@@ -7,11 +7,11 @@ from functools import cache
 from typing import Any
 
 from gazegraph._utils.arrays import Pixels
+from gazegraph.detect.gaze import Graph
 from gazegraph.detect.naming import looked_at
 from gazegraph.detect.search import Finder
 from gazegraph.errors import GazegraphError
 from gazegraph.inputs import Detection
-from gazegraph.rois.graph import RoiGraph
 
 
 def _checked(box: Any) -> Detection:
@@ -50,5 +50,5 @@ class WholeImageDetector:
 
         return lambda graph: boxes() if graph is None else looked_at(boxes(), graph)
 
-    def threshold(self, graph: RoiGraph | None) -> float:
+    def threshold(self, graph: Graph | None) -> float:
         return self.lowest_score

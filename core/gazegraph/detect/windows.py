@@ -9,12 +9,11 @@ import numpy as np
 
 from gazegraph._utils.arrays import Bools, Floats, Pixels
 from gazegraph.detect import focus
-from gazegraph.detect.gaze import Gaze, agreement
+from gazegraph.detect.gaze import Gaze, Graph, agreement
 from gazegraph.detect.pyramid import Pyramid, Tile
 from gazegraph.detect.scanner import FIELDS, SCORE, Scanner
 from gazegraph.detect.scoring import distinct, gaze_cues, image_cues
 from gazegraph.inputs import Detection
-from gazegraph.rois.graph import RoiGraph
 
 ScaleRule = Literal["learned", "katti"]
 SHIPPED = Path(__file__).with_name("trained")
@@ -47,7 +46,7 @@ class WindowDetector:
     def open(self, image: Pixels) -> "WindowFinder":
         return WindowFinder(self, Pyramid(image))
 
-    def threshold(self, graph: RoiGraph | None) -> float:
+    def threshold(self, graph: Graph | None) -> float:
         if graph is None:
             return self.tuning.exhaustive_threshold
         if self.scale_rule == "katti":
@@ -71,12 +70,12 @@ class WindowFinder:
         self._detector, self._pyramid = detector, pyramid
         self._scanned: dict[Tile, Floats] = {}
 
-    def __call__(self, graph: RoiGraph | None) -> list[Detection]:
+    def __call__(self, graph: Graph | None) -> list[Detection]:
         best = self._detector.best(*self.candidates(graph))
         return [Detection(self._detector.label, *row) for row in best[:, : SCORE + 1].tolist()]
 
     def candidates(
-        self, graph: RoiGraph | None, worth: Callable[[Floats], Bools] | None = None
+        self, graph: Graph | None, worth: Callable[[Floats], Bools] | None = None
     ) -> tuple[Floats, Gaze | None]:
         """Return all that the scanner finds, and the gaze by which to score it.
 

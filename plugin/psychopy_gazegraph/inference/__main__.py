@@ -1,54 +1,59 @@
-"""The worker process. Once it has said that it is ready, it answers each line of JSON with one."""
+"""The worker process. Once it has said that it is ready, it answers each `Request`."""
 
-import json
 import os
+import pickle
 import sys
-from dataclasses import astuple
+from contextlib import suppress
 from functools import lru_cache
-from pathlib import Path
-from typing import Any
 
-from gazegraph.classify.evidence import Inspection, built_in_detectors
-from gazegraph.cues.cache import get_cues
+from gazegraph.classify.action import judge
+from gazegraph.classify.evidence import Evidence, Inspection, built_in_detectors
+from gazegraph.cues.backbone import ModelUnavailable
+from gazegraph.cues.cache import require_cues
+from gazegraph.cues.maps import Cues
 from gazegraph.errors import GazegraphError
 from gazegraph.images import Picture
-from gazegraph.rois.graph import RoiGraph
-from gazegraph.settings import Settings
+from psychopy_gazegraph.inference.worker import Answer, Request
 
 
-@lru_cache(maxsize=4)
-def _inspection(picture: Picture, _modified_ns: int) -> Inspection:
-    return Inspection(picture)
+@lru_cache(maxsize=8)
+def _opened(picture: Picture, _modified_ns: int) -> tuple[Inspection, Cues | None, str | None]:
+    """Return an image under the detectors, and its cue maps or else why it has none."""
+    try:
+        cues = require_cues(picture)
+    except ModelUnavailable as error:
+        return Inspection(picture), None, str(error)
+    return Inspection(picture, cues=cues), cues, None
 
 
-def answer(request: dict[str, Any]) -> dict[str, Any]:
-    picture = Picture(Path(request["path"]), request["upright"])
-    if request["job"] == "prepare":
-        get_cues(picture)
-        return {}
-    inspection = _inspection(picture, picture.path.stat().st_mtime_ns)
-    if request["job"] == "open":
-        return {}
-    found = inspection.update(RoiGraph.restored(request["graph"], Settings(**request["settings"])))
-    return {"boxes": [astuple(box) for box in found.detections], "signs": found.signs}
+def answer(request: Request) -> Answer:
+    picture, look = request
+    inspection, cues, problem = _opened(picture, picture.path.stat().st_mtime_ns)
+    if look is None:
+        return Answer(problem=problem)
+    found = inspection.update(look)
+    return Answer(found.detections, judge(look, Evidence(cues)), problem)
 
 
 def main() -> None:
     # Whatever a library prints must not land among the answers.
-    answers = os.fdopen(os.dup(1), "w", encoding="utf-8", buffering=1)
+    answers = os.fdopen(os.dup(1), "wb")
     os.dup2(os.open(os.devnull, os.O_WRONLY), 1)
     built_in_detectors()
     if sys.platform != "win32":
         os.nice(10)
-    print("ready", file=answers)
-    for line in sys.stdin.buffer:
-        try:
-            reply = answer(json.loads(line))
-        except GazegraphError as error:
-            reply = {"error": str(error)}
-        except Exception as error:  # one odd image must not end the results for the others
-            reply = {"error": f"the scene models failed ({error!r})."}
-        print(json.dumps(reply), file=answers)
+    reply = Answer()
+    with suppress(EOFError, BrokenPipeError):  # the experiment has gone
+        while True:
+            pickle.dump(reply, answers)
+            answers.flush()
+            request = pickle.load(sys.stdin.buffer)
+            try:
+                reply = answer(request)
+            except GazegraphError as error:
+                reply = Answer(problem=str(error))
+            except Exception as error:  # one odd image must not end the results for the others
+                reply = Answer(problem=f"the scene models failed ({error!r}).")
 
 
 if __name__ == "__main__":

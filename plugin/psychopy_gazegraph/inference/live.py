@@ -1,17 +1,18 @@
 """Verdicts and detections as the ROIs form, fed back so that they are recorded and replayed."""
 
 import logging
+import sys
 import threading
 import time
 from collections.abc import Callable, Iterable
 from contextlib import suppress
-from dataclasses import asdict, dataclass, field
-from functools import lru_cache, partial
+from dataclasses import dataclass, field
+from functools import partial
 from queue import Empty, SimpleQueue
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
-from gazegraph.classify.action import MODELS, judge, shipped
-from gazegraph.classify.evidence import Evidence, Found
+from gazegraph.classify.action import NO_VERDICT, judge, shipped
+from gazegraph.classify.evidence import Evidence
 from gazegraph.cues.cache import find_cues
 from gazegraph.cues.maps import Cues
 from gazegraph.errors import GazegraphError
@@ -21,16 +22,17 @@ from gazegraph.images.finding import picture_of
 from gazegraph.inputs import Detection, Finding, Input, RegionChange, Verdict
 from gazegraph.pipeline.viewing import Viewing
 from psychopy_gazegraph.inference.regions import DetectedRegions
-from psychopy_gazegraph.inference.worker import Worker
+from psychopy_gazegraph.inference.worker import Answer, Worker
 
 if TYPE_CHECKING:
     from psychopy_gazegraph.live.consumer import Consumer
 
-LAST_SEARCH_S = 0.05
-"""How long after a trial's close its verdict waits for the detectors' search of the last ROI."""
+MAPS_WAIT_S = 5.0
+"""How long after a trial's close its verdict waits for cue maps that are still being computed."""
 _CLOSE_S = 0.5
 _PREPARE_S = 600.0
 """For one image, which may include the model's download."""
+_PROGRESS_IMAGES = 10
 _CHANGES = {
     "trial_start",
     "fixation_start",
@@ -46,13 +48,15 @@ log = logging.getLogger("psychopy_gazegraph")
 class _Trial:
     viewing: Viewing
     picture: Picture | None = None
-    evidence: Evidence = field(default_factory=Evidence)
+    cues: Cues | None = None
+    detections: tuple[Detection, ...] = ()
     regions: DetectedRegions = field(default_factory=DetectedRegions)
     asked: int = -1
     answered: int = -1
     """The versions of the graph that the worker was last given, and has last searched."""
     verdict: Verdict | None = None
     closed_s: float | None = None
+    """When it was first seen to be closed."""
     decided: threading.Event = field(default_factory=threading.Event)
     """Set once `verdict` is the last word."""
     searched: threading.Event = field(default_factory=threading.Event)
@@ -60,16 +64,36 @@ class _Trial:
 
     @property
     def patience_s(self) -> float:
-        """How much longer the last word may wait for the detectors."""
-        if self.closed_s is None or self.decided.is_set() or self.evidence.cues is not None:
+        """How much longer the last word may wait for the image's cue maps."""
+        if not self.viewing.trial.closed or self.decided.is_set():
             return 0.0
-        return max(self.closed_s + LAST_SEARCH_S - time.monotonic(), 0.0)
+        self.closed_s = self.closed_s or time.monotonic()
+        return max(self.closed_s + MAPS_WAIT_S - time.monotonic(), 0.0)
+
+
+class NoScene:
+    """Stands in for `LiveScene` where the models are switched off."""
+
+    def prepare(self, pictures: Iterable[Picture]) -> None:
+        pass
+
+    def expect(self, picture: Picture) -> None:
+        pass
+
+    def verdict(self, viewing: Viewing) -> None:
+        return None
+
+    def is_settled(self, viewing: Viewing) -> bool:
+        return True
 
 
 class LiveScene:
     """Follows a consumer's trials. With `regions`, what is detected becomes a defined ROI.
 
     `images` is for trials whose markers come from another program, and name no file.
+
+    The worker judges a running trial. Its last word is worked out here where the maps are at hand,
+    so that it neither waits for the worker nor is lost with it.
     """
 
     def __init__(
@@ -84,52 +108,49 @@ class LiveScene:
         self._trials: dict[int, _Trial] = {}
         self._tasks: SimpleQueue[Callable[[], object] | None] = SimpleQueue()
         self._warned: set[str] = set()
-        self._cues = lru_cache(maxsize=4)(self._load_cues)
         self._saying, self._closed = threading.Lock(), False
-        for model in MODELS:
-            shipped(model)
+        shipped("semantic")
         self.worker = worker or Worker()
         self._thread = threading.Thread(target=self._run, name="gazegraph-scene", daemon=True)
         self._thread.start()
         consumer.listen(self._heard)
 
     def prepare(self, pictures: Iterable[Picture]) -> None:
-        """Wait for the worker, and have it compute missing cue maps if the extra is installed."""
-        replies: SimpleQueue[dict[str, Any]] = SimpleQueue()
-        for picture in dict.fromkeys(pictures):
-            self.worker.ask(picture, "prepare", picture, replies.put)
-            reply = {"error": "the scene models' process does not answer."}
+        """Have the worker compute the missing cue maps, and wait for that."""
+        replies: SimpleQueue[Answer] = SimpleQueue()
+        missing = [each for each in dict.fromkeys(pictures) if self._cues_of(each) is None]
+        for done, picture in enumerate(missing):
+            if done % _PROGRESS_IMAGES == 0:
+                print(f"Computing cue maps: {done} of {len(missing)}", file=sys.stderr, flush=True)
+            self.worker.ask(picture, picture, replies.put)
+            problem: str | None = "the scene models' process does not answer."
             with suppress(Empty):
-                reply = replies.get(timeout=_PREPARE_S)
-            if "error" in reply:
-                self._warn(reply["error"])
-                if picture.path.name not in reply["error"]:  # the rest would fail alike
+                problem = replies.get(timeout=_PREPARE_S).problem
+            if problem:
+                self._warn(problem)
+                if picture.path.name not in problem:  # the rest would fail alike
                     return
 
     def expect(self, picture: Picture) -> None:
-        """Have an image and its cue maps loaded for the trial to come. This never waits."""
-        self.worker.ask("next", "open", picture, lambda _: None)
-        self._tasks.put(partial(self._cues_of, picture))
+        """Have an image and its cue maps made ready for the trial to come. This never waits."""
+        self.worker.ask("next", picture, lambda answer: self._warn(answer.problem))
 
     def verdict(self, viewing: Viewing) -> Verdict:
         """Return the verdict so far. On a closed trial it is the last word, and is recorded.
 
         Don't hold the consumer's lock. It waits only while `is_settled` is false.
         """
-        with self._consumer.lock:
-            trial, look, closed = (
-                self._trial(viewing),
-                viewing.graph.snapshot(),
-                viewing.trial.closed,
-            )
-        trial.decided.wait(trial.patience_s)
-        verdict = judge(look, trial.evidence)
-        return self._say(trial, verdict, last=True) if closed else verdict
+        trial = self._trial(viewing)
+        if not viewing.trial.closed:
+            return trial.verdict or NO_VERDICT
+        if not self.is_settled(viewing):
+            trial.decided.wait(trial.patience_s)
+        return self._conclude(trial)
 
     def is_settled(self, viewing: Viewing) -> bool:
         """Whether `verdict` would answer at once."""
-        trial = self._trials.get(viewing.number)
-        return trial is None or trial.patience_s == 0
+        trial = self._trial(viewing)
+        return self._closed or trial.cues is not None or trial.patience_s == 0
 
     def close(self) -> None:
         """Give the last trial's results a moment to come, and end the worker."""
@@ -138,6 +159,7 @@ class LiveScene:
         with self._consumer.lock:
             last = self._trials.get(len(self._consumer.pipeline.viewings))
         if last is not None and last.picture is not None:
+            last.decided.wait(last.patience_s)
             last.searched.wait(_CLOSE_S)
         self._closed = True
         self.worker.close()
@@ -154,10 +176,7 @@ class LiveScene:
             return
         keys = {e.key for e in events if e.kind in _CHANGES and e.key is not None}
         for viewing in (v for key in keys for v in self._consumer.pipeline.trials[key].viewings):
-            trial = self._trial(viewing)
-            if trial.viewing.trial.closed and trial.closed_s is None:
-                trial.closed_s = time.monotonic()
-            self._tasks.put(partial(self._update, trial))
+            self._tasks.put(partial(self._update, self._trial(viewing)))
 
     def _run(self) -> None:
         for task in iter(self._tasks.get, None):
@@ -166,48 +185,50 @@ class LiveScene:
             except Exception as error:
                 self._warn(f"a scene result failed ({error!r}).")
 
-    def _warn(self, problem: str) -> None:
-        if problem not in self._warned:
+    def _warn(self, problem: str | None) -> None:
+        if problem and problem not in self._warned:
             self._warned.add(problem)
             log.warning("%s The run goes on, with the scene results that are left.", problem)
 
-    def _load_cues(self, picture: Picture, _modified_ns: int) -> Cues | None:
-        try:
-            return find_cues(picture)
-        except GazegraphError as error:
-            self._warn(str(error))
-            return None
-
     def _cues_of(self, picture: Picture) -> Cues | None:
-        with suppress(OSError):  # the worker says that the file is gone
-            return self._cues(picture, picture.path.stat().st_mtime_ns)
+        with suppress(GazegraphError):  # the worker says what is wrong with the file
+            return find_cues(picture)
         return None
 
     def _picture_of(self, viewing: Viewing) -> Picture | None:
         return picture_of(viewing.stimulus, self._images) if viewing.stimulus.extent else None
 
     def _update(self, trial: _Trial) -> None:
-        """Ask for a search if the graph has changed, and judge with what is at hand."""
+        """Ask the worker if the graph has changed, and give the last word if it is due."""
         viewing, graph = trial.viewing, trial.viewing.graph
         picture = trial.picture = trial.picture or self._picture_of(viewing)
-        if picture and trial.evidence.cues is None and not trial.decided.is_set():
-            trial.evidence = trial.evidence._replace(cues=self._cues_of(picture))
+        if picture and trial.cues is None and not trial.decided.is_set():
+            trial.cues = self._cues_of(picture)
         with self._consumer.lock:
-            look, version, closed = graph.snapshot(), graph.version, viewing.trial.closed
-            snapshot = graph.stored() if picture and version != trial.asked else None
-        if picture and snapshot:
+            version, closed = graph.version, viewing.trial.closed
+            look = graph.snapshot() if picture and version != trial.asked else None
+        if picture and look:
             trial.asked = version
             reply = partial(self._queue_reply, trial, version)
-            given = {"graph": snapshot, "settings": asdict(viewing.settings)}
-            self.worker.ask(viewing.number, "search", picture, reply, **given)
+            self.worker.ask(viewing.number, picture, reply, look)
         searched = closed and (picture is None or trial.answered == version)
-        if look.rois or closed:
-            last = searched or (closed and trial.evidence.cues is not None)
-            self._say(trial, judge(look, trial.evidence), last=last)
-        if trial.decided.is_set():
-            trial.evidence = trial.evidence._replace(cues=None)  # too large to keep for a run
+        if searched or (closed and trial.cues is not None):
+            self._conclude(trial)
         if searched:
             trial.searched.set()
+
+    def _conclude(self, trial: _Trial) -> Verdict:
+        """Give a closed trial its last word, from what there is."""
+        cues, verdict = trial.cues, trial.verdict
+        if verdict is None or not trial.decided.is_set():
+            with self._consumer.lock:
+                look, version = trial.viewing.graph.snapshot(), trial.viewing.graph.version
+            # Where the cache cannot be written to, only the worker has the maps.
+            if verdict is None or cues is not None or trial.answered != version:
+                verdict = judge(look, Evidence(cues))
+        verdict = self._say(trial, verdict, last=True)
+        trial.cues = None  # too large to keep for a run
+        return verdict
 
     def _say(self, trial: _Trial, verdict: Verdict, *, last: bool) -> Verdict:
         """Feed a verdict unless the last word has been said. Returns the one that stands."""
@@ -219,18 +240,17 @@ class LiveScene:
                 trial.decided.set()
             return trial.verdict
 
-    def _queue_reply(self, trial: _Trial, version: int, reply: dict[str, Any]) -> None:
+    def _queue_reply(self, trial: _Trial, version: int, reply: Answer) -> None:
         self._tasks.put(partial(self._take, trial, version, reply))
 
-    def _take(self, trial: _Trial, version: int, reply: dict[str, Any]) -> None:
-        trial.answered, before = version, trial.evidence.found
-        if "error" in reply:
-            self._warn(reply["error"])
-        else:
-            found = Found(tuple(Detection(*box) for box in reply["boxes"]), tuple(reply["signs"]))
-            trial.evidence = trial.evidence._replace(found=found)
-            if found.detections != (before.detections if before else ()):
-                self._publish(trial, found.detections)
+    def _take(self, trial: _Trial, version: int, reply: Answer) -> None:
+        self._warn(reply.problem)
+        if reply.verdict is not None and (version or trial.viewing.trial.closed):
+            self._say(trial, reply.verdict, last=False)
+        if reply.detections not in (None, trial.detections):
+            trial.detections = reply.detections or ()
+            self._publish(trial, trial.detections)
+        trial.answered = version
         self._update(trial)
 
     def _publish(self, trial: _Trial, detections: tuple[Detection, ...]) -> None:

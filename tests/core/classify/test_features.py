@@ -46,8 +46,6 @@ def test_the_pair_is_the_face_and_what_it_looks_at_if_gaze_linked_them():
     assert set(interacting_pair(look, Evidence(), "action")) == {1, 2}
     assert interacting_pair(look, Evidence(cues_with(C, B)), "action") == (3, 2)
     assert set(interacting_pair(look, Evidence(cues_with(C, A)), "action")) != {1, 3}
-    head = Found((Detection("head", 380, 60, 420, 100, 0.9),), ())
-    assert interacting_pair(look, Evidence(found=head), "action") == (2, 1)
     assert interacting_pair(look, Evidence(), "non_action") is None
     assert interacting_pair(look_at(A, A), Evidence(), "action") is None
 

@@ -59,7 +59,9 @@ def test_prepared_objects_name_what_was_looked_at_on_a_resized_image(tmp_path):
     pytest.importorskip("transformers")
     Image.fromarray(photographs.chelsea()).save(tmp_path / "cat.png")
     prepare_objects(tmp_path / "cat.png")
-    found = Inspection(Picture(tmp_path / "cat.png")).update(graph_of((500, 300), size=(902, 600)))
+    found = Inspection(Picture(tmp_path / "cat.png")).update(
+        graph_of((500, 300), size=(902, 600)).snapshot()
+    )
     (cat,) = (box for box in found.detections if box.label == "cat")
     assert cat.x1 > 700 and cat.y1 > 500
 

@@ -64,13 +64,14 @@ def test_two_images_a_look_and_escape_agree_with_analyze(room, psyexp):
     assert theirs["gaze.spot.dwell_ms"].tolist() == pytest.approx(spot["dwell_ms"].tolist())
 
 
-def test_pilot_mode_takes_the_mouse(room, psyexp):
+def test_pilot_mode_takes_the_mouse_and_the_models_can_be_switched_off(room, psyexp):
     changes = NO_CHECK + 'change(part("viewing", "picture"), stopVal="0.6")\n'
+    changes += 'change(part("viewing", "gaze"), scenes=False)\n'
     changes += 'change(part("fixation", "cross"), stopVal="5", stopType="duration (frames)")'
     done = run_psyexp(psyexp, room, changes, "--pilot")
     assert done.returncode == 0, done.stdout + done.stderr
-    trials = gazegraph.analyze(psyexp.parent / "data").trials
-    assert len(trials) == 5
+    trials = gazegraph.analyze(psyexp.parent / "data", scenes=False).trials
+    assert len(trials) == 5 and trials["verdict"].isna().all()
     assert (trials["samples"] > 0).all()
 
 

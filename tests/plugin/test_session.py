@@ -68,6 +68,7 @@ with GazeSession(win, "007", "a.xdf") as gaze:
         assert trial.gaze is None and trial.current_roi is None
     found["rois"] = [(roi.x, roi.y) for roi in trial.rois]
     found["events"] = [event.to_dict() for event in trial.new_events()]
+    trial.verdict  # waits for the cue maps, on however slow a machine
     found["summary"] = trial.summary()
 try:
     GazeSession(win, "007", "a.xdf")
@@ -129,6 +130,21 @@ except ZeroDivisionError:
     )
     assert study.trials["accuracy_deg"][0] < 0.2
     assert "interrupted" in study.trials["faults"][1]
+
+
+def test_with_the_models_switched_off_no_process_is_started(room, folder):
+    code = """
+import psutil
+before = psutil.Process().children()
+with GazeSession(win, "s1", "a.xdf", images="images", scenes=False) as gaze:
+    with gaze.trial(picture) as trial:
+        until(lambda: trial.viewing)
+        eye.move_to(300, 350)
+        until(lambda: trial.look_s() > 0.1)
+    started = [p.cmdline() for p in psutil.Process().children() if p not in before]
+    answer([started, trial.verdict, trial.finished, trial.summary()["fixations"] > 0])
+"""
+    assert in_window(STEERED + code, room, folder) == [[], None, True, True]
 
 
 def test_the_guides_code_runs(room, folder):

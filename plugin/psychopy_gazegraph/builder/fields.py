@@ -51,6 +51,7 @@ def session_fields() -> dict[str, Any]:
         "monitor": switch(False, "Open the monitor", "Live ROIs in a browser." + once, tab),
         "radius_deg": number("", "ROI radius (deg)", "Blank is the default." + once, tab),
         "rois": text("", "ROI file", "A table of ROIs for each image." + once, tab, "file"),
+        "scenes": switch(True, "Scene models", "Verdicts and detections, live." + once, tab),
         "images": text("", "Image folder", "Gets the scene models ready first." + once, tab),
         "pool": switch(False, "Pool observers", "Start from earlier recordings." + once, tab),
     }

@@ -27,7 +27,7 @@ from psychopy_gazegraph.coder.running import Running
 from psychopy_gazegraph.coder.screen import Rois, TrialScreen
 from psychopy_gazegraph.coder.stimuli import Stimuli, absolute, by_name, is_picture
 from psychopy_gazegraph.coder.trial import Trial
-from psychopy_gazegraph.inference import LiveScene
+from psychopy_gazegraph.inference import LiveScene, NoScene
 from psychopy_gazegraph.inference.worker import Worker
 from psychopy_gazegraph.live.consumer import Consumer
 from psychopy_gazegraph.live.health import Health, Status
@@ -58,6 +58,7 @@ class GazeSession:
         images: File | None = None,
         rois: File | None = None,
         pool_from: File | None = None,
+        scenes: bool = True,
         detections_as_rois: bool = False,
         monitor: bool | Serving = False,
         mouse: bool = False,
@@ -75,6 +76,8 @@ class GazeSession:
         timeout_s: float = 10.0,
         notes: Mapping[str, Any] | None = None,
     ) -> None:
+        if detections_as_rois and not scenes:
+            raise GazegraphError("detections_as_rois needs the scene models. Leave scenes on.")
         settings = Settings(radius_deg, binning, min_fixation_s, max_blink_s, fixations)
         reading = StreamOptions(
             stream=stream, profile=profile, coordinates=coordinates, eye=eye, fixations=fixations
@@ -95,11 +98,12 @@ class GazeSession:
         self._overlay = Overlay(win)
         with ExitStack() as undo, ExitStack() as stack:
             after_consumer = stack.enter_context(ExitStack())
-            worker = Worker()
-            undo.callback(worker.close)
+            if worker := Worker() if scenes else None:
+                undo.callback(worker.close)
             warm()
             pools = {} if pool_from is None else _earlier_pools(Path(pool_from), settings)
-            worker.ready.wait(_WORKER_START_S)
+            if worker:
+                worker.ready.wait(_WORKER_START_S)
             if mouse:
                 reading = StreamOptions(stack.enter_context(mouse_as_tracker(self.display)))
             self.consumer = Consumer(
@@ -117,8 +121,10 @@ class GazeSession:
             stack.callback(self.consumer.close)
             self.running = Running(self.consumer, self.display)
             stack.callback(self.running.close)
-            self.scene = LiveScene(self.consumer, regions=detections_as_rois, worker=worker)
-            stack.callback(self.scene.close)
+            self.scene: LiveScene | NoScene = NoScene()
+            if worker:
+                self.scene = LiveScene(self.consumer, regions=detections_as_rois, worker=worker)
+                stack.callback(self.scene.close)
             self.monitor: LiveMonitor | None = None
             if monitor:
                 serving = asdict(monitor) if isinstance(monitor, Serving) else {}

@@ -222,7 +222,9 @@ class Trial(TrialPicture):
             raise GazegraphError("a trial has a summary once it has been shown and has ended.")
         own = [viewing for viewing in trial.stimuli if viewing.slot == self.slot]
         pictures = [viewing for viewing in own if viewing.stimulus.is_picture]
-        verdict = self.verdict if len(pictures) == 1 else None
+        # Cue maps that are still being computed must not delay the next trial.
+        judged = len(pictures) == 1 and self._session.scene.is_settled(pictures[0])
+        verdict = self.verdict if judged else None
         with self._consumer.lock:
             summary = trial_summary(trial, self._hits(), verdict, own)
         lasted_ms = summary["duration_ms"] if trial.closed else round(1000 * self.elapsed_s, 3)

@@ -40,7 +40,7 @@ def reading(win, gaze, picture, tracker):
     with gaze.trial(picture) as trial:
         # Following the image and the ROIs is part of the cost, and happens within the flip.
         def ours():
-            trial.screen.changes()
+            gaze.running.flips.after[0]()
             return trial.gaze, trial.current_roi, trial.current_defined_rois
 
         (own,), (peer,) = per_frame_us(win, ours), per_frame_us(win, tracker.getPosition)

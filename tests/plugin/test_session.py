@@ -158,5 +158,5 @@ def test_the_guides_code_runs(room, folder):
     with simulated_viewer(room):
         in_window(code, room, folder)
     trials = gazegraph.analyze(folder / "data").trials
-    assert trials["observer"].tolist() == ["s01", "s01", "s02", "s03"]
+    assert trials["observer"].tolist() == ["s01", "s01", "s02", "s03", "s04"]
     assert (trials["fixations"] > 0).all()

@@ -194,8 +194,11 @@ class DefinedRois:
 
     def move(self, moves: Moves) -> None:
         """Put ROIs that lie on the screen elsewhere."""
-        places = np.array([self._places[None, name] for name in moves.names])
-        self._changing[None].move(places, moves.time_s, unpacked_placements(moves.placements))
+        # A damaged recording may lack the entry that gave an ROI its shape.
+        places = np.array([self._places.get((None, name), -1) for name in moves.names])
+        if (known := places >= 0).any():
+            placements = unpacked_placements(moves.placements)[known]
+            self._changing[None].move(places[known], moves.time_s, placements)
 
     def _tracks(self) -> Iterator[tuple[RoiKey, _Layer, int]]:
         for layer in self._layers:

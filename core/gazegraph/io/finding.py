@@ -37,8 +37,6 @@ _NEVER_GAZE = {
     *(".mp4", ".avi", ".mov", ".mkv", ".webm", ".wav", ".mp3"),
     *(".log", ".psydat", ".psyexp", ".ias", ".vcl", ".lock", ".ini", ".db"),
 }
-_EEG = b"0       "
-"""How a file in the European Data Format begins, which shares its suffix with EyeLink's."""
 
 
 def find_inputs(
@@ -156,7 +154,7 @@ def _may_be_recording(path: Path, columns: Mapping[str, str]) -> bool:
     if formats.of_file(path) == formats.BIDS:
         return "recording-eye" in path.name
     if suffix == ".edf":
-        return not _head(path).startswith(_EEG)
+        return not _head(path).startswith(formats.EEG)
     if formats.of_file(path) or path.is_dir():
         return True
     if suffix not in formats.TABLE_SUFFIXES:

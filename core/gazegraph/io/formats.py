@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 from gazegraph.io import source
+from gazegraph.io.options import ReadOptions
 from gazegraph.io.tabular.header import key
 from gazegraph.io.tabular.spellings import respelled
 
@@ -17,6 +18,22 @@ BY_SUFFIX = {
     ".mat": "vendors.osie",
 }
 TABLE_SUFFIXES = (".csv", ".tsv", ".xlsx", ".xls", ".txt")
+EEG = b"0       "
+"""How a file in the European Data Format begins, which shares its suffix with EyeLink's."""
+_STREAMS, _PATTERNS = ("stream", "markers", "profile"), ("trial_start", "trial_end")
+_UNUSED = {
+    PLAIN: ("plain tables", *_STREAMS, *_PATTERNS),
+    BIDS: ("BIDS", *_STREAMS),
+    "eyelink.asc": ("ASC files", *_STREAMS, "coordinates"),
+    "eyelink.dataviewer": ("fixation reports", *_STREAMS, *_PATTERNS, "coordinates", "eye"),
+    "vendors.iohub": ("ioHub's files", *_STREAMS),
+    "vendors.osie": ("OSIE's file", *_STREAMS, *_PATTERNS, "coordinates", "eye"),
+    "vendors.gazepoint": ("Gazepoint's exports", *_STREAMS, *_PATTERNS, "coordinates"),
+    "vendors.neon": ("Neon's exports", *_STREAMS, *_PATTERNS, "eye", "columns"),
+    "vendors.smi": ("SMI's exports", *_STREAMS, "coordinates"),
+    "vendors.tobii": ("Tobii's exports", *_STREAMS, *_PATTERNS, "coordinates"),
+}
+"""What each reader's files are called, and the options that mean nothing to it."""
 _BY_COLUMN = {
     "current_fix_x": "eyelink.dataviewer",
     "fpogx": "vendors.gazepoint",
@@ -61,6 +78,13 @@ def of_table(keys: Sequence[str], columns: Mapping[str, str]) -> str:
         return vendor
     spelled = [*keys, *respelled(keys)]
     return PLAIN if all(own.get(axis, axis) in spelled for axis in "xy") else ""
+
+
+def unused_options(reader: str, options: ReadOptions) -> list[str]:
+    """Return a note for each option that was given, and that this reader has no use for."""
+    what, *names = _UNUSED.get(reader, ("",))
+    given = (name for name in names if getattr(options, name) != getattr(ReadOptions(), name))
+    return [f"--{name.replace('_', '-')} is not used for {what}." for name in given]
 
 
 def neon_fixations_name(gaze_name: str) -> str:

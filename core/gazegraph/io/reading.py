@@ -13,6 +13,7 @@ from gazegraph.geometry import Stimulus
 from gazegraph.inputs import Fixation, Samples, StimulusOn, TrialStart
 from gazegraph.io import formats, source
 from gazegraph.io.clip_times import check_clip_times
+from gazegraph.io.labels import relabel
 from gazegraph.io.options import ReadOptions
 from gazegraph.io.placement import place
 from gazegraph.io.recording import Recording
@@ -34,12 +35,17 @@ def read(path: Path | str, options: ReadOptions | None = None) -> Recording:
 def _read(path: Path, options: ReadOptions) -> Recording:
     if not (head := source.head(path)):
         raise GazegraphError(f'"{path}" is empty. Copy or export it again.')
+    if source.suffix(path) == ".edf" and head.startswith(formats.EEG):
+        raise GazegraphError(f'"{path}" is in the European Data Format of EEG, and holds no gaze.')
     if source.suffix(path) == ".edf":
         raise GazegraphError(f'"{path}" is binary. Convert it to ASC with SR Research\'s edf2asc.')
     if name := formats.of_file(path) or formats.of_head(head):
         recording: Recording = import_module(f"gazegraph.io.{name}").read(path, options)
     else:
-        recording = _read_table(path, options)
+        name, recording = _read_table(path, options)
+    recording.notes += formats.unused_options(name, options)
+    if name in formats.BY_SUFFIX.values() or name == formats.BIDS:
+        relabel(recording, options.columns)
     recording.screen = options.screen.filled_from(recording.screen)
     named = recording.observer or options.observer or source.stem(path)
     recording.observer = normalize("NFC", named)
@@ -49,7 +55,8 @@ def _read(path: Path, options: ReadOptions) -> Recording:
     return recording
 
 
-def _read_table(path: Path, options: ReadOptions) -> Recording:
+def _read_table(path: Path, options: ReadOptions) -> tuple[str, Recording]:
+    """Return the name of the table's reader, and what that makes of it."""
     from gazegraph.io.tabular.table import Table
 
     table = Table.open(path, lambda keys: bool(formats.of_table(keys, options.columns)))
@@ -62,7 +69,7 @@ def _read_table(path: Path, options: ReadOptions) -> Recording:
     if name and not len(table):
         raise GazegraphError(f'"{path}" has a header but no rows. Export it again.')
     reader = import_module(f"gazegraph.io.{name or formats.PLAIN}")
-    return cast(Recording, reader.read(table, options))
+    return name or formats.PLAIN, cast(Recording, reader.read(table, options))
 
 
 def _complete_trials(recording: Recording, options: ReadOptions) -> None:

@@ -20,6 +20,7 @@ from gazegraph.images import ImageFolder
 from gazegraph.images.names import SUFFIXES, UNKNOWN_SCREEN, image_stem, name_parts, same_image
 from gazegraph.inputs import TrialStart
 from gazegraph.io import region_shapes
+from gazegraph.io.eyelink.ias import ias_table
 from gazegraph.io.region_shapes import Shapes, shapes_of
 from gazegraph.io.region_times import Timing, keyframes
 from gazegraph.io.tabular.header import key
@@ -213,7 +214,12 @@ def _tracks(path: Path, rows: Iterable[_Row], shown: Stimulus, on: str | None) -
 
 def read_regions(path: Path | str, images: ImageFolder | None = None) -> RoiFile:
     """Read a table with one ROI a row. Given the `images`, a misspelt one is refused."""
-    table = Table.open(Path(path), lambda keys: "name" in keys or "roi" in keys)
+    is_ias = Path(path).suffix.lower() == ".ias"
+    table = (
+        ias_table(Path(path))
+        if is_ias
+        else Table.open(Path(path), lambda keys: "name" in keys or "roi" in keys)
+    )
     name = table.first("name", "roi") or "name"
     texts = {c: table.texts(table.first(c)) for c in ("image", "stimulus", *region_shapes.TEXTS)}
     texts["name"] = table.texts(name)

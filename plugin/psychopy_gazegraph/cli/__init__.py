@@ -4,11 +4,13 @@ import atexit
 import gc
 import io
 import sys
+from contextlib import nullcontext
 from importlib import import_module
 
 import typer
 
 from gazegraph import GazegraphError, __version__
+from gazegraph._utils.collector import collecting_rarely
 
 COMMANDS = (
     *("demo", "new", "streams", "simulate", "run", "listen", "replay", "analyze", "export"),
@@ -54,11 +56,10 @@ def main() -> None:
             stream.reconfigure(errors="backslashreplace")
     asked = tuple(name for name in sys.argv[1:2] if name in COMMANDS)
     if set(asked) & _BATCH:
-        # A study is many small objects that last, and walks over them take a fifth of the time.
-        gc.set_threshold(1_000_000)
-        atexit.register(gc.freeze)
+        atexit.register(gc.freeze)  # which spares it a last walk over the study
     try:
-        # Left to find the arguments itself, Typer on Windows expands quoted patterns too.
-        build_app(asked or COMMANDS)(sys.argv[1:], prog_name="gazegraph")
+        with collecting_rarely() if set(asked) & _BATCH else nullcontext():
+            # Left to find the arguments itself, Typer on Windows expands quoted patterns too.
+            build_app(asked or COMMANDS)(sys.argv[1:], prog_name="gazegraph")
     except GazegraphError as error:
         sys.exit(f"error: {error}")

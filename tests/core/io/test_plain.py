@@ -199,3 +199,8 @@ def test_lost_gaze_written_as_a_number_is_lost(table, cells, coordinates, lost):
     text = f"time_ms,x,y\n0,90,90\n10,{cells}\n20,90,90\n"
     found = table(text, coordinates=coordinates, screen=Screen((800, 600)))
     assert np.isnan(samples(found)[:, 1]).tolist() == [False, lost, False]
+
+
+def test_an_option_that_means_nothing_to_a_table_is_named(table):
+    notes = table(HEADER + ROWS[0], trial_start="show").notes
+    assert notes == ["--trial-start is not used for plain tables."]

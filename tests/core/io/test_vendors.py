@@ -216,3 +216,16 @@ def test_neons_reference_image_is_read_in_its_own_pixels(tmp_path):
     np.testing.assert_array_equal(samples(recording), [[0, 30, 20], [0.005, np.nan, np.nan]])
     assert fixations(recording).tolist() == [[0, 0.005, 31, 21]]
     assert starts(recording)[0].stimulus.image == f"{tmp_path.name}/reference_image.jpeg"
+
+
+def test_the_media_of_one_tobii_stimulus_are_one_trial(tmp_path):
+    header = "Recording timestamp|Gaze point X|Gaze point Y|Presented Stimulus name"
+    header += "".join(f"|Presented Media {n}" for n in ("name", "width", "height"))
+    header += "|Presented Media position X|Presented Media position Y"
+    media = ["pair|a.jpg;b.jpg|400;400|300;300|0;500|0;0", "pair|b.jpg|400|300|500|0"]
+    media.append("next|c.jpg|400|300|0|0")
+    rows = [f"{10 * n}|{600 + n % 2}|100|{media[n // 20]}" for n in range(60)]
+    (tmp_path / "a.tsv").write_text("\n".join([header, *rows]).replace("|", "\t"))
+    study = gazegraph.analyze(tmp_path / "a.tsv", px_per_degree=30, scenes=False)
+    found = study.viewings[["trial", "image", "dwell_ms"]].round().to_numpy().tolist()
+    assert found == [[1, "a.jpg", 0], [1, "b.jpg", 400], [2, "c.jpg", 0]]

@@ -22,7 +22,8 @@ from gazegraph.io.xdf import disk, journal, writer
 from gazegraph.io.xdf.layout import FORMAT, Rows, Setup
 from gazegraph.rois.regions import mask, polygon
 from gazegraph.rois.tracks import Track, packed_placements
-from gazegraph.settings import Settings
+from gazegraph.settings import Settings, StreamOptions
+from recordings import samples
 from senders import wait_for
 
 SETUP = Setup(Screen((1000, 800), 30.0), Settings(radius_deg=2), observer='Zoë <&"\0>')
@@ -221,3 +222,9 @@ def test_data_for_which_there_is_no_room_anywhere_is_said_to_be_lost(tmp_path, r
     recorder = filled(tmp_path / "study" / "a.xdf", room, 0)
     recorder.close()
     assert "is lost" in recorder.writer.disk.error
+
+
+def test_both_eyes_can_be_asked_for_though_the_run_used_one(tmp_path):
+    path = recorded(tmp_path / "a.xdf", 1, setup=replace(SETUP, options=StreamOptions(eye="left")))
+    assert samples(read(path))[:, 1].tolist() == [0, 1, 2, 3, 4]
+    assert xs(path, eye="both", stated=("eye",)) == [1, 2, 3, 4, 5]

@@ -69,4 +69,9 @@ def their_trials(
             variables = {table.name(column): texts[at] for column, texts in cells.items()}
             start = TrialStart(start_s, Stimulus(images[at]), "", names[at], slot, (), variables)
             trials.append(Trial(start, ends_s[slot]))
+    if len(ends_s) > 1:  # images that were shown at once are one trial, and need names in it
+        names = [f"image_{list(ends_s).index(trial.start.slot) + 1}" for trial in trials]
+        trials = [
+            t._replace(start=replace(t.start, slot=n)) for t, n in zip(trials, names, strict=True)
+        ]
     return trials or whole

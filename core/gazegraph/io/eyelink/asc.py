@@ -11,8 +11,11 @@ import numpy as np
 from gazegraph.clocks import strays
 from gazegraph.coordinates import Axes
 from gazegraph.errors import GazegraphError
+from gazegraph.geometry import Screen
 from gazegraph.inputs import Fault, Fixation, Samples, Timed
 from gazegraph.io import eyes
+from gazegraph.io.eyelink.areas import unread_areas
+from gazegraph.io.eyelink.commands import expanded
 from gazegraph.io.eyelink.lines import FIELDS, Lines, read_lines
 from gazegraph.io.eyelink.setup import Screens, drift_errors, with_validations
 from gazegraph.io.eyelink.trials import marks, trials_of
@@ -45,7 +48,7 @@ class _Block:
 def read(path: Path, options: ReadOptions) -> Recording:
     lines = read_lines(path)
     blocks, texts = _blocks(path, lines)
-    texts.sort(key=lambda text: text.time_s)
+    texts, notes = expanded(texts, path)
     screens = Screens(texts, [block.start_s for block in blocks])
     screen = screens.whole([block.px_per_degree for block in blocks])
     if blocks:
@@ -77,7 +80,12 @@ def read(path: Path, options: ReadOptions) -> Recording:
             f'"{path}" has no gaze between a START and an END. Convert the EDF file again with '
             "edf2asc, and keep its events."
         )
-    trials = trials_of(texts, periods, options, options.screen.filled_from(screen))
+    trials = trials_of(
+        texts,
+        periods,
+        options,
+        lambda time_s: options.screen.filled_from(Screen(screens.size_at(time_s))),
+    )
     inputs = on_axes(
         trials,
         [*faults, *marks(texts)],
@@ -87,7 +95,10 @@ def read(path: Path, options: ReadOptions) -> Recording:
     )
     inputs = with_validations(inputs, texts, options.eye)
     drift = drift_errors(texts, options.eye, screens)
-    return Recording(str(path), inputs, screen, notes=screens.notes(path), drift_errors=drift)
+    notes += screens.notes(path)
+    if unread := unread_areas(texts):
+        notes.append(f'in "{path}", {len(unread)} messages such as "{unread[0]}" make no ROI.')
+    return Recording(str(path), inputs, screen, notes=notes, drift_errors=drift)
 
 
 def _has_gaze_samples(block: _Block, options: ReadOptions) -> bool:

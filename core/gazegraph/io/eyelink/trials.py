@@ -4,7 +4,7 @@ import math
 import re
 from bisect import bisect_left, bisect_right
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from pathlib import PureWindowsPath
 
@@ -12,6 +12,7 @@ from gazegraph.clips.finding import with_media
 from gazegraph.errors import GazegraphError
 from gazegraph.geometry import Rect, Screen, Stimulus
 from gazegraph.inputs import ClipTime, Mark, TrialStart
+from gazegraph.io.eyelink.areas import with_areas
 from gazegraph.io.messages import Text, marked_trials, within
 from gazegraph.io.options import ReadOptions
 from gazegraph.io.timeline import Trial, showing
@@ -44,7 +45,10 @@ def marks(texts: Sequence[Text]) -> list[Mark]:
 
 
 def trials_of(
-    texts: Sequence[Text], periods: Sequence[Period], options: ReadOptions, screen: Screen
+    texts: Sequence[Text],
+    periods: Sequence[Period],
+    options: ReadOptions,
+    screen_at: Callable[[float], Screen],
 ) -> list[Trial]:
     """Return a trial for each marked stretch that has data."""
     by_id = _by_trial_id(texts, periods)
@@ -53,6 +57,8 @@ def trials_of(
     times_s = [text.time_s for text in texts]
     firsts_s, ends_s = zip(*periods, strict=True)
     found: list[Trial] = []
+    starts_s = [trial.start.time_s for trial in trials]
+    ids_s = [-math.inf, *(trial.start.time_s for trial in by_id), math.inf]
     for at, trial in enumerate(trials):
         # TRIALID goes before all of a trial's messages. Other marks may come after its image's.
         before_s = trials[at - 1].end_s if at else -math.inf
@@ -65,8 +71,15 @@ def trials_of(
         if first < stop:
             start = replace(trial.start, variables=_variables(own) | trial.start.variables)
             recorded = within(trial._replace(start=start), firsts_s[first], ends_s[stop - 1])
+            screen = screen_at(recorded.start.time_s)
             shown = _with_images(recorded, _as_images(about), options, screen)
-            found.append(shown._replace(markers=(*shown.markers, *_frames(about, shown))))
+            shown = shown._replace(markers=(*shown.markers, *_frames(about, shown)))
+            # Areas are often sent after the display has ended, but before the next TRIALID.
+            outer = bisect_right(ids_s, trial.start.time_s)
+            from_s, to_s = ids_s[outer - 1 : outer + 1]
+            if outer > 1 and bisect_left(starts_s, to_s) - bisect_left(starts_s, from_s) == 1:
+                about = texts[bisect_left(times_s, from_s) : bisect_left(times_s, to_s)]
+            found.append(with_areas(shown, about, options))
     if not found:
         raise GazegraphError("no gaze was recorded during its trials. Check --trial-start.")
     return found

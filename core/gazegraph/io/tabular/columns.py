@@ -7,11 +7,11 @@ import numpy as np
 
 from gazegraph._utils.arrays import Ints
 from gazegraph.errors import GazegraphError
+from gazegraph.io.labels import LABELS
 from gazegraph.io.tabular.header import key
 from gazegraph.io.tabular.table import PER_SECOND, Table
 from gazegraph.io.timeline import Trial
 
-LABELS = ("observer", "image", "trial")
 _TIMES = ("time", "onset", "duration", "media")
 _NAMES = ("x", "y", "pupil", "image", "observer", "trial", "index")
 

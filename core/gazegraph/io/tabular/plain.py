@@ -11,9 +11,10 @@ from gazegraph.coordinates import Axes, axes, coordinates_name
 from gazegraph.errors import GazegraphError
 from gazegraph.inputs import Samples
 from gazegraph.io.clip_times import timed_by_rows
+from gazegraph.io.labels import LABELS
 from gazegraph.io.options import ReadOptions
 from gazegraph.io.recording import Recording
-from gazegraph.io.tabular.columns import LABELS, renamed, with_variables
+from gazegraph.io.tabular.columns import renamed, with_variables
 from gazegraph.io.tabular.header import key
 from gazegraph.io.tabular.rows import (
     Labels,

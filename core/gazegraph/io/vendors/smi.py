@@ -13,10 +13,11 @@ from gazegraph.geometry import Screen
 from gazegraph.images.names import SUFFIXES
 from gazegraph.inputs import Mark, Samples
 from gazegraph.io import eyes, source
+from gazegraph.io.labels import LABELS
 from gazegraph.io.messages import Text, marked_trials, within
 from gazegraph.io.options import ReadOptions
 from gazegraph.io.recording import Recording
-from gazegraph.io.tabular.columns import LABELS, renamed
+from gazegraph.io.tabular.columns import renamed
 from gazegraph.io.tabular.plain import check_rate
 from gazegraph.io.tabular.rows import Labels, sample_trials
 from gazegraph.io.tabular.spellings import respelled

@@ -4,20 +4,21 @@ import re
 from dataclasses import replace
 
 import numpy as np
+import pyarrow as pa
 
 from gazegraph._utils.arrays import Floats, Ints
 from gazegraph.coordinates import Axes
 from gazegraph.errors import GazegraphError
 from gazegraph.geometry import Screen, Stimulus
-from gazegraph.inputs import Fixation, Input, Restart, Samples
-from gazegraph.io import eyes
+from gazegraph.inputs import Fixation, Input, Restart, Samples, TrialStart
+from gazegraph.io import eyes, timeline
 from gazegraph.io.options import ReadOptions
 from gazegraph.io.recording import Recording
 from gazegraph.io.tabular.columns import chosen_labels
 from gazegraph.io.tabular.plain import check_rate
 from gazegraph.io.tabular.rows import Labels, fixations_of, sample_trials, spans
 from gazegraph.io.tabular.table import Table
-from gazegraph.io.timeline import Trial, interval_s, joined, on_axes
+from gazegraph.io.timeline import JITTER_S, Trial, interval_s, joined, on_axes
 from gazegraph.trackers.lost import blanked
 
 _UNIT = re.compile(r"_(?:(?:a?dacs|adcs|rcs)_?)?px$|(diameter_[a-z]+|duration)_m[ms]$")
@@ -91,18 +92,19 @@ def _recording(table: Table, showing: Ints, options: ReadOptions) -> list[Input]
     runs = sample_trials(labels, _samples(table, time_s, options.eye), time)
     check_rate(table, time, runs)
     samples = joined([run.samples for run in runs if run.samples])
-    media = _media(table)
-    for column, sides in zip(_MEDIA[2:], media.T[2:], strict=True):
-        reason = "which is no size in pixels. Save the numbers with no thousands separator."
-        table.refuse_any((sides < 10) & (sides % 1 > 0), column, reason)
-    stimuli = table.texts(table.first("presented_stimulus_name", image))
-    trials = []
+    stimulus = table.first("presented_stimulus_name", image)
+    codes, stimuli = table.labels(stimulus)
+    showings: list[tuple[tuple[object, ...], TrialStart, list[tuple[Stimulus, float, float]]]] = []
     nexts_s = [*(run.start.time_s for run in runs[1:]), runs[-1].end_s]
     for run, next_s, (row, _) in zip(runs, nexts_s, spans(labels.changes()), strict=True):
-        name = run.start.stimulus.image or stimuli[row]
-        if name and _CALIBRATION not in (name, stimuli[row]):
-            start = replace(run.start, stimulus=_stimulus(name, media[row]))
-            trials.append(Trial(start, min(run.end_s, next_s)))
+        name, start = run.start.stimulus.image or stimuli[codes[row]], run.start
+        which = showing[row], codes[row], start.observer, start.trial
+        if not showings or showings[-1][0] != which:
+            showings.append((which, start, []))
+        if name and _CALIBRATION not in (name, stimuli[codes[row]]):
+            for medium in _media_shown(table.part(row, row + 1), name):
+                _add(showings[-1][2], medium, start.time_s, min(run.end_s, next_s))
+    trials = [timeline.showing(start, shown) for _, start, shown in showings if shown]
     tracked = options.fixations == "tracker" and "eye_movement_type" in table
     fixations = _fixations(table, time_s) if tracked else []
     faults = [fault for run in runs for fault in run.markers]
@@ -135,6 +137,32 @@ def _point(table: Table, point: str) -> Floats:
             "again with the gaze points in DACS pixels."
         )
     return np.asarray(corner + given * shown)
+
+
+def _add(
+    shown: list[tuple[Stimulus, float, float]], medium: Stimulus, onset_s: float, offset_s: float
+) -> None:
+    """Add a stretch of a medium's time, which goes on if only the others beside it changed."""
+    for at, (other, first_s, last_s) in enumerate(shown):
+        if other == medium and onset_s - last_s < JITTER_S:
+            shown[at] = medium, first_s, offset_s
+            return
+    shown.append((medium, onset_s, offset_s))
+
+
+def _media_shown(row: Table, names: str) -> list[Stimulus]:
+    """Return the media of one row. Where there are several, each of its cells is a list."""
+    cells = [re.split(r"\s*;\s*", row.texts(row.first(column))[0]) for column in _MEDIA]
+    if (count := max(map(len, cells))) > 1:
+        if any(len(own) != count for own in (names.split(";"), *cells) if own != [""]):
+            row.refuse(0, _MEDIA[list(map(len, cells)).index(count)], "but not as many media.")
+        columns = [pa.chunked_array([own * (count // len(own))]) for own in cells]
+        row = Table(row.path, list(_MEDIA), list(_MEDIA), columns, row.rows.repeat(count))
+    media = _media(row)
+    for column, sides in zip(_MEDIA[2:], media.T[2:], strict=True):
+        reason = "which is no size in pixels. Save the numbers with no thousands separator."
+        row.refuse_any((sides < 10) & (sides % 1 > 0), column, reason)
+    return list(map(_stimulus, map(str.strip, names.split(";")) if count > 1 else [names], media))
 
 
 def _stimulus(name: str, media: Floats) -> Stimulus:

@@ -8,12 +8,12 @@ import numpy as np
 from gazegraph.clocks import strays
 from gazegraph.clocks.gaze import LATE_S
 from gazegraph.errors import GazegraphError
-from gazegraph.inputs import Fault, Fixation, Timed, TrialStart
+from gazegraph.inputs import Fault, Fixation, Timed, TrialEnd, TrialStart
 from gazegraph.io.markers import MarkerReader, no_match, row_text
 from gazegraph.io.options import ReadOptions
 from gazegraph.io.recording import Recording
 from gazegraph.io.source import damage_reported
-from gazegraph.io.timeline import in_order
+from gazegraph.io.timeline import after_s, in_order
 from gazegraph.io.xdf.labrecorder.timing import Epoch, marker_times, repaired
 from gazegraph.io.xdf.streams import Rows, Stream, damage_notes, indexed, mapped
 from gazegraph.trackers import decoder_for
@@ -130,5 +130,7 @@ def _recording(source: str, streams: list[Stream], options: ReadOptions) -> Reco
     samples = joined(decoded)
     if doubt := wrong_units(decoded, options.coordinates):
         raise GazegraphError(f'stream "{name}" {doubt}')
+    if samples is not None and not any(isinstance(m, TrialStart | TrialEnd) for m in markers):
+        markers += [TrialStart(float(samples.time_s[0])), TrialEnd(after_s(samples.time_s))]
     notes = unused_coordinates(name, decoder, options)
     return Recording(source, in_order(markers, samples, whole), screen, notes=notes)

@@ -1,0 +1,54 @@
+"""The files of drawing commands and interest areas to which Experiment Builder's messages point."""
+
+import re
+from collections.abc import Iterator, Sequence
+from pathlib import Path, PureWindowsPath
+
+from gazegraph._utils.wording import quoted
+from gazegraph.io import source
+from gazegraph.io.messages import Text
+
+_POINTER = re.compile(r"!V\s+(DRAW_LIST|IAREA\s+FILE)\s+(.+)")
+_OFFSET = re.compile(r"(-?\d+)\s+(?=[A-Z])")
+_IN_LIBRARY = re.compile(r"(?<=\s)\S*runtime[/\\]+images[/\\]+")
+_SUFFIXES = (".vcl", ".ias", ".txt")
+
+
+def expanded(texts: Sequence[Text], path: Path) -> tuple[list[Text], list[str]]:
+    """Return the messages with each such file's lines in place of its name, and notes."""
+    found, missing = [], []
+    for time_s, text in texts:
+        if not (match := _POINTER.match(text)):
+            found.append(Text(time_s, text))
+        elif file := _located(match[2].strip('"'), path):
+            prefix = "!V " if match[1] == "DRAW_LIST" else "!V IAREA "
+            found += [Text(time_s + s, prefix + line) for s, line, _ in timed_lines(file)]
+        else:
+            missing.append(match[2].strip('"'))
+    note = (
+        f'"{path}" takes its images and interest areas from {len(set(missing))} files that are not '
+        f"there, such as {quoted(missing[:1])}. Keep it in the experiment's results folder, with "
+        "the runtime folder beside that."
+    )
+    return sorted(found, key=lambda text: text.time_s), [note] if missing else []
+
+
+def timed_lines(file: Path) -> Iterator[tuple[float, str, int]]:
+    """Give each command with the seconds by which it follows the message, and its line's number."""
+    text = source.decode(b"".join(source.blocks(file)))
+    for number, line in enumerate(text.splitlines(), 1):
+        if (line := line.strip()) and not line.startswith(("#", ";", "//")):
+            # As in messages, an offset says how many ms ago it was.
+            offset = _OFFSET.match(line)
+            command = _IN_LIBRARY.sub("", line[offset.end() :] if offset else line)
+            yield -int(offset[1]) / 1000 if offset else 0.0, command, number
+
+
+def _located(given: str, path: Path) -> Path | None:
+    """Find the file from the recording's folder, which may have moved. Never on another drive."""
+    name, folder = PureWindowsPath(given), path.absolute().parent
+    parts = name.parts[bool(name.anchor) :]
+    own = [part for part in parts if part != ".."]
+    places = [folder.joinpath(*parts)]
+    places += [above.joinpath(*own) for above in (folder, *list(folder.parents)[:2])]
+    return next((p for p in places if p.suffix.lower() in _SUFFIXES and p.is_file()), None)

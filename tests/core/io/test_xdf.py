@@ -34,6 +34,7 @@ REGIONS = (polygon("p", [(0, 0), (1, 0), (0, 1)]), mask("m", np.eye(3, dtype=boo
 MESSAGES = [
     inputs.StimulusOn(1.0, Stimulus(name="a", kind="shape", outline=((0, 0), (1, 0), (0, 1)))),
     inputs.StimulusOff(1.0, "a"),
+    inputs.ClipTime(1.0, 0.5, False, "a"),
     inputs.TrialStart(1.0, tracks=(Track.still(polygon("p", [(0, 0), (1, 0), (0, 1)]), None),)),
     inputs.Moves(1.0, "rois", ("a",), packed_placements([1, 0, 0, 0, 1, 0])),
     inputs.Screenshot(1.0, (0, 0, 9, 9), b"\xff\x00"),

@@ -43,6 +43,6 @@ def command(
             '"custom". To add them, give --screen-px, --screen-cm and --distance-cm.',
             err=True,
         )
-    for note in notes:
+    for note in (*notes, *dataset.notes):
         echo(f"note: {note}", err=True)
     fail_for(failures, len(paths), "files")

@@ -73,6 +73,7 @@ class Dataset:
         self._root, self._task, self._display = root, task, display
         self._eye = "cyclopean" if eye == "both" else eye
         self._labels: dict[str, str] = {}
+        self.notes: list[str] = []
         self.runs: Counter[str] = Counter()
         """How many each observer has."""
 
@@ -88,6 +89,7 @@ class Dataset:
                 if recording.observer == source.stem(path):
                     recording.observer = folders[path] + recording.observer
                 self._add(recording, rois)
+                self.notes += [note for note in recording.notes if note not in self.notes]
             except GazegraphError as error:
                 failures.append(str(error))
         return failures

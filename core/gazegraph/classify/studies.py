@@ -68,7 +68,8 @@ def over_scenes(work: Callable[[Scene], Any], scenes: Sequence[Scene], jobs: int
 
 
 def _pair_columns(look: Snapshot, pair: tuple[int, int] | None) -> Row:
-    rois, row = {roi.id: roi for roi in look.rois}, {}
+    rois = {roi.id: roi for roi in look.rois}
+    row: Row = {}
     for end, roi in zip("ab", map(rois.get, pair or (0, 0)), strict=True):
         place = (roi.id, roi.x, roi.y) if roi else (None, math.nan, math.nan)
         row |= dict(zip((f"roi_{end}", f"x_{end}", f"y_{end}"), place, strict=True))

@@ -1,6 +1,7 @@
 """Cue maps on disk: beside the images where they were prepared, or else in the user's cache."""
 
-from collections.abc import Callable, Iterable
+import sys
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
 from functools import cache
 from hashlib import sha256
@@ -21,6 +22,7 @@ from gazegraph.errors import GazegraphError
 from gazegraph.images import Picture
 
 FORMAT = 1
+_IMAGES_A_LINE = 10
 
 Kind = Literal["maps", "objects"]
 
@@ -122,6 +124,14 @@ def get_cues(image: Picture | Pixels) -> Cues | None:
         return None
 
 
+def counted(missing: Sequence[Picture]) -> Iterator[Picture]:
+    """Give the images in turn. Where there is no progress bar, a long wait is still explained."""
+    for done, picture in enumerate(missing):
+        if len(missing) >= _IMAGES_A_LINE and done % _IMAGES_A_LINE == 0:
+            print(f"Computing cue maps: {done} of {len(missing)}", file=sys.stderr, flush=True)
+        yield picture
+
+
 def compute_missing(pictures: Iterable[Picture], progress: Progress = no_progress) -> None:
     """See to it that all these images have maps, or raise `ModelUnavailable` at once.
 
@@ -141,7 +151,10 @@ def compute_missing(pictures: Iterable[Picture], progress: Progress = no_progres
         first, *others = sorted(picture.path.name for picture in missing)
         which = f'"{first}" and {len(others)} more have' if others else f'"{first}" has'
         raise ModelUnavailable(f"{which} no cue maps, and {error}") from error
-    for picture in progress(missing, "Computing cue maps", len(missing)):
+    silent = progress is no_progress
+    for picture in (
+        counted(missing) if silent else progress(missing, "Computing cue maps", len(missing))
+    ):
         with suppress(GazegraphError):
             require_cues(picture)
 

@@ -75,9 +75,8 @@ class Field:
         moving = habits(points, attraction, past_deg)
         if self.looks is None:
             return moving
-        past = self.place_of(past_deg.reshape(-1, 2) * self.px_per_degree).reshape(
-            past_deg.shape[:2]
-        )
+        past_px = past_deg.reshape(-1, 2).astype(float) * self.px_per_degree
+        past = self.place_of(past_px).reshape(past_deg.shape[:2])
         return np.concatenate([moving, object_habits(self.looks, self.points_deg, places, past)])
 
     def without(self, group: str) -> "Field":

@@ -1,7 +1,6 @@
 """Verdicts and detections as the ROIs form, fed back so that they are recorded and replayed."""
 
 import logging
-import sys
 import threading
 import time
 from collections.abc import Callable, Iterable
@@ -13,7 +12,7 @@ from typing import TYPE_CHECKING
 
 from gazegraph.classify.action import NO_VERDICT, judge, shipped
 from gazegraph.classify.evidence import Evidence
-from gazegraph.cues.cache import find_cues
+from gazegraph.cues.cache import counted, find_cues
 from gazegraph.cues.maps import Cues
 from gazegraph.errors import GazegraphError
 from gazegraph.events import Event
@@ -32,7 +31,6 @@ MAPS_WAIT_S = 5.0
 _CLOSE_S = 0.5
 _PREPARE_S = 600.0
 """For one image, which may include the model's download."""
-_PROGRESS_IMAGES = 10
 _CHANGES = {
     "trial_start",
     "fixation_start",
@@ -119,9 +117,7 @@ class LiveScene:
         """Have the worker compute the missing cue maps, and wait for that."""
         replies: SimpleQueue[Answer] = SimpleQueue()
         missing = [each for each in dict.fromkeys(pictures) if self._cues_of(each) is None]
-        for done, picture in enumerate(missing):
-            if done % _PROGRESS_IMAGES == 0:
-                print(f"Computing cue maps: {done} of {len(missing)}", file=sys.stderr, flush=True)
+        for picture in counted(missing):
             self.worker.ask(picture, picture, replies.put)
             problem: str | None = "the scene models' process does not answer."
             with suppress(Empty):

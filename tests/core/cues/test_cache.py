@@ -68,6 +68,16 @@ def test_maps_of_other_weights_are_not_used(calls, image, tmp_path, monkeypatch)
     assert find_cues(Picture(image)) is None
 
 
+def test_a_long_wait_shows_its_progress_and_a_damaged_image_costs_no_other(calls, image, capsys):
+    pictures = [Picture(image.with_name(f"{n}.png")) for n in range(12)]
+    for n, picture in enumerate(pictures):
+        Image.fromarray(PIXELS // (n + 1)).save(picture.path)
+    pictures[0].path.write_text("no image")
+    compute_missing(pictures)
+    assert all(map(find_cues, pictures[1:]))
+    assert "Computing cue maps: 10 of 11" in capsys.readouterr().err
+
+
 def test_an_array_gets_the_maps_of_its_file_and_they_are_kept(calls, image):
     assert np.array_equal(get_cues(PIXELS).content, get_cues(Picture(image)).content)
     get_cues(PIXELS.copy())

@@ -3,6 +3,7 @@
 from collections import Counter, defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass, field
+from typing import Any
 
 from gazegraph.measures.looks import Dwell, dwells, looks, transitions
 from gazegraph.pipeline.defined_rois import Hit, RoiKey
@@ -17,7 +18,7 @@ class DefinedSums:
     dwell: dict[str, Dwell] = field(default_factory=lambda: defaultdict(Dwell))
     total_s: float = 0.0
     """The fixations on the image or in one of its defined ROIs."""
-    transitions: dict[str, Counter[tuple[str, str]]] = field(
+    transitions: dict[str, Counter[tuple[Any, Any]]] = field(
         default_factory=lambda: {"defined": Counter(), "stimulus": Counter()}
     )
 

@@ -119,6 +119,8 @@ def saccade_rows(fixations: pd.DataFrame, trials: list[Trial]) -> pd.DataFrame:
     left, landed = _edges(start, trials, -1), _edges(end, trials, 0)
     dx, dy = (landed[:, :2] - left[:, :2]).T / degree
     onset_s = start["onset_s"] + start["duration_ms"] / 1000
+    time_ms = (start["trial_time_ms"] + start["duration_ms"]).round(3)
+    peaks = np.array([f.peak_velocity_deg_s for trial in trials for f in trial.fixations])
     return pd.DataFrame(
         {
             "key": key,
@@ -136,6 +138,9 @@ def saccade_rows(fixations: pd.DataFrame, trials: list[Trial]) -> pd.DataFrame:
             "has_blink": end["after_blink"],
             "source_stimulus": start["stimulus"],
             "target_stimulus": end["stimulus"],
+            "trial_time_ms": time_ms,
+            "latency_ms": time_ms.where(timed),
+            "peak_velocity_deg_s": peaks[ends].round(1),
         }
     )
 

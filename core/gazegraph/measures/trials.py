@@ -37,6 +37,7 @@ def trial_rows(
         saccades=counted(amplitudes.size()),
         mean_saccade_amplitude_deg=amplitudes.mean(),
         scanpath_length_deg=counted(amplitudes.sum()),
+        first_saccade_latency_ms=saccades.groupby("key")["latency_ms"].min(),
         onsets_known=[trial.onsets_known for trial in trials],
     ).astype({"p_action": float})
 

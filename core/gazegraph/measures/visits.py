@@ -1,7 +1,8 @@
 """Dwell measures for each trial and ROI, and for each trial and stimulus."""
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -76,6 +77,14 @@ def _described(viewing: Viewing, hits: list[Hit]) -> dict[str, Any]:
         **own,
         **{name: getattr(viewing.verdict, name, None) for name in VERDICT},
     }
+
+
+def discovered_moves(viewing: Viewing) -> Iterator[tuple[int, int]]:
+    """Give a viewing's transitions between the pooled ROIs."""
+    for before, after in pairwise(viewing.fixations):
+        source, target = pooled_roi(viewing, before), pooled_roi(viewing, after)
+        if after.linked and source != target and not math.isnan(source + target):
+            yield int(source), int(target)
 
 
 def _stimuli(viewings: Sequence[Viewing]) -> dict[RoiKey, float]:

@@ -1,17 +1,59 @@
-"""The report's paragraph on methods, in words that can go into a paper."""
+"""The report's paragraph on methods. Each sentence is there only if this run did what it says."""
 
-from collections.abc import Iterable
+import math
+from collections import Counter
+from collections.abc import Iterable, Iterator
 
 from gazegraph import __version__
+from gazegraph._utils.wording import counted
 from gazegraph.drawing.layers import HEAT_SIGMA_DEG
-from gazegraph.pipeline import quality
+from gazegraph.pipeline.pipeline import SACCADE_S
+from gazegraph.pipeline.trial import Trial
+from gazegraph.report import group_methods
+from gazegraph.report.group_methods import joined_with
+from gazegraph.study.drift import CORRECTED
+from gazegraph.study.options import POOR
 from gazegraph.study.study import Study
 
+REFERENCES = {
+    "Holm": "Holm, S. (1979). A simple sequentially rejective multiple test procedure. "
+    "Scandinavian Journal of Statistics, 6(2), 65–70.",
+    "Jiang et al.": "Jiang, M., Boix, X., Roig, G., Xu, J., Van Gool, L., & Zhao, Q. (2016). "
+    "Learning to predict sequences of human visual fixations. IEEE Transactions on Neural Networks "
+    "and Learning Systems.",
+    "Katti et al.": "Katti, H., Subramanian, R., Kankanhalli, M., Sebe, N., Chua, T.-S., & "
+    "Ramakrishnan, K. R. (2010). Making computers look the way we look: Exploiting visual "
+    "attention for image understanding. ACM Multimedia.",
+    "Maris & Oostenveld": "Maris, E., & Oostenveld, R. (2007). Nonparametric statistical testing "
+    "of EEG- and MEG-data. Journal of Neuroscience Methods, 164(1), 177–190.",
+    "Mathôt et al.": "Mathôt, S., Fabius, J., Van Heusden, E., & Van der Stigchel, S. (2018). Safe "
+    "and sensible preprocessing and baseline correction of pupil-size data. Behavior Research "
+    "Methods, 50(1), 94–106.",
+    "Nichols & Holmes": "Nichols, T. E., & Holmes, A. P. (2002). Nonparametric permutation tests "
+    "for functional neuroimaging: A primer with examples. Human Brain Mapping, 15(1), 1–25.",
+}
 _KATTI = "Katti et al. (2010)"
 _BINNING = {
     "katti": f"the binning of {_KATTI}",
     "merging": f"online binning with merges, after {_KATTI}",
 }
+_DRIFT = {
+    "cross": "its first fixation from the fixation cross",
+    "check": "gaze from the targets of the last gaze check",
+    "eyelink": "gaze from the target of the tracker's drift check",
+}
+
+
+def paragraph(study: Study, predicted: bool = False) -> str:
+    """`predicted` says whether the user asked for predicted scanpaths, and got them."""
+    parts = _gaze, _drift, _screening, _exclusions, _rois, group_methods.sentences
+    sentences = [sentence for part in parts for sentence in part(study)]
+    return " ".join([*sentences, *_models(study, predicted)])
+
+
+def references(text: str) -> list[str]:
+    """Return the works that a paragraph cites."""
+    return [work for name, work in REFERENCES.items() if f"{name} (" in text or f"{name}, " in text]
 
 
 def _either(values: Iterable[object]) -> str:
@@ -20,54 +62,154 @@ def _either(values: Iterable[object]) -> str:
     )
 
 
-def paragraph(study: Study, predicted: bool) -> str:
-    used = list(dict.fromkeys(trial.settings for trial in study.all_trials))
-    degrees = sorted({entry["screen"]["px_per_degree"] for entry in study.recordings.values()})
-    if len(degrees) > 2:
-        geometry = f", at {degrees[0]:.4g} to {degrees[-1]:.4g} screen pixels a degree"
-    else:
-        geometry = f", at {_either(degrees)} screen pixels a degree" if degrees else ""
-    detected = sum(
-        v.quality.samples > 0 and v.settings.fixations == "detect" for v in study.all_trials
+def _range(values: Iterable[float], form: str) -> str:
+    own = list(values)
+    return " to ".join(dict.fromkeys(format(value, form) for value in (min(own), max(own))))
+
+
+def _is_detected(trial: Trial) -> bool:
+    return trial.quality.samples > 0 and trial.settings.fixations == "detect"
+
+
+def _gaze(study: Study) -> Iterator[str]:
+    trials = study.all_trials
+    observers = counted(len({trial.observer for trial in trials}), "observer")
+    rates = [trial.quality.rate_hz for trial in trials if trial.quality.rate_hz > 0]
+    rate = f", sampled at a median of {sorted(rates)[len(rates) // 2]:.0f} Hz," if rates else ""
+    degrees = _range((trial.px_per_degree for trial in trials), ".4g")
+    yield (
+        f"The gaze of {observers} in {counted(len(trials), 'trial')}{rate} was analysed with "
+        f"gazegraph {__version__}, at {degrees} screen pixels a degree."
     )
-    given, sentences = len(study.all_trials) - detected, []
-    sentences.append(f"Gaze was analysed with gazegraph {__version__}{geometry}.")
+    if study.failures:
+        yield f"{counted(len(study.failures), 'further file')} could not be read."
+    if study.read.eye != "both":
+        yield f"Only the {study.read.eye} eye was used."
+    detected = [trial.settings for trial in trials if _is_detected(trial)]
+    given = [t for t in trials if not _is_detected(t) and (t.fixations or not detected)]
     if detected:
-        sentences.append(
+        pursuit = any(fixation.pursuit for trial in trials for fixation in trial.fixations)
+        yield (
             "Fixations were found by its online detector, whose thresholds adapt to the noise, and "
-            f"lasted at least {_either(1000.0 * s.min_fixation_s for s in used)} ms."
+            f"lasted at least {_either(1000.0 * s.min_fixation_s for s in detected)} ms"
+            f"{'; a smooth pursuit counted as one fixation' * pursuit}."
         )
     if given:
-        where = f"In {given} of the trials, fixations" if detected else "Fixations"
-        sentences.append(f"{where} were taken as the input gave them.")
-    sentences += [
-        f"Regions of interest (ROIs) were formed by {_either(_BINNING[s.binning] for s in used)}, "
-        f"with a radius of {_either(s.radius_deg for s in used)}°, and pooled over each image's "
-        "viewings in the order of observer, trial and onset.",
-        "A transition is a move from a fixation in one ROI straight to a fixation in another; none "
-        "was counted across a loss of gaze longer than "
-        f"{_either(1000.0 * s.max_blink_s for s in used)} ms.",
-        f"Heat maps show dwell smoothed by a Gaussian of σ = {HEAT_SIGMA_DEG:g}°, each scaled to "
-        "its own peak.",
-        "A trial was flagged as poor if it had no fixations, more than "
-        f"{quality.POOR_LOST_FRACTION:.0%} of gaze lost or {quality.POOR_OFF_SCREEN_FRACTION:.0%} "
-        f"off the screen, RMS precision worse than {quality.POOR_PRECISION_DEG:g}°, or accuracy "
-        f"worse than {quality.POOR_ACCURACY_DEG:g}°. Flagged trials were not excluded.",
-    ]
+        where = f"In {len(given)} of the trials, fixations" if detected else "Fixations"
+        yield f"{where} were taken as the input gave them."
+    if unknown := sum(not trial.onsets_known for trial in trials):
+        where = "" if unknown == len(trials) else f" in {counted(unknown, 'trial')}"
+        yield (
+            f"Their onsets were unknown{where}, so times within a trial are sums of durations and "
+            "leave out the saccades."
+        )
+    limits = []
+    if sampled := [trial.settings.max_blink_s for trial in trials if trial.quality.samples]:
+        limits.append(f"a loss of gaze longer than {_either(1000.0 * s for s in sampled)} ms")
+    if apart := [t.settings.max_blink_s + SACCADE_S for t in given if t.onsets_known]:
+        limits.append(f"more than {_either(1000.0 * s for s in apart)} ms between two fixations")
+    across = f"; none was counted across {' or '.join(limits)}" if limits else ""
+    yield f"A transition is a move from a fixation in one ROI straight to one in another{across}."
+
+
+def _drift(study: Study) -> Iterator[str]:
+    if source := study.analysis.drift:
+        sizes = sorted(t.drift.error_deg for t in study.all_trials if t.drift.outcome == CORRECTED)
+        usual = f" (median {sizes[len(sizes) // 2]:.2f}°)" if sizes else ""
+        yield (
+            f"To correct drift, each trial's gaze was shifted by the offset of {_DRIFT[source]}, "
+            f"where that was known and at most {study.analysis.max_drift_deg:g}°: in "
+            f"{len(sizes):,} of {counted(len(study.all_trials), 'trial')}{usual}."
+        )
+
+
+def _screening(study: Study) -> Iterator[str]:
+    """Name only those limits for which the input gave something to measure."""
+    trials, limits = study.all_trials, study.analysis.limits
+    lost = "lost or outside the ROIs" if study.analysis.outside_as_lost else "lost"
+    checks = {
+        "no fixations": True,
+        f"more than {100 * limits.lost:g}% of gaze {lost}": study.analysis.outside_as_lost
+        or any(trial.quality.samples or trial.gaps for trial in trials),
+        f"more than {100 * limits.off_screen:g}% of gaze off the screen": any(
+            not math.isnan(trial.quality.off_screen_fraction) for trial in trials
+        ),
+        f"an RMS precision worse than {limits.precision_deg:g}°": any(
+            not math.isnan(trial.quality.precision_rms_deg) for trial in trials
+        ),
+        f"an accuracy worse than {limits.accuracy_deg:g}°": any(
+            trial.accuracy_deg is not None for trial in trials
+        ),
+    }
+    periods = study.analysis.periods
+    where = f", in {'any' if len(periods) > 1 else 'the'} period analysed," if periods else ""
+    made = joined_with([words for words, made in checks.items() if made], "or")
+    poor = int(study.trials["poor"].sum())
+    kept = "" if POOR in study.analysis.exclude or not poor else ", and not excluded for that"
+    yield (
+        f"A trial was flagged as poor if{where} it had {made}; "
+        f"{f'{poor:,}' if poor else 'none'} {'were' if poor > 1 else 'was'} flagged{kept}."
+    )
+
+
+def _exclusions(study: Study) -> Iterator[str]:
+    trials, options = study.all_trials, study.analysis
+    if not (excluded := [trial for trial in trials if trial.excluded]):
+        yield "No trial was excluded."
+        return
+    causes = Counter(trial.excluded.split()[0] for trial in excluded)
+    cells = " in a condition" if any(" left with " in t.excluded for t in excluded) else ""
+    words = {
+        "listed": "by a list",
+        "poor:": "as poor",
+        "observer": f"as their observer had fewer than {options.min_trials} left{cells}",
+    }
+    kept = {trial.observer for trial in trials if not trial.excluded}
+    gone = len({trial.observer for trial in trials} - kept)
+    yield (
+        f"Of the {len(trials):,} trials, {len(excluded):,} ({len(excluded) / len(trials):.1%}) "
+        f"{'were' if len(excluded) > 1 else 'was'} excluded: "
+        f"{joined_with([f'{causes[c]:,} {why}' for c, why in words.items() if causes[c]], 'and')}. "
+        + (f"That removed {counted(gone, 'observer')}, and left " if gone else "That left ")
+        + f"{counted(len(trials) - len(excluded), 'trial')} of {counted(len(kept), 'observer')}."
+    )
+
+
+def _rois(study: Study) -> Iterator[str]:
+    yield from _discovery(study)
+    if any(viewing.name for trial in study.all_trials for viewing in trial.stimuli):
+        yield "Each named stimulus was an ROI while it was shown."
+    if study.run.get("detections_as_rois") and any(s.detections for s in study.scenes.values()):
+        yield "The faces, heads and persons that its detectors found were used as defined ROIs."
     if any(trial.rois for trial in study.all_trials):
-        sentences.append(
+        yield (
             "A fixation counted towards each defined ROI that held it, and towards the smallest of "
             "them for transitions."
         )
-    if models := [
-        scene.verdict.model
-        for scene in study.scenes.values()
-        if scene.verdict and scene.verdict.model != "none"
-    ]:
-        sentences.append(f'Action verdicts came from the model "{_either(models)}".')
+
+
+def _discovery(study: Study) -> Iterator[str]:
+    if not any(len(scene.viewings) > 1 for scene in study.scenes.values()):
+        pooled = ""
+    else:
+        pooled = ", and pooled over each image's viewings in the order of observer, trial and onset"
+    used = list(dict.fromkeys(trial.settings for trial in study.all_trials))
+    yield (
+        f"Regions of interest (ROIs) were formed by {_either(_BINNING[s.binning] for s in used)}, "
+        f"with a radius of {_either(s.radius_deg for s in used)}°{pooled}."
+    )
+
+
+def _models(study: Study, predicted: bool) -> Iterator[str]:
+    yield (
+        f"Heat maps show dwell smoothed by a Gaussian of σ = {HEAT_SIGMA_DEG:g}°, each scaled to "
+        "its own peak."
+    )
+    verdicts = (scene.verdict for scene in study.scenes.values())
+    if models := [verdict.model for verdict in verdicts if verdict and verdict.model != "none"]:
+        yield f'Action verdicts came from the model "{_either(models)}".'
     if predicted:
-        sentences.append(
+        yield (
             "Predicted scanpaths are the likeliest under an LSPI model (Jiang et al., 2016), on "
             + ("DINOv2's cue maps." if models else "the images' pixels.")
         )
-    return " ".join(sentences)

@@ -19,6 +19,7 @@ from gazegraph.drawing import layers, panels
 from gazegraph.errors import GazegraphError
 from gazegraph.measures.defined import DefinedSums
 from gazegraph.pipeline.scene import Scene
+from gazegraph.report import groups as compared
 from gazegraph.report import methods, screens, summaries
 from gazegraph.report.assets import WEB, Shown, jpeg
 from gazegraph.report.overview import Overview
@@ -39,6 +40,7 @@ def write_report(
 
     `predicted` says whether to add the scanpath model's paths. By default a small study has them.
     """
+    asked = bool(predicted)
     if predicted is None:
         predicted = len(study.scenes) <= PREDICTED_UNASKED
     groups = screens.screens(study)
@@ -48,12 +50,14 @@ def write_report(
         delayed(_figures)(study, scene, longest_px, predicted) for scene in study.scenes.values()
     )
     script = "".join((WEB / name).read_text(encoding="utf-8") for name in ("draw.js", "report.js"))
+    paragraph = methods.paragraph(study, asked and any(image["predicted"] for image in drawn))
     page = (
         _environment()
         .get_template("report.html")
         .stream(
             study=study,
             version=__version__,
+            groups=compared.section(study),
             quality=summaries.quality(study),
             means=summaries.by_image(study),
             rois=summaries.rois_by_image(study),
@@ -61,7 +65,8 @@ def write_report(
             images=list(zip(study.scenes.values(), drawn, strict=True)),
             screens=[_screen(study, keys, longest_px) for keys in groups[:DRAWN_SCREENS]],
             undrawn_screens=max(len(groups) - DRAWN_SCREENS, 0),
-            methods=methods.paragraph(study, any(image["predicted"] for image in drawn)),
+            methods=paragraph,
+            references=methods.references(paragraph),
             script=script,
             script_hash=base64.b64encode(hashlib.sha256(script.encode()).digest()).decode(),
         )

@@ -51,7 +51,8 @@ def by_image(study: Study) -> dict[str, Row]:
     """Return the means over each image's trials."""
     means = ["fixations", "mean_saccade_amplitude_deg", "scanpath_length_deg"]
     means += ["stationary_entropy_bits", "transition_entropy_bits"]
-    shown = [(key, v.stimulus.image) for key, t in enumerate(study.all_trials) for v in t.viewings]
+    kept = [(key, trial) for key, trial in enumerate(study.all_trials) if not trial.excluded]
+    shown = [(key, viewing.stimulus.image) for key, trial in kept for viewing in trial.viewings]
     keys, images = zip(*dict.fromkeys(shown), strict=True)
     groups = study.trials.take(list(keys)).assign(image=list(images)).groupby("image")
     counts = groups.agg(
@@ -65,7 +66,7 @@ def by_image(study: Study) -> dict[str, Row]:
 
 def rois_by_image(study: Study) -> dict[str, list[Row]]:
     """Return each image's defined ROIs and then the discovered ones, the most dwelt on first."""
-    visits = study.visits[study.visits["kind"] != "stimulus"]
+    visits = study.kept.visits[study.kept.visits["kind"] != "stimulus"]
     visits = visits.assign(seen=visits["fixations"] > 0)
     means = visits.groupby(["image", "roi"], sort=False).agg(
         seen=("seen", "mean"),

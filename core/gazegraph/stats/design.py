@@ -15,6 +15,10 @@ MOST_LEVELS = 8
 LONG_TABLES = "For a mixed model, as in lme4, use the long tables visits.csv and timecourse.csv."
 
 
+class DesignError(GazegraphError):
+    """The data are sound, but the tests do not fit their design."""
+
+
 @dataclass(frozen=True)
 class Design:
     factor: str
@@ -51,8 +55,10 @@ def levels_of(column: "pd.Series[str]") -> "pd.Series[str]":
     return pd.Series(texts[codes], column.index, dtype=object, name=column.name)
 
 
-def detect_design(table: pd.DataFrame, factor: str) -> Design:
+def detect_design(table: pd.DataFrame, factor: str, name: str | None = None) -> Design:
     """Return the design that a long table shows, or refuse one that the tests don't fit.
+
+    `name` is what the factor is to be called, if not as its column is.
 
     >>> table = pd.DataFrame({"observer": list("aabb"), "mood": ["sad", "glad"] * 2})
     >>> detect_design(table, "mood")
@@ -62,8 +68,10 @@ def detect_design(table: pd.DataFrame, factor: str) -> Design:
     seen = rows.dropna().drop_duplicates()
     levels = _in_order(list(seen["level"].unique()))
 
+    factor = name or factor
+
     def refuse(reason: str) -> GazegraphError:
-        return GazegraphError(f'"{factor}" cannot be compared: {reason}')
+        return DesignError(f'"{factor}" cannot be compared: {reason}')
 
     def concerned(chosen: "pd.Series[bool]") -> str:
         if "trial" not in table:

@@ -75,6 +75,7 @@ def compare_maps(
     *,
     permutations: int = PERMUTATIONS,
     seed: int = 0,
+    name: str | None = None,
 ) -> list[DifferenceMap]:
     """Return a map for each pair of levels on each image that has enough observers at both.
 
@@ -90,7 +91,7 @@ def compare_maps(
         *size, px_per_degree = images[str(image)]
         with suppress(GazegraphError):
             counts = own.groupby(factor)["observer"].transform("nunique")
-            design = detect_design(own[counts > 1], factor)
+            design = detect_design(own[counts > 1], factor, name)
             density, shape = _densities(own, factor, size, px_per_degree)
             for pair in design.pairs:
                 a, b = design.split(density, pair)

@@ -26,8 +26,13 @@ def compare_means(
     number of rows by Holm's method (1979). `weight` names a column to pool the rows by.
     """
     design = factor if isinstance(factor, Design) else detect_design(table, factor)
-    means = observer_means(table, design.factor, measure, by, weight)
-    names = means.columns.to_frame(index=False)[list(by)].assign(measure=measure)
+    return mean_tests(observer_means(table, design.factor, measure, by, weight), design, measure)
+
+
+def mean_tests(means: pd.DataFrame, design: Design, measure: str) -> pd.DataFrame:
+    """Test values that are laid out as `observer_means` gives them."""
+    by = [name for name in means.columns.names if name is not None]
+    names = means.columns.to_frame(index=False)[by].assign(measure=measure)
     parts = [
         names.assign(**design.described(pair), **t_test(*design.split(means, pair), design.within))
         for pair in design.pairs

@@ -1,6 +1,7 @@
 """Joining the experimenter's table of conditions to the trials."""
 
 from collections import defaultdict
+from collections.abc import Iterable
 from pathlib import Path
 from unicodedata import normalize
 
@@ -29,6 +30,13 @@ def _spellings(ours: set[str], theirs: set[str], are_images: bool) -> dict[str, 
     return found
 
 
+def spelled_as(ours: Iterable[object], theirs: Iterable[str], key: str) -> list[str]:
+    """Return our names for one of `KEYS` as a user's table spells them."""
+    names = [normalize("NFC", str(name).strip()) for name in ours]
+    spelled = _spellings(set(names), set(theirs), key == "image")
+    return [spelled.get(name, name) for name in names]
+
+
 def _with_points(cells: "pd.Series[str]") -> "pd.Series[str]":
     """Return a column of numbers with points for its decimal commas, as in our other columns."""
     numeric = cells.str.fullmatch(r"(?:[-+]?\d+(?:,\d+)?|NA)?").all()
@@ -46,10 +54,7 @@ def conditions_of(trials: pd.DataFrame, path: Path) -> pd.DataFrame:
         raise GazegraphError(
             f'"{path}" has no column named observer, trial or image. Add one to match its rows by.'
         )
-    names = trials[keys].astype(str).map(lambda cell: normalize("NFC", cell.strip()))
-    for key in keys:
-        spelled = _spellings(set(names[key]), set(table[key]), key == "image")
-        names[key] = [spelled.get(name, name) for name in names[key]]
+    names = pd.DataFrame({key: spelled_as(trials[key], table[key], key) for key in keys})
     theirs, ours = pd.MultiIndex.from_frame(table[keys]), pd.MultiIndex.from_frame(names)
     if theirs.has_duplicates:
         twice = ", ".join(table[keys][theirs.duplicated()].iloc[0])

@@ -2,7 +2,7 @@
 
 import gc
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import asdict, fields, replace
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -14,14 +14,23 @@ from gazegraph.io import find_inputs, read
 from gazegraph.io.finding import telling_folders
 from gazegraph.io.options import ReadOptions
 from gazegraph.io.recording import Recording
-from gazegraph.io.regions import read_regions
+from gazegraph.io.regions import RoiFile, read_regions
 from gazegraph.io.source import stem
+from gazegraph.measures.gaze_time import measure_saccades, quality_between
 from gazegraph.pipeline.pipeline import Pipeline
-from gazegraph.pipeline.trial import Trial
+from gazegraph.pipeline.trial import Drift, Trial
 from gazegraph.settings import Settings
+from gazegraph.stats.design import DesignError
 from gazegraph.study.checks import copy_doubts, image_doubts
+from gazegraph.study.cutting import period_notes
+from gazegraph.study.drift import drift_notes, drifts
+from gazegraph.study.exclusion import count_outside_as_lost, exclude
+from gazegraph.study.factors import factor_levels, is_roi_factor
 from gazegraph.study.naming import in_order, name_images, shared_trial_names
+from gazegraph.study.options import AnalysisOptions
+from gazegraph.study.periods import Span
 from gazegraph.study.pooling import pool_scenes
+from gazegraph.study.samples import NO_SAMPLES, RecordedSamples
 from gazegraph.study.study import Study
 
 
@@ -30,10 +39,14 @@ def settings_for(recording: Recording, options: ReadOptions, changes: dict[str, 
     return replace(recording.settings or Settings(fixations=options.fixations), **changes)
 
 
-def trials_of(recording: Recording, settings: Settings) -> list[Trial]:
+def trials_of(
+    recording: Recording, settings: Settings, shifts: Sequence[Drift] = ()
+) -> list[Trial]:
     """Return a recording's trials as their timestamps have them."""
     first_trial = recording.first_trial or 1
-    pipeline = Pipeline(recording.screen, settings, tables_only=True, first_trial=first_trial)
+    pipeline = Pipeline(
+        recording.screen, settings, tables_only=True, first_trial=first_trial, drifts=shifts
+    )
     name, axis, done = Path(recording.source).name, 0, 0
     for item in recording.by_time():
         pipeline.push(item)
@@ -48,19 +61,41 @@ def trials_of(recording: Recording, settings: Settings) -> list[Trial]:
     return pipeline.trials
 
 
+def _measured_trials(
+    recording: Recording, settings: Settings, analysis: AnalysisOptions
+) -> list[Trial]:
+    """Return the trials with all that needs their recording, while that is in memory."""
+    trials = trials_of(recording, settings)
+    if analysis.drift and trials:
+        trials = trials_of(recording, settings, drifts(recording, trials, analysis))
+    for column, places in recording.varying.items():
+        for place in places:
+            trials[place].varying += (column,)
+    recorded = RecordedSamples(recording) if any(t.quality.samples for t in trials) else None
+    for trial in trials:
+        samples = recorded.of(trial) if recorded else NO_SAMPLES
+        measure_saccades(trial, samples)
+        for period in analysis.periods:
+            if isinstance(span := period.of(trial), Span):
+                trial.period_quality[period.name] = quality_between(trial, samples, *span[:2])
+    return trials
+
+
 class _Result(NamedTuple):
     trials: list[Trial]
     described: dict[str, Any]
     notes: list[str]
 
 
-def _process(path: Path, options: ReadOptions, changes: dict[str, Any]) -> _Result | str:
+def _process(
+    path: Path, options: ReadOptions, changes: dict[str, Any], analysis: AnalysisOptions
+) -> _Result | str:
     """Return one file's trials, or why there are none."""
     try:
         with _collector_paused():
             recording = read(path, options)
             settings = settings_for(recording, options, changes)
-            trials = trials_of(recording, settings)
+            trials = _measured_trials(recording, settings, analysis)
         if not trials:
             raise GazegraphError("it holds no gaze. Check that the tracker was sending.")
     except GazegraphError as error:
@@ -90,21 +125,27 @@ def load_study(
     jobs: int = 1,
     progress: Progress = no_progress,
     conditions: Path | None = None,
+    analysis: AnalysisOptions | None = None,
 ) -> Study:
     """Read every input. Bad files go to `Study.failures`, unless none is good."""
     Settings(**changes)
+    analysis = analysis or AnalysisOptions()
+    if not inputs:
+        raise GazegraphError("there is no input. Name recordings, tables or folders.")
     if jobs == 0:
         raise GazegraphError("--jobs is 0. Give 1 or more, or -1 for one on each core.")
     rois = read_regions(read.rois, read.images) if read.rois else None
     notes: list[str] = []
     paths = find_inputs(inputs, read.columns, notes)
     if jobs == 1:
-        outcomes: Iterable[_Result | str] = (_process(path, read, changes) for path in paths)
+        outcomes: Iterable[_Result | str] = (
+            _process(path, read, changes, analysis) for path in paths
+        )
     else:
         from joblib import Parallel, delayed
 
-        run = Parallel(n_jobs=jobs, return_as="generator")
-        outcomes = run(delayed(_process)(path, read, changes) for path in paths)
+        spread = Parallel(n_jobs=jobs, return_as="generator")
+        outcomes = spread(delayed(_process)(path, read, changes, analysis) for path in paths)
     outcomes = _sharing_screenshots(outcomes)
     results = dict(zip(map(str, paths), progress(outcomes, "Reading", len(paths)), strict=True))
     good = {path: result for path, result in results.items() if isinstance(result, _Result)}
@@ -116,16 +157,38 @@ def load_study(
         trials = in_order([trial for result in good.values() for trial in result.trials])
         viewings = [viewing for trial in trials for viewing in trial.viewings]
         renamed = [*name_images(viewings, read.images), *shared_trial_names(trials)]
-        scenes = pool_scenes(viewings, read.images)
     options = {f.name: getattr(read, f.name) for f in fields(read)}
     options |= {"screen": asdict(read.screen), "images": read.images and read.images.root}
     described = {path: result.described for path, result in good.items()}
     notes += dict.fromkeys(note for result in good.values() for note in result.notes)
-    notes += [*image_doubts(scenes, read.images), *copy_doubts(trials), *renamed]
-    study = Study(trials, scenes, described, options, failures, notes, read.images)
+    run = {"inputs": list(inputs), **changes}
+    study = Study(trials, {}, described, options, failures, notes, read.images, analysis, read, run)
     if conditions is not None:
         study.join_conditions(conditions)
+    _screen(study, rois)
+    with _collector_paused():
+        study.scenes = pool_scenes([v for v in viewings if not v.trial.excluded], read.images)
+    study.notes += [*image_doubts(study.scenes, read.images), *copy_doubts(trials), *renamed]
     return study if rois is None else study.applying(rois)
+
+
+def _screen(study: Study, rois: RoiFile | None) -> None:
+    """Hold the options against the trials, and exclude those that are to be left out."""
+    trials, analysis = study.all_trials, study.analysis
+    for factor in analysis.compare:  # a mistyped name should not wait for the pooling
+        with suppress(DesignError):
+            _ = is_roi_factor(trials, factor) or factor_levels(trials, factor)
+    study.notes += drift_notes(trials, analysis)
+    study.notes += [note for period in analysis.periods for note in period_notes(trials, period)]
+    if (analysis.period or analysis.bin_ms) and not all(t.onsets_known for t in trials):
+        study.notes.append(
+            "the input has no onsets, so periods and time courses go by sums of durations, and "
+            "run early by the saccades between them."
+        )
+    if analysis.outside_as_lost:
+        count_outside_as_lost(trials, study.applying(rois).all_trials, study.read, analysis)
+    if analysis.excludes:
+        study.notes += exclude(trials, analysis)
 
 
 def _sharing_screenshots(outcomes: Iterable[_Result | str]) -> Iterator[_Result | str]:

@@ -9,6 +9,7 @@ from typing import NamedTuple
 from gazegraph.errors import GazegraphError
 from gazegraph.inputs import Mark
 from gazegraph.io.markers import find_in_marker
+from gazegraph.pipeline.trial import Trial
 
 _TIME = r"(\d+(?:[.,]\d*)?|[.,]\d+)\s*(ms|s)?"
 _FORM = 'Write [NAME=]START..END in seconds or by markers, as in "early=0..0.5" or "word+0.2..".'
@@ -54,8 +55,13 @@ class Period:
     def text(self) -> str:
         return f"{self.start.text}..{self.end.text}"
 
-    def within(self, start_s: float, end_s: float, marks: Sequence[Mark]) -> Span | str:
-        """Return its place in a trial, or what that trial lacks.
+    def of(self, trial: Trial) -> Span | str:
+        return self.within(trial.start_s, trial.end_s, trial.marks)
+
+    def within(
+        self, start_s: float, end_s: float, marks: Sequence[Mark], early: bool = False
+    ) -> Span | str:
+        """Return its place in a trial, or what that trial lacks. With `early`, it may lie before.
 
         >>> parse_period("word+0.25..").within(10.0, 14.0, [Mark(11.0, "word")])
         Span(start_s=11.25, end_s=14.0, origin_s=11.25, whole=True)
@@ -71,6 +77,8 @@ class Period:
         to_s = next((time_s for _, time_s in ends if time_s > from_s), None)
         if to_s is None:
             return "its end comes before its start"
+        if early:
+            return Span(from_s, min(to_s, end_s), from_s)
         if to_s <= start_s:
             return "it ends before the trial begins"
         whole = from_s >= start_s and (to_s == math.inf or to_s <= end_s + 0.05)

@@ -13,7 +13,7 @@ from gazegraph.io.recording import Recording
 from gazegraph.io.timeline import joined
 from gazegraph.pipeline.trial import Trial
 
-_NONE = Samples(*np.empty((3, 0)))
+NO_SAMPLES = Samples(*np.empty((3, 0)))
 
 
 class RecordedSamples:
@@ -33,10 +33,12 @@ class RecordedSamples:
                 axis += 1
         self._axes = {axis: _in_order(joined(own)) for axis, own in parts.items()}
 
-    def of(self, trial: Trial) -> Samples:
-        """Return a trial's samples. One at its very end belongs to the next."""
-        samples = self._axes.get(trial.axis, _NONE)
-        return samples.part(*np.searchsorted(samples.time_s, [trial.start_s, trial.end_s]).tolist())
+    def of(self, trial: Trial, before_s: float = 0.0, after_s: float = 0.0) -> Samples:
+        """Return a trial's samples, corrected for drift. One at its very end is the next's."""
+        samples = self._axes.get(trial.axis, NO_SAMPLES)
+        edges_s, (dx, dy) = [trial.start_s - before_s, trial.end_s + after_s], trial.drift[:2]
+        own = samples.part(*np.searchsorted(samples.time_s, edges_s).tolist())
+        return own._replace(x=own.x + dx, y=own.y + dy) if dx or dy else own
 
 
 def _in_order(samples: Samples) -> Samples:
@@ -54,5 +56,10 @@ class SampleReader:
     def __init__(self, options: ReadOptions) -> None:
         self._file = lru_cache(maxsize=1)(lambda path: RecordedSamples(read(Path(path), options)))
 
-    def of(self, trial: Trial) -> Samples:
-        return self._file(trial.path).of(trial) if trial.quality.samples else _NONE
+    def of(self, trial: Trial, before_s: float = 0.0, after_s: float = 0.0) -> Samples:
+        if not trial.quality.samples:
+            return NO_SAMPLES
+        return self._file(trial.path).of(trial, before_s, after_s)
+
+    def forget(self) -> None:
+        self._file.cache_clear()

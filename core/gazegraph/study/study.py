@@ -1,43 +1,48 @@
 """A study's trials, and the tables made from them."""
 
-import json
 import os
-from concurrent.futures import ThreadPoolExecutor
+from collections import Counter
+from collections.abc import Callable, Iterator
 from copy import copy
-from dataclasses import asdict, dataclass, field, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
-from gazegraph import __version__
-from gazegraph._utils.files import refuse_to_overwrite, replacing
+from gazegraph._utils.wording import quoted
 from gazegraph.errors import GazegraphError, in_python
 from gazegraph.images import ImageFolder
+from gazegraph.io.options import ReadOptions
 from gazegraph.io.regions import RoiFile, read_regions
-from gazegraph.io.tabular.output import write_csv
 from gazegraph.measures.defined import DefinedSums, defined_sums
 from gazegraph.measures.fixations import fixation_rows, gap_rows, mark_rows, saccade_rows
 from gazegraph.measures.rois import detection_rows, image_rows, roi_rows, transition_rows
 from gazegraph.measures.trials import trial_rows
-from gazegraph.measures.visits import viewing_rows, visit_rows
+from gazegraph.measures.visits import discovered_moves, viewing_rows
 from gazegraph.pipeline.defined_rois import Hit
 from gazegraph.pipeline.scene import Scene
 from gazegraph.pipeline.trial import Trial
+from gazegraph.stats.comparison import Comparison
+from gazegraph.study import comparing, cutting, saving
 from gazegraph.study.columns import TrialColumns
 from gazegraph.study.conditions import join_conditions
+from gazegraph.study.drift import with_drift
+from gazegraph.study.eeg_events import event_rows
+from gazegraph.study.exclusion import poor_reasons
+from gazegraph.study.looking import Looking
+from gazegraph.study.options import AnalysisOptions
+from gazegraph.study.part import Part
 from gazegraph.study.roi_file import add_rois
-
-TABLES = (
-    *("trials", "viewings", "fixations", "saccades", "blinks", "gaps", "marks", "visits"),
-    *("images", "rois", "transitions", "detections"),
-)
+from gazegraph.study.sample_table import sample_rows
+from gazegraph.study.samples import SampleReader
 
 
 @dataclass(repr=False)
 class Study:
-    """Each name in `TABLES` is a pandas table, made when it is first read."""
+    """Each table of the results is a pandas table here, made when it is first read."""
 
     all_trials: list[Trial]
     """By observer, trial and onset."""
@@ -52,6 +57,13 @@ class Study:
     notes: list[str] = field(default_factory=list)
     """What the user should know about the results."""
     image_folder: ImageFolder | None = None
+    analysis: AnalysisOptions = field(default_factory=AnalysisOptions)
+    read: ReadOptions = field(default_factory=ReadOptions)
+    run: dict[str, Any] = field(default_factory=dict)
+    """The inputs, and those options of `analyze` that no other field holds."""
+    period: str = ""
+    """The one that its trials are cut to, if it came from `during`."""
+    _shared: Looking | None = None
     _roi_notes: list[str] = field(default_factory=list)
     _conditions: frozenset[str] = frozenset()
 
@@ -88,7 +100,41 @@ class Study:
             options=self.options | {"rois": rois and rois.path},
             notes=[*(note for note in self.notes if note not in self._roi_notes), *notes],
             _roi_notes=notes,
+            _shared=None,
         )
+
+    @cached_property
+    def kept(self) -> "Study":
+        """The study without its excluded trials, and not divided into periods."""
+        trials = [trial for trial in self.all_trials if not trial.excluded]
+        if self.period or (len(trials) == len(self.all_trials) and not self.analysis.period):
+            return self
+        analysis = replace(self.analysis, period=())
+        return replace(self, all_trials=trials, analysis=analysis, _shared=self._looking)
+
+    @in_python
+    def during(self, period: str) -> "Study":
+        """Return the study cut to one of its periods, without the excluded trials.
+
+        All its tables are about that period, and their times count from its start.
+        """
+        if period not in (known := {part.period: part.study for part in self.parts}) or not period:
+            names = quoted(filter(None, known)) or "none"
+            raise GazegraphError(f'there is no period "{period}". --period has named {names}.')
+        return known[period]
+
+    @cached_property
+    def parts(self) -> list[Part]:
+        """One for each period, or one for the whole trials."""
+        if self.period or not self.analysis.periods:
+            return [Part(self.kept, self._looking)]
+        parts = []
+        for period in self.analysis.periods:
+            trials, scenes = cutting.within(self.kept.all_trials, self.scenes, period)
+            own = replace(self, all_trials=trials, scenes=scenes, _shared=self._looking)
+            own.period = period.name
+            parts += own.parts
+        return parts
 
     @cached_property
     def hits(self) -> list[list[Hit]]:
@@ -98,24 +144,39 @@ class Study:
     @cached_property
     def defined(self) -> dict[str, DefinedSums]:
         """The defined ROIs and stimuli, by image."""
-        return defined_sums(zip(self.all_trials, self.hits, strict=True))
+        pairs = zip(self.all_trials, self.hits, strict=True)
+        sums = defined_sums(pair for pair in pairs if not pair[0].excluded)
+        for image, scene in self.scenes.items() if self.period else ():
+            moves = Counter(
+                move for viewing in scene.viewings for move in discovered_moves(viewing)
+            )
+            sums[image].transitions["discovered"] = moves  # the pool's are of the whole trials
+        return sums
 
     @cached_property
     def trials(self) -> pd.DataFrame:
         rows = trial_rows(self.all_trials, self.hits, self._fixations, self._saccades)
-        return self._named(rows)
+        reasons = [poor_reasons(t, self.analysis, self.period) for t in self.all_trials]
+        rows = rows.assign(
+            poor=list(map(bool, reasons)), poor_reasons=list(map("; ".join, reasons))
+        )
+        return self._named(with_drift(rows, self.all_trials) if self.analysis.drift else rows)
+
+    @cached_property
+    def periods(self) -> pd.DataFrame:
+        return self._by_period(lambda part: part.study.trials, always=True)
 
     @cached_property
     def viewings(self) -> pd.DataFrame:
-        return self._named(viewing_rows(self.all_trials, self.hits))
+        return self._by_period(lambda p: p.study._named(viewing_rows(p.trials, p.study.hits)))
 
     @cached_property
     def fixations(self) -> pd.DataFrame:
-        return self._named(self._fixations, no_view="")
+        return self._named(self._in_periods(self._fixations), no_view="")
 
     @cached_property
     def saccades(self) -> pd.DataFrame:
-        return self._named(self._saccades)
+        return self._named(self._in_periods(self._saccades))
 
     @cached_property
     def blinks(self) -> pd.DataFrame:
@@ -131,7 +192,7 @@ class Study:
 
     @cached_property
     def visits(self) -> pd.DataFrame:
-        return self._named(visit_rows(self.all_trials, self.hits, self.scenes))
+        return self._by_period(lambda part: part.study._named(part.visit_rows))
 
     @cached_property
     def images(self) -> pd.DataFrame:
@@ -139,44 +200,111 @@ class Study:
 
     @cached_property
     def rois(self) -> pd.DataFrame:
-        return roi_rows(self.scenes, self.defined)
+        rows = roi_rows(self.scenes, self.defined)
+        return cutting.recounted(rows, self.visits) if self.period else rows
 
     @cached_property
     def transitions(self) -> pd.DataFrame:
-        return transition_rows(self.scenes, self.defined)
+        return self._by_period(lambda p: transition_rows(p.study.scenes, p.study.defined))
 
     @cached_property
     def detections(self) -> pd.DataFrame:
         return detection_rows(self.scenes)
 
+    @cached_property
+    def timecourse(self) -> pd.DataFrame:
+        return self._by_period(lambda part: part.study._named(part.timecourse_rows()), always=True)
+
+    @cached_property
+    def pupil(self) -> pd.DataFrame:
+        if not self.analysis.pupil:
+            raise GazegraphError("the pupil was not measured. Give analyze pupil=True.")
+        return self._by_period(lambda part: part.study._named(part.pupil_rows), always=True)
+
+    @cached_property
+    def exclusions(self) -> pd.DataFrame:
+        rows = [
+            (key, trial.excluded) for key, trial in enumerate(self.all_trials) if trial.excluded
+        ]
+        named = self._columns.around(pd.DataFrame(rows, columns=["key", "reason"]))
+        return named[
+            ["observer", "trial", "reason", *named.columns.drop(["observer", "trial", "reason"])]
+        ]
+
+    @cached_property
+    def compared(self) -> list[Comparison]:
+        """What was found for each compared factor in each period."""
+        factors = self.analysis.compare
+        return [comparing.compare(part, factor) for factor in factors for part in self.parts]
+
+    def comparison(self, factor: str | None = None, period: str | None = None) -> Comparison:
+        """Return one of `compared`. A name may be left out where there is only one."""
+        return comparing.chosen(self.compared, factor, period)
+
+    @cached_property
+    def comparisons(self) -> pd.DataFrame:
+        return comparing.comparison_rows(self.compared)
+
+    @cached_property
+    def clusters(self) -> pd.DataFrame:
+        return comparing.cluster_rows(self.compared)
+
+    @cached_property
+    def difference_maps(self) -> pd.DataFrame:
+        return comparing.map_rows(self.compared)
+
+    @cached_property
+    def mne_events(self) -> pd.DataFrame:
+        rows, notes = in_python(event_rows)(
+            self._fixations, self.all_trials, self.analysis.eeg_stream
+        )
+        self.notes += notes
+        return self._named(self._in_periods(rows), no_view="")
+
+    def samples(self, observer: str | None = None, trial: int | str | None = None) -> pd.DataFrame:
+        """Read the raw samples of an observer, of a trial, or of all. The study keeps none."""
+        return pd.concat(in_python(list)(self.sample_parts(observer, trial)), ignore_index=True)
+
+    def sample_parts(
+        self, observer: str | None = None, trial: int | str | None = None
+    ) -> Iterator[pd.DataFrame]:
+        """Give the rows of `samples` a part at a time, for a study too large to hold."""
+        reader = SampleReader(self.read)
+        for rows in sample_rows(self.all_trials, observer, trial, reader, self.analysis):
+            yield self._named(rows)
+
+    def check_analysis(self) -> None:
+        """Raise if what was asked for cannot be done, and note what it leaves out.
+
+        Call it once the ROIs are complete.
+        """
+        notes = list(self._looking.pupil_notes()) if self.analysis.pupil else []
+        if self.analysis.measures_shares:
+            self._looking.time(self.kept.all_trials[0])  # now, while the files are as they were
+        for factor in self.analysis.compare:
+            notes += [note for part in self.parts for note in comparing.design_notes(part, factor)]
+        self.notes += [note for note in dict.fromkeys(notes) if note not in self.notes]
+        if self.analysis.mne_events:
+            _ = self.mne_events
+
     @property
     def inputs(self) -> list[str | Path | None]:
         """The files that were read, or tried."""
-        return [*self.recordings, *self.failures, *map(self.options.get, ("rois", "conditions"))]
+        tables = *map(self.options.get, ("rois", "conditions")), *self.analysis.exclusion_files
+        return [*self.recordings, *self.failures, *tables]
 
     def check_folder(self, folder: Path) -> None:
         """Raise unless all that `save` would replace is its own earlier output."""
-        settings = folder / "settings.json"
-        ours = settings.is_file() and b'"gazegraph":' in settings.read_bytes()
-        for path in settings, *(folder / f"{name}.csv" for name in TABLES):
-            refuse_to_overwrite(path, self.inputs)
-            if path.exists() and not ours:
-                raise GazegraphError(
-                    f'"{path}" is not an earlier result, and is never overwritten. Change --out.'
-                )
+        saving.check_folder(self, folder)
 
     def save(self, folder: Path | str) -> None:
         """Write every table as CSV, with the settings and the version in `settings.json`."""
-        folder = Path(folder)
-        self.check_folder(folder)
-        tables = {folder / f"{name}.csv": getattr(self, name) for name in TABLES}
-        described = {"gazegraph": __version__, "settings": asdict(self.all_trials[0].settings)}
-        for name in "options", "recordings", "failures", "notes":
-            described[name] = getattr(self, name)
-        with replacing(folder / "settings.json") as scratch:
-            scratch.write_text(json.dumps(described, indent=2, default=str), encoding="utf-8")
-        with ThreadPoolExecutor() as threads:
-            list(threads.map(write_csv, tables.values(), tables))
+        saving.save(self, Path(folder))
+
+    @cached_property
+    def _looking(self) -> Looking:
+        kept = [trial for trial in self.all_trials if not trial.excluded]
+        return self._shared or Looking(kept, SampleReader(self.read), self.analysis)
 
     @cached_property
     def _fixations(self) -> pd.DataFrame:
@@ -191,4 +319,17 @@ class Study:
         return TrialColumns(self.all_trials, self._conditions)
 
     def _named(self, rows: pd.DataFrame, no_view: str | None = None) -> pd.DataFrame:
+        if (excluded := np.array([bool(trial.excluded) for trial in self.all_trials])).any():
+            rows = rows.assign(excluded=excluded[rows["key"].to_numpy(int)])
         return self._columns.around(rows, no_view)
+
+    def _in_periods(self, rows: pd.DataFrame) -> pd.DataFrame:
+        periods = () if self.period else self.analysis.periods
+        return cutting.with_periods(rows, self.all_trials, periods) if periods else rows
+
+    def _by_period(
+        self, table: Callable[[Part], pd.DataFrame], always: bool = False
+    ) -> pd.DataFrame:
+        if not (always or self.analysis.period):
+            return table(self.parts[0])
+        return pd.concat([part.labelled(table(part)) for part in self.parts], ignore_index=True)

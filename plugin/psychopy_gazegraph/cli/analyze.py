@@ -1,20 +1,24 @@
 """`gazegraph analyze`"""
 
+from dataclasses import replace
 from pathlib import Path
 from typing import Annotated, Any
 
 from typer import Option
 
+from gazegraph.errors import GazegraphError
 from gazegraph.io.options import ReadOptions
+from psychopy_gazegraph.cli.analysis_options import SettingsFile, analysis_options
 from psychopy_gazegraph.cli.options import Inputs, Jobs, read_options, setting_changes, with_options
 from psychopy_gazegraph.cli.studies import opened_study, progress
 
 
-@with_options(read=read_options, changes=setting_changes)
+@with_options(read=read_options, changes=setting_changes, asked=analysis_options)
 def command(
     inputs: Inputs,
     read: ReadOptions,
     changes: dict[str, Any],
+    asked: dict[str, Any],
     out: Annotated[Path, Option(help="The folder for the tables and the report.", metavar="DIR")],
     conditions: Annotated[
         Path | None, Option(help="A table to join by observer, trial or image.", metavar="FILE")
@@ -31,21 +35,39 @@ def command(
         bool, Option("--detections-as-rois", help="Make heads, faces and persons defined ROIs.")
     ] = False,
     jobs: Jobs = 1,
+    settings: SettingsFile = None,
 ) -> None:
     """Turn recordings into tables and a report."""
     from gazegraph.classify.whole_study import FEW_IMAGES, understand_study
+    from gazegraph.stats.design import DesignError
+    from gazegraph.study.options import AnalysisOptions
 
-    with opened_study(inputs, read, changes, jobs, conditions=conditions) as study:
+    analysis = AnalysisOptions.given(asked)
+    with opened_study(
+        inputs, read, changes, jobs, conditions=conditions, analysis=analysis
+    ) as study:
         study.check_folder(out)
         if scenes is None:
             scenes = report or detections_as_rois or len(study.scenes) <= FEW_IMAGES
             study.notes += [] if scenes else ["for verdicts and detections, add --scenes."]
         if scenes:
             understand_study(study, progress, detections_as_rois=detections_as_rois)
+        study.run |= {"scenes": scenes, "detections_as_rois": detections_as_rois}
+        study.run |= {"report": report, "predicted": predicted}
+        try:
+            study.check_analysis()
+        except DesignError as error:
+            # The message points to the long tables, so they must be there.
+            replace(
+                study, analysis=replace(analysis, compare=(), bin_ms=analysis.bin_width_ms)
+            ).save(out)
+            raise GazegraphError(f'{error} The tables are in "{out}", without tests.') from None
         study.save(out)
         if report:
             from gazegraph.report import write_report
 
             write_report(study, out, jobs=jobs, predicted=predicted)
         poor = int(study.trials["poor"].sum())
-        print(f'{len(study.all_trials)} trials, {poor} of them poor. The results are in "{out}".')
+        excluded = f", {len(study.exclusions)} excluded" if analysis.excludes else ""
+        counts = f"{len(study.all_trials)} trials, {poor} of them poor{excluded}"
+        print(f'{counts}. The results are in "{out}".')

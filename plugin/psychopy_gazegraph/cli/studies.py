@@ -11,6 +11,7 @@ from gazegraph.errors import GazegraphError
 from gazegraph.io.options import ReadOptions
 
 if TYPE_CHECKING:
+    from gazegraph.study.options import AnalysisOptions
     from gazegraph.study.study import Study
 
 Item = TypeVar("Item")
@@ -42,6 +43,7 @@ def opened_study(
     out: Path | None = None,
     spared: Sequence[Path | str | None] = (),
     conditions: Path | None = None,
+    analysis: "AnalysisOptions | None" = None,
 ) -> Iterator["Study"]:
     """Give the study of the good files. Once the work on it is done, fail for the bad ones.
 
@@ -49,7 +51,7 @@ def opened_study(
     """
     from gazegraph.study.loading import load_study
 
-    study = load_study(inputs, read, changes, jobs, progress, conditions)
+    study = load_study(inputs, read, changes, jobs, progress, conditions, analysis)
     if out is not None:
         images = (scene.picture.path for scene in study.scenes.values() if scene.picture)
         refuse_to_overwrite(out, [*study.inputs, *images, *spared])

@@ -1,0 +1,82 @@
+"""The trials that a study keeps, within one period: the rows behind its long tables and tests."""
+
+from functools import cached_property
+from typing import TYPE_CHECKING
+
+import numpy as np
+import pandas as pd
+
+from gazegraph.measures.timecourse import ROI_COLUMNS, Watched, share_rows, watched_rois
+from gazegraph.measures.visits import visit_rows
+from gazegraph.study.looking import Looking
+
+if TYPE_CHECKING:
+    from gazegraph.study.study import Study
+
+MOST_CURVES = 50
+"""With more discovered ROIs than this, their time courses are made only when asked for."""
+
+
+class Part:
+    def __init__(self, study: "Study", looking: Looking) -> None:
+        """`study` has no excluded trials, and no further periods."""
+        self.study, self.trials, self.options = study, study.all_trials, study.analysis
+        self.period, self._looking = study.period, looking
+        self.onsets_known = all(trial.onsets_known for trial in self.trials)
+        self._spans = {key: (t.start_s, t.end_s, t.origin_s) for key, t in enumerate(self.trials)}
+
+    @cached_property
+    def _watched(self) -> list[Watched]:
+        return watched_rois(self.trials, map(self._looking.time, self.trials), self.study.scenes)
+
+    @cached_property
+    def rois(self) -> pd.DataFrame:
+        """The ROIs whose share is measured, for each trial."""
+        rows = pd.DataFrame([roi[:6] for roi in self._watched], columns=list(Watched._fields[:6]))
+        return rows.astype({"key": "int64", "view": "int64", "roi": object})
+
+    @cached_property
+    def visit_rows(self) -> pd.DataFrame:
+        rows = visit_rows(self.trials, self.study.hits, self.study.scenes)
+        if not self.options.measures_shares:
+            return rows
+        first_ms = rows["time_to_first_fixation_ms"]
+        first = first_ms == first_ms.groupby([rows["key"], rows["kind"]]).transform("min")
+        shares = share_rows(self._watched, self._spans, None)[["share", "tracked_ms"]]
+        found = rows[ROI_COLUMNS].astype({"roi": object})
+        found = found.merge(self.rois[ROI_COLUMNS].join(shares), "left", ROI_COLUMNS)
+        return rows.assign(first_look=first, share=found["share"], tracked_ms=found["tracked_ms"])
+
+    @cached_property
+    def no_curves(self) -> str:
+        """Why a comparison has no time courses, if so."""
+        if self.options.bin_ms:
+            return ""
+        if not self.onsets_known:
+            return "the input has no onsets"
+        names = self.rois["name"][self.rois["kind"] == "discovered"]
+        return f"there are {count} ROIs" if (count := names.nunique()) > MOST_CURVES else ""
+
+    @cached_property
+    def course_rows(self) -> pd.DataFrame:
+        """The bins of `rois`, each with its ROI's place there as `row`."""
+        return share_rows(self._watched, self._spans, self.options.bin_width_ms)
+
+    def timecourse_rows(self) -> pd.DataFrame:
+        course = self.course_rows
+        rois = self.rois.infer_objects()
+        before, after = (
+            rois[columns].take(course["row"].to_numpy()).reset_index(drop=True)
+            for columns in (["key", "view", "roi"], ["kind", "stimulus"])
+        )
+        return pd.concat([before, course.drop(columns="row"), after], axis=1)
+
+    @cached_property
+    def pupil_rows(self) -> pd.DataFrame:
+        return self._looking.pupil_rows(self.trials, self.period)
+
+    def labelled(self, table: pd.DataFrame) -> pd.DataFrame:
+        """Return a table with the column `period` after `image`."""
+        table = table.rename(columns={"period": "period_variable"})
+        table.insert(list(table).index("image") + 1, "period", np.array(self.period, object))
+        return table

@@ -1,0 +1,102 @@
+"""Writing a study's tables, and the settings that repeat it."""
+
+import json
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
+from dataclasses import asdict
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from gazegraph import __version__
+from gazegraph._utils.files import refuse_to_overwrite, replacing
+from gazegraph.errors import GazegraphError
+from gazegraph.io.options import ReadOptions
+from gazegraph.io.tabular.output import write_csv
+from gazegraph.study.sample_table import write_in_parts
+from gazegraph.study.settings_file import RUN, absolute
+
+if TYPE_CHECKING:
+    from gazegraph.study.study import Study
+
+TABLES = (
+    *("trials", "viewings", "fixations", "saccades", "blinks", "gaps", "marks", "visits"),
+    *("images", "rois", "transitions", "detections"),
+)
+"""Every study has these."""
+
+
+def _asked_for(study: "Study") -> dict[str, object]:
+    options = study.analysis
+    return {
+        "periods": options.period and not study.period,
+        "timecourse": options.bin_ms or options.compare,
+        "pupil": options.pupil,
+        "exclusions": options.excludes,
+        **dict.fromkeys(("comparisons", "clusters", "difference_maps"), options.compare),
+        "mne_events": options.mne_events,
+        "samples": options.samples,
+    }
+
+
+def _names(study: "Study") -> list[str]:
+    return [*TABLES, *(name for name, asked in _asked_for(study).items() if asked)]
+
+
+def _earlier(folder: Path) -> list[str] | None:
+    """Return the further tables of the results in a folder, or None if it holds no results."""
+    settings = folder / "settings.json"
+    if not (settings.is_file() and b'"gazegraph":' in (content := settings.read_bytes())):
+        return None
+    with suppress(ValueError):
+        return list(json.loads(content).get("tables", []))
+    return []
+
+
+def check_folder(study: "Study", folder: Path) -> None:
+    earlier = _earlier(folder)
+    ours = [] if earlier is None else ["settings", *TABLES, *earlier]
+    for path in folder / "settings.json", *(folder / f"{name}.csv" for name in _names(study)):
+        refuse_to_overwrite(path, study.inputs)
+        if path.exists() and path.stem not in ours:
+            raise GazegraphError(
+                f'"{path}" is not an earlier result, and is never overwritten. Change --out.'
+            )
+
+
+def save(study: "Study", folder: Path) -> None:
+    check_folder(study, folder)
+    names, earlier = _names(study), _earlier(folder) or []
+    if study.analysis.compare and study.parts[0].no_curves:
+        names.remove("timecourse")
+    tables = {folder / f"{name}.csv": getattr(study, name) for name in names if name != "samples"}
+    # The tests of an earlier run must not pass for this one's.
+    for name in _asked_for(study).keys() & set(earlier).difference(names):
+        refuse_to_overwrite(path := folder / f"{name}.csv", study.inputs)
+        with replacing(path) as scratch:  # for its message, where a spreadsheet has the file open
+            scratch.touch()
+        path.unlink()
+    described: dict[str, Any] = {"gazegraph": __version__, RUN: _run(study), "tables": names}
+    described |= {"settings": asdict(study.all_trials[0].settings)}
+    described |= {"analysis": asdict(study.analysis)}
+    for name in "options", "recordings", "failures", "notes":
+        described[name] = getattr(study, name)
+    with replacing(folder / "settings.json") as scratch:
+        scratch.write_text(json.dumps(described, indent=2, default=str), encoding="utf-8")
+    with ThreadPoolExecutor() as threads:
+        list(threads.map(write_csv, tables.values(), tables))
+    if study.analysis.samples:
+        write_in_parts(study.sample_parts(), folder / "samples.csv")
+
+
+def _run(study: "Study") -> dict[str, Any]:
+    """Return the options of `analyze` that give this study again."""
+    options = dict(study.options)
+    stated = options.pop("stated", ())
+    for name in {"eye", "fixations"}.difference(stated):
+        if options.get(name) == getattr(ReadOptions, name):
+            del options[name]  # a live recording's own choice must stand again
+    screen = options.pop("screen", {})
+    options |= {"screen_px": screen.get("size_px"), "px_per_degree": screen.get("px_per_degree")}
+    options = study.run | options | study.analysis.changed
+    given = {name: value for name, value in options.items() if value not in (None, {})}
+    return absolute(given, Path.cwd())

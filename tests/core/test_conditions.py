@@ -32,3 +32,9 @@ def test_images_match_without_folder_or_suffix_but_not_against_them(joined):
 def test_decimal_commas_become_points(joined):
     assert joined("trial;contrast\n1;0,5\n2;1\n", trial=[1, 2]) == ["0.5", "1"]
     assert joined('trial,targets\n1,"2,5"\n', trial=[1]) == ["2,5"]
+
+
+def test_commas_stay_where_nothing_shows_them_to_be_decimal(joined):
+    assert joined("trial\ttargets\n1\t1,2\n2\t3\n", trial=[1, 2]) == ["1,2", "3"]
+    assert joined("trial\tprice\n1\t1,200\n2\t950\n", trial=[1, 2]) == ["1,200", "950"]
+    assert joined("trial\tcontrast\n1\t1,5\n2\t0,5\n", trial=[1, 2]) == ["1.5", "0.5"]

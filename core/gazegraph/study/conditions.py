@@ -37,10 +37,15 @@ def spelled_as(ours: Iterable[object], theirs: Iterable[str], key: str) -> list[
     return [spelled.get(name, name) for name in names]
 
 
-def _with_points(cells: "pd.Series[str]") -> "pd.Series[str]":
-    """Return a column of numbers with points for its decimal commas, as in our other columns."""
+def _with_points(cells: "pd.Series[str]", separator: str) -> "pd.Series[str]":
+    """Return a column of numbers with points for its decimal commas, as in our other columns.
+
+    `1,2` may be a list and `1,200` a price. Semicolons between the cells settle it, since
+    spreadsheets use them where the comma is decimal, and so does a cell such as `0,5`.
+    """
     numeric = cells.str.fullmatch(r"(?:[-+]?\d+(?:,\d+)?|NA)?").all()
-    return cells.str.replace(",", ".") if numeric else cells
+    settled = separator == ";" or (separator != "," and cells.str.match(r"[-+]?0,").any())
+    return cells.str.replace(",", ".") if numeric and settled else cells
 
 
 def conditions_of(trials: pd.DataFrame, path: Path) -> pd.DataFrame:
@@ -68,8 +73,8 @@ def conditions_of(trials: pd.DataFrame, path: Path) -> pd.DataFrame:
             f"them, such as {', '.join(map(str, trials[keys].iloc[0]))}."
         )
     values = table.drop(columns=keys)
-    if read_header(path, lambda found: keys[0] in found).separator != ",":
-        values = values.apply(_with_points)
+    separator = read_header(path, lambda found: keys[0] in found).separator
+    values = values.apply(_with_points, args=(separator,))
     return values.set_axis(theirs).reindex(ours).set_axis(trials.index)
 
 

@@ -1,12 +1,12 @@
 """From files to a study: each recording through the pipeline, then the observers pooled."""
 
-import gc
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import suppress
 from dataclasses import asdict, fields, replace
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from gazegraph._utils.collector import collecting_rarely
 from gazegraph._utils.progress import Progress, no_progress
 from gazegraph.errors import GazegraphError
 from gazegraph.inputs import Restart
@@ -92,7 +92,7 @@ def _process(
 ) -> _Result | str:
     """Return one file's trials, or why there are none."""
     try:
-        with _collector_paused():
+        with collecting_rarely():
             recording = read(path, options)
             settings = settings_for(recording, options, changes)
             trials = _measured_trials(recording, settings, analysis)
@@ -104,18 +104,6 @@ def _process(
         return f'"{path}" cannot be read ({type(error).__name__}: {error}). It may be damaged.'
     described = {"screen": asdict(recording.screen), "settings": asdict(settings)}
     return _Result(trials, described, recording.notes)
-
-
-@contextmanager
-def _collector_paused() -> Iterator[None]:
-    """Spare the garbage collector its walks over a study's many small, lasting objects."""
-    was_on = gc.isenabled()
-    gc.disable()
-    try:
-        yield
-    finally:
-        if was_on:
-            gc.enable()
 
 
 def load_study(
@@ -153,7 +141,7 @@ def load_study(
     if not good:
         raise GazegraphError("\n".join(failures.values()))
     _name_by_folder(good)
-    with _collector_paused():
+    with collecting_rarely():
         trials = in_order([trial for result in good.values() for trial in result.trials])
         viewings = [viewing for trial in trials for viewing in trial.viewings]
         renamed = [*name_images(viewings, read.images), *shared_trial_names(trials)]
@@ -166,7 +154,7 @@ def load_study(
     if conditions is not None:
         study.join_conditions(conditions)
     _screen(study, rois)
-    with _collector_paused():
+    with collecting_rarely():
         study.scenes = pool_scenes([v for v in viewings if not v.trial.excluded], read.images)
     study.notes += [*image_doubts(study.scenes, read.images), *copy_doubts(trials), *renamed]
     return study if rois is None else study.applying(rois)

@@ -12,6 +12,7 @@ from gazegraph._utils.files import refuse_to_overwrite, replacing
 from gazegraph.errors import GazegraphError
 from gazegraph.io.options import ReadOptions
 from gazegraph.io.tabular.output import write_csv
+from gazegraph.study.earlier_report import remove_report
 from gazegraph.study.sample_table import write_in_parts
 from gazegraph.study.settings_file import RUN, absolute
 
@@ -69,6 +70,8 @@ def save(study: "Study", folder: Path) -> None:
     if study.analysis.compare and study.parts[0].no_curves:
         names.remove("timecourse")
     tables = {folder / f"{name}.csv": getattr(study, name) for name in names if name != "samples"}
+    if folder.resolve() not in study.reported_in:
+        remove_report(folder)
     # The tests of an earlier run must not pass for this one's.
     for name in _asked_for(study).keys() & set(earlier).difference(names):
         refuse_to_overwrite(path := folder / f"{name}.csv", study.inputs)

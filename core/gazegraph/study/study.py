@@ -293,6 +293,11 @@ class Study:
         tables = *map(self.options.get, ("rois", "conditions")), *self.analysis.exclusion_files
         return [*self.recordings, *self.failures, *tables]
 
+    @cached_property
+    def reported_in(self) -> set[Path]:
+        """The folders that hold a report of this very study, which `save` leaves in place."""
+        return set()
+
     def check_folder(self, folder: Path) -> None:
         """Raise unless all that `save` would replace is its own earlier output."""
         saving.check_folder(self, folder)

@@ -40,8 +40,11 @@ def command(
     """Turn recordings into tables and a report."""
     from gazegraph.classify.whole_study import FEW_IMAGES, understand_study
     from gazegraph.stats.design import DesignError
+    from gazegraph.study.earlier_report import report_path
     from gazegraph.study.options import AnalysisOptions
 
+    if report:
+        report_path(out)
     analysis = AnalysisOptions.given(asked)
     with opened_study(
         inputs, read, changes, jobs, conditions=conditions, analysis=analysis

@@ -171,3 +171,45 @@ def test_the_attention_bias_example_gives_the_viewers_biases_back(room, tmp_path
     assert entered == [1]
     own = study.trials.query("observer == 's2'")
     assert [len(trial.fixations) for trial in replay.trials] == own["fixations"].tolist()
+
+
+def test_one_component_takes_a_routine_of_pictures_text_or_nothing(room, tmp_path):
+    new(tmp_path, "attention_bias")
+    pairs = (
+        "left_file,left_role,right_file,right_role\nimages/camera.png,same,images/coffee.png,same"
+    )
+    (tmp_path / "pairs.csv").write_text(pairs)
+    changes = """
+    del exp.flow[:1]
+    change(part("fixation", "cross"), stopVal="0.5")
+    add("fixation", "GazeGraphComponent", "onCross", screenName="cross")
+    def frames(first, last):
+        return {"startType": "frame N", "startVal": first, "stopType": "frame N", "stopVal": last}
+    change(part("viewing", "left"), **frames("5", "30"))
+    change(part("viewing", "right"), **frames("15", "45"))
+    add("viewing", "TextComponent", "caption", text="Look", pos="(0, 0.4)", **frames("0", "20"))
+    add("viewing", "PolygonComponent", "probe", size="(frameN - 25) / 99", **frames("25", "40"))
+    part("viewing", "probe").params["size"].updates = "set every frame"
+    exp.flow.addRoutine(exp.addRoutine("blank"), len(exp.flow))
+    add("blank", "KeyboardComponent", "key", stopVal="0.5")
+    add("blank", "GazeGraphComponent", "onNothing")
+    """
+    with simulated_viewer(room):
+        done = run_psyexp(tmp_path / "attention_bias.psyexp", room, changes)
+    assert done.returncode == 0, done.stdout + done.stderr
+    assert 'two stimuli are named "same"' in done.stdout + done.stderr
+    study = gazegraph.analyze(tmp_path / "data", scenes=False)
+    assert study.trials["image"].tolist() == ["cross", "camera.png + coffee.png", ""]
+    assert not study.trials["faults"].str.contains("stimulus_error").any()
+    shown = study.viewings.query("trial == 2").set_index("stimulus")
+    assert shown["kind"].to_dict() == {
+        "left": "image",
+        "caption": "text",
+        "right": "image",
+        "probe": "shape",
+    }
+    onsets_ms = shown["trial_time_ms"]
+    offsets_ms = onsets_ms + shown["shown_ms"]
+    assert onsets_ms["left"] == onsets_ms["caption"] == 0 < onsets_ms["right"]
+    assert offsets_ms.idxmax() == "right"
+    assert offsets_ms.idxmin() == "caption"

@@ -7,6 +7,7 @@ from dataclasses import dataclass, replace
 from functools import lru_cache
 from itertools import combinations
 from pathlib import Path
+from unicodedata import normalize
 
 import numpy as np
 
@@ -228,6 +229,10 @@ def read_regions(path: Path | str, images: ImageFolder | None = None) -> RoiFile
         raise GazegraphError(f'"{path}" has a header but no ROIs. Add a row for each.')
     follows = _follows(table)
     times_s = np.column_stack([_seconds(table, stem) for stem in _TIMES]).tolist()
+    spelled: dict[str, str] = {}  # or a slip in one keyframe's name would make two still ROIs
+    for at, (own, (time_s, *_)) in enumerate(zip(texts["name"], times_s, strict=True)):
+        if not math.isnan(time_s):
+            texts["name"][at] = spelled.setdefault(normalize("NFKC", own).casefold(), own)
     known = {*texts, name, *numbers, "follow", *(table.timed(stem) for stem in _TIMES), ""}
     further = {c: list(map(loosely, table.texts(c))) for c in table.keys if c not in known}
     rows = []

@@ -99,3 +99,19 @@ def test_trigger_codes_are_kept_so_that_trials_can_be_cut_afterwards(run, sender
     assert places(cut) == [1, 2]
     with pytest.raises(gazegraph.GazegraphError, match=r'no marker.*"11", "2"'):
         gazegraph.analyze(live.path, trial_start="12")
+
+
+def test_events_have_the_tables_trial_numbers_though_gaze_came_before_any_marker(run, sender):
+    tracker, live = sender(Tracker), run(sends_markers=False)
+    tracker.play(0.5)
+    markers = sender(Markers)
+    for image in "a.jpg", "b.jpg":
+        markers.start(image, tracker.time_s())
+        tracker.play(0.5)
+        markers.end(tracker.time_s())
+    tracker.play(0.25)
+    wait_for(lambda: live.texts("trial_end")[-1:] == ["b.jpg"])
+    tables = [(trial.label, trial.image) for trial in live.finish()]
+    told = [(e.trial, e.text) for e in live.events if e.kind == "trial_end" and e.trial]
+    assert told == tables == [(1, "a.jpg"), (2, "b.jpg")]
+    assert {event.trial for event in live.events} == {None, 1, 2}

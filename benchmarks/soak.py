@@ -148,7 +148,7 @@ def soak(seconds):
 
 
 def eight_hours():
-    """Push 4 s trials on 20 images in half seconds, and read the pooled ROIs after each."""
+    """Push 4 s trials on 20 images in half seconds."""
     pipeline, (x, y), hours_s = Pipeline(SCREEN), viewer(60, RATE_HZ).T.copy(), []
     steps_s = np.arange(1000) / RATE_HZ
     for hour in range(8):
@@ -159,7 +159,6 @@ def eight_hours():
                 pipeline.push(TrialStart(half / 2, Stimulus(image)))
             elif half % 8 == 7:
                 pipeline.push(TrialEnd(half / 2))
-                assert pipeline.pools[image].rois
             rows = slice(half % 120 * 1000, half % 120 * 1000 + 1000)
             pipeline.push(Samples(half / 2 + steps_s, x[rows], y[rows]))
         hours_s.append(time.process_time() - began_s)

@@ -13,7 +13,7 @@ from gazegraph.study.loading import load_study
 HOSTILE = "t<img src=x onerror=alert(1)></script>$a^$"
 GREEN = (20, 120, 60)
 STAYS = {"s1": (A, B, A, C), HOSTILE: (B, C, B)}
-"""Each lasts half a second. A, B and C are ROIs 1, 2 and 3 of the pool."""
+"""Each lasts half a second. B, A and C are ROIs 1, 2 and 3 of the pool."""
 
 
 def write_study(folder):

@@ -12,7 +12,6 @@ Kind = Literal[
     "fixation_retracted",
     "roi_created",
     "roi_merged",
-    "pooled_roi_merged",
     "roi_entered",
     "roi_left",
     "transition",

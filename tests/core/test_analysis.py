@@ -45,13 +45,13 @@ def test_visits_worked_by_hand(study):
     columns = "fixations", "dwell_ms", "visits"
     firsts = "time_to_first_fixation_ms", "first_fixation_ms", "first_visit_ms"
     assert rows(study.visits, "observer", "roi", *columns, *firsts) == [
-        ("s1", 1, 2, 300, 2, 650, 200, 200),  # the 100 ms from the cross are not its first
-        ("s1", 2, 3, 600, 2, 150, 200, 450),
+        ("s1", 1, 3, 600, 2, 150, 200, 450),
+        ("s1", 2, 2, 300, 2, 650, 200, 200),  # the 100 ms from the cross are not its first
         ("s1", 3, 1, 200, 1, 900, 200, 200),
         ("s1", "right", 4, 800, 2, 150, 200, 450),
         ("s1", "top", 3, 600, 2, 150, 200, 450),
-        ("s2", 1, 0, 0, 0, None, None, None),
-        ("s2", 2, 1, 200, 1, 0, 200, 200),
+        ("s2", 1, 1, 200, 1, 0, 200, 200),
+        ("s2", 2, 0, 0, 0, None, None, None),
         ("s2", 3, 0, 0, 0, None, None, None),
         ("s2", "right", 1, 200, 1, 0, 200, 200),
         ("s2", "top", 1, 200, 1, 0, 200, 200),
@@ -71,19 +71,19 @@ def test_trial_measures_worked_by_hand(study):
 
 
 def test_pooled_and_viewing_ids(study):
-    assert study.fixations["roi"].tolist() == [1, 2, 2, 1, 3, 2, 2]
+    assert study.fixations["roi"].tolist() == [2, 1, 1, 2, 3, 1, 1]
     assert study.fixations["viewing_roi"].tolist() == [1, 2, 2, 1, 3, 2, 1]
     assert study.fixations["carried_over"].tolist() == [True] + [False] * 6
     assert rows(study.rois, "roi", "fixations", "dwell_ms")[:3] == [
-        (1, 2, 300),
-        (2, 4, 800),
+        (1, 4, 800),
+        (2, 2, 300),
         (3, 1, 200),
     ]
     assert rows(study.transitions, "source", "target", "count", "probability", "interaction") == [
-        (1, 2, 1, 0.5, 1.5),
-        (1, 3, 1, 0.5, 0.5),
-        (2, 1, 1, 1, 1.5),
-        (3, 2, 1, 1, 1),
+        (1, 2, 1, 1, 1.5),
+        (2, 1, 1, 0.5, 1.5),
+        (2, 3, 1, 0.5, 0.5),
+        (3, 1, 1, 1, 1),
         ("right", "top", 1, 1, 1),
     ]
 
@@ -135,7 +135,7 @@ def write(folder, observer, *points):
 def test_the_order_of_files_does_not_matter(tmp_path):
     files = write(tmp_path, "s10", B, A), write(tmp_path, "s2", C, A, B)
     one, other = (gazegraph.analyze(order, px_per_degree=30) for order in (files, files[::-1]))
-    assert one.fixations["roi"].tolist() == [1, 2, 3, 3, 2]
+    assert one.fixations["roi"].tolist() == [3, 1, 2, 2, 1]
     pd.testing.assert_frame_equal(one.visits, other.visits)
 
 

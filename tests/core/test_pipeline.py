@@ -125,9 +125,8 @@ def test_late_markers_are_corrected_by_events():
         (0.5, 0.6, 2),
     ]
     assert [event.index for event in of_kind(events, "fixation_retracted")] == [3, 2]
-    for graph in viewing.graph, viewing.pool:
-        assert graph.transitions == {(1, 2): 1}
-        assert [roi.dwell_s for roi in graph.rois] == pytest.approx([0.15, 0.1])
+    assert viewing.graph.transitions == {(1, 2): 1}
+    assert [roi.dwell_s for roi in viewing.graph.rois] == pytest.approx([0.15, 0.1])
 
 
 def test_tables_go_by_timestamps_however_late_the_markers():
@@ -206,14 +205,6 @@ def test_drift_correction_acts_forward_only():
     pipeline, _ = run(TrialStart(0), TrialEnd(0.3), TrialStart(1), *first, check, *second)
     found = [(v.fixations[0].x, v.fixations[0].y, v.accuracy_deg) for v in pipeline.trials]
     assert found == [(200, 200, None), (210, 180, 0.4)]
-
-
-def test_a_pool_goes_on_from_a_snapshot():
-    start = TrialStart(0, Stimulus("a"))
-    earlier, _ = run(start, *looks(A, B))
-    later, _ = run(start, *looks(B, A, B), pools={"a": earlier.pools["a"].stored()})
-    assert later.pools["a"].transitions == {(1, 2): 2, (2, 1): 1}
-    assert later.viewings[0].fixations[0].roi == 1
 
 
 _STAYS = (

@@ -1,4 +1,4 @@
-"""Runs the scene models over a study's images: verdicts, detections and the ROIs' labels."""
+"""Runs the scene models over a study's images: verdicts and detections."""
 
 import os
 from concurrent.futures import ThreadPoolExecutor
@@ -41,7 +41,7 @@ def understand(scene: Scene, with_maps: bool = True) -> str | None:
     except GazegraphError as error:
         scene.picture = None
         found, problem = describe(scene), str(error)
-    scene.verdict, scene.detections, scene.labels = found.verdict, found.detections, found.labels
+    scene.verdict, scene.detections = found.verdict, found.detections
     for viewing, verdict in zip(scene.viewings, found.verdicts, strict=True):
         viewing.verdict = verdict
     return problem

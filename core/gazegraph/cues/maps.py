@@ -33,6 +33,10 @@ class Cues:
     """The features, rows x columns x 384 in steps of `content_step`, for a lab's own classes."""
     content_step: Floats32
 
+    @property
+    def features(self) -> Floats32:
+        return np.asarray(self.content * self.content_step, dtype=np.float32)
+
     @cached_property
     def content_of_people(self) -> Floats32:
         """The mean features of the faces, and then of what moves: how they are turned and posed."""

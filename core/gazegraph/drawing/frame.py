@@ -49,7 +49,8 @@ def describe(
     on, roi = view.current_roi or (None, None)
     for viewing, graph in view.graphs.items():
         found = detections.get(viewing, ())
-        labels = name_rois(graph, found) if found and graph.rois else {}
+        own = view.scope == "viewing"
+        labels = name_rois(graph, found) if own and found and graph.rois else graph.labels
         chips = {n.id: _chip(viewing, n.id, labels.get(n.id, "")) for n in graph.rois}
         rows += [(chips[n.id], n.fixations, n.dwell_s) for n in graph.rois]
         current += [chips[roi]["id"]] if viewing is on and roi in chips else []

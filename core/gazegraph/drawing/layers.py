@@ -45,26 +45,44 @@ def _unit(box: Box) -> float:
 def _radii(graph: Snapshot, box: Box) -> list[float]:
     """Return sizes that grow with the share of dwell, and from small in a trial's first moments."""
     total_s = max(sum(node.dwell_s for node in graph.rois), 2.5)
-    return [_unit(box) * (1.5 + 8 * math.sqrt(node.dwell_s / total_s)) for node in graph.rois]
+    # An outline needs no room of its own, so its arrows start near its centre.
+    growths = (2 if node.id in graph.outlines else 8 for node in graph.rois)
+    shares = (math.sqrt(node.dwell_s / total_s) for node in graph.rois)
+    return [_unit(box) * (1.5 + g * share) for g, share in zip(growths, shares, strict=True)]
 
 
 def rois(graph: Snapshot, box: Box, current: int | None = None) -> list[Shape]:
-    """Return a circle for each ROI, sized by its dwell (Katti et al. 2010, figure 1)."""
+    """Return each pooled ROI's outline, tinted by its dwell.
+
+    Any other ROI is a circle, sized by its dwell (Katti et al. 2010, figure 1).
+    """
     drawn: list[Shape] = []
     for node, radius in zip(graph.rois, _radii(graph, box), strict=True):
         colour, width = roi_colour(node.id), 4 if node.id == current else 2
-        drawn.append(shapes.disc(node.x, node.y, radius, _SHADOW, width + 2, colour + "38"))
-        drawn.append(shapes.disc(node.x, node.y, radius, colour, width))
+        if rings := graph.outlines.get(node.id):
+            steps = "".join(f"M{'L' * (len(ring) - 1)}Z" for ring in rings)
+            points = np.vstack(rings).round(1).ravel().tolist()
+            tint = f"{colour}{round(110 * math.sqrt(node.bias_weight)):02x}"
+            drawn.append(Outline(steps, points, _SHADOW, width + 2, tint))
+            drawn.append(Outline(steps, points, colour, width))
+        else:
+            drawn.append(shapes.disc(node.x, node.y, radius, _SHADOW, width + 2, colour + "38"))
+            drawn.append(shapes.disc(node.x, node.y, radius, colour, width))
     return drawn
 
 
 def names(graph: Snapshot, box: Box, labels: Mapping[int, str]) -> list[Shape]:
-    """Return each ROI's id and name, above its circle or, at the image's top, below it."""
+    """Return each ROI's id and name, on top of its outline or circle, where the image has room."""
 
     def name(node: Roi, radius: float) -> Shape:
-        y = node.y - radius if node.y - radius > box[1] + 2 * _unit(box) else node.y + radius
+        x, top = node.x, box[1] + 2 * _unit(box)
+        y = node.y - radius if node.y - radius > top else node.y + radius
+        if rings := graph.outlines.get(node.id):
+            # The corner that is highest, and not far to a side.
+            x, y = min(rings[0].tolist(), key=lambda p: p[1] + 0.7 * abs(p[0] - node.x))
+            x, y = min(max(x, box[0] + 2 * _unit(box)), box[2] - 2 * _unit(box)), max(y, top)
         text = f"{node.id} {labels.get(node.id, '')}".strip()
-        return shapes.label(node.x, y, text, roi_colour(node.id))
+        return shapes.label(x, y, text, roi_colour(node.id))
 
     return list(map(name, graph.rois, _radii(graph, box)))
 
@@ -72,6 +90,12 @@ def names(graph: Snapshot, box: Box, labels: Mapping[int, str]) -> list[Shape]:
 def footnote(text: str, box: Box) -> Shape:
     """Return a remark on what a figure leaves out, as part of it, so that it is saved with it."""
     return shapes.label(box[0] + _unit(box), box[3] - 2.5 * _unit(box), text, _DARK, 10, False)
+
+
+def random_gaze(box: Box) -> list[Shape]:
+    """Return the warning on ROIs that mean little."""
+    x, y = box[0] + _unit(box), box[1] + 2.5 * _unit(box)
+    return [shapes.label(x, y, "Gaze is no more clustered than chance", _DARK, 12, False)]
 
 
 def arrows(graph: Snapshot, box: Box) -> list[Shape]:

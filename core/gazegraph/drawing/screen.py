@@ -105,8 +105,13 @@ def backdrop(
 def on_screen(graph: Snapshot, viewing: Viewing, time_s: float) -> Snapshot:
     """Return a picture's graph in screen pixels, as the picture lay at an instant."""
     rows, degree = graph.rows.copy(), viewing.trial.px_per_degree
-    rows[:, X], rows[:, Y] = mapped(inverted(viewing.placement(time_s)), rows[:, X], rows[:, Y])
-    return replace(graph, rows=rows, px_per_degree=(degree, degree), size=None)
+    back = inverted(viewing.placement(time_s))
+    rows[:, X], rows[:, Y] = mapped(back, rows[:, X], rows[:, Y])
+    outlines = {
+        roi: tuple(np.column_stack(mapped(back, ring[:, X], ring[:, Y])) for ring in rings)
+        for roi, rings in graph.outlines.items()
+    }
+    return replace(graph, rows=rows, outlines=outlines, px_per_degree=(degree, degree), size=None)
 
 
 def stimuli(outlines: Iterable[Region], box: Box, current: Container[str] = ()) -> list[Shape]:

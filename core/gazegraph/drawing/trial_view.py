@@ -24,10 +24,11 @@ class Graphs(NamedTuple):
 
     own: Snapshot
     pool: Snapshot
+    first_handle: int = 0
+    """Where the viewing's handles begin in the pool."""
     earlier: Sequence[Trial] = ()
     """The trials whose viewings were pooled before it."""
     later: Sequence[Trial] = ()
-    later_viewings: Sequence[Viewing] = ()
 
 
 @dataclass
@@ -88,8 +89,9 @@ class TrialView:
         self.graphs = {viewing: self._standing(viewing) for viewing in trial.viewings}
         """Each picture's ROIs in the scope, as they stood."""
 
-    def _handle(self, part: ViewedFixation) -> int | None:
-        return part.handle if self.scope == "viewing" else part.pool_handle
+    def _handle(self, viewing: Viewing, part: ViewedFixation) -> int | None:
+        first = 0 if self.scope == "viewing" else self._graphs[viewing].first_handle
+        return None if part.handle is None else first + part.handle
 
     def _standing(self, viewing: Viewing) -> Snapshot:
         graphs, parts = self._graphs[viewing], viewing.fixations
@@ -99,7 +101,7 @@ class TrialView:
         growing = [
             (handle, self.time_s - part.onset_s)
             for part in parts[max(begun - 1, 0) : begun]
-            if (handle := self._handle(part)) is not None
+            if (handle := self._handle(viewing, part)) is not None
             and (
                 math.isnan(part.offset_s) or (part.offset_s > self.time_s and self.scope != "study")
             )
@@ -107,13 +109,11 @@ class TrialView:
         if self.scope == "study":
             return whole.before(None, growing)
         # Up to the next fixation, not the last: one taken back between them may have merged ROIs.
-        later = graphs.later_viewings if self.scope == "pool" else ()
-        lists = [parts[begun:], *(other.fixations for other in later)]
-        handles = (self._handle(part) for own in lists for part in own)
+        handles = (self._handle(viewing, part) for part in parts[begun:])
         return whole.before(next((h for h in handles if h is not None), None), growing)
 
     def roi_of(self, viewing: Viewing, part: ViewedFixation) -> int | None:
-        handle, rois = self._handle(part), self.graphs[viewing].roi_by_handle
+        handle, rois = self._handle(viewing, part), self.graphs[viewing].roi_by_handle
         return None if handle is None or handle >= len(rois) else int(rois[handle])
 
     @property

@@ -34,7 +34,6 @@ from gazegraph.pipeline.schedule import Recheck, Schedule
 from gazegraph.pipeline.trial import Drift, Trial
 from gazegraph.pipeline.trial_fixations import TrialFixations
 from gazegraph.pipeline.viewing import Viewing
-from gazegraph.rois.graph import RoiGraph, StoredGraph
 from gazegraph.settings import Settings
 
 HOLE_S = 0.1
@@ -62,21 +61,16 @@ class Pipeline:
         screen: Screen,
         settings: Settings | None = None,
         *,
-        pools: dict[str, StoredGraph] | None = None,
         tables_only: bool = False,
         first_trial: int = 1,
         drifts: Sequence[Drift] = (),
     ) -> None:
-        """`tables_only` saves the time of the pools, and of the events about fixations.
+        """`tables_only` saves the time of the events about fixations.
 
         Trials that have no name count from `first_trial`. `drifts` has each trial's correction.
         """
         self.screen, self.settings = screen, settings or Settings()
         self._px_per_degree = screen.require_px_per_degree()
-        self.pools = {
-            image: RoiGraph.restored(snapshot, self.settings)
-            for image, snapshot in (pools or {}).items()
-        }
         self._tables_only = tables_only
         self._trials = Router()
         self.trials, self.viewings = self._trials.trials, self._trials.viewings
@@ -344,10 +338,6 @@ class Pipeline:
     def _register(self, viewing: Viewing) -> None:
         self.viewings.append(viewing)
         viewing.number = len(self.viewings)
-        if not self._tables_only:
-            viewing.pool = RoiGraph(viewing.graph.px_per_degree, self.settings, viewing.graph.size)
-            if image := viewing.stimulus.image:  # a screen with no name may show anything
-                viewing.pool = self.pools.setdefault(image, viewing.pool)
 
     def _close(self, opened: OpenTrial, end_s: float, known_s: float) -> None:
         trials, trial, fixations = self._trials, opened.trial, opened.fixations

@@ -65,7 +65,7 @@ class RoiEvents:
         if begins:
             self._told, self._told_visits, self._before = [], [], self.visits
             told.append(self._position("fixation_start", new.onset_s, known_s))
-        for (viewing, part), (created, merges, pool_merges) in zip(
+        for (viewing, part), (created, merges) in zip(
             new.parts[len(new.parts) - len(binned) :], binned, strict=True
         ):
             at = part.onset_s, known_s, viewing
@@ -76,9 +76,6 @@ class RoiEvents:
                 told.append(self.event("roi_merged", *at, index=index, roi=kept, source=gone))
                 if self.discovered and self.discovered[0] == (viewing, gone):
                     self.discovered = (viewing, kept), self.discovered[1]
-            for gone, kept in pool_merges:
-                merged = self.event("pooled_roi_merged", *at, index=index, roi=kept, source=gone)
-                told.append(merged)
             now = None if part.roi is None else (viewing, part.roi)
             source = self.discovered and self.discovered[0]
             if now != source or not part.linked:

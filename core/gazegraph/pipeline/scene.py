@@ -2,28 +2,35 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass, field
+from functools import cached_property
+from typing import TYPE_CHECKING
 
 from gazegraph.images import Picture
 from gazegraph.inputs import Detection, Verdict
 from gazegraph.pipeline.trial import Trial
 from gazegraph.pipeline.viewing import Viewing
-from gazegraph.rois.graph import RoiGraph
 from gazegraph.rois.regions import Region
 from gazegraph.rois.tracks import Track
+
+if TYPE_CHECKING:
+    from gazegraph.rois.pool import Pool
 
 
 @dataclass
 class Scene:
     image: str
     picture: Picture | None
-    pool: RoiGraph
+    pool: "Pool"
     viewings: list[Viewing]
     trials: list[Trial] = field(default_factory=list)
     """That of each viewing, with the defined ROIs that this study gives it."""
     verdict: Verdict | None = None
     detections: tuple[Detection, ...] = ()
-    labels: dict[int, str] = field(default_factory=dict)
-    """What the detectors saw in each pooled ROI."""
+
+    @cached_property
+    def labels(self) -> dict[int, str]:
+        """The names of the pooled ROIs that have one."""
+        return {roi.id: roi.label for roi in self.pool.rois if roi.label}
 
     @property
     def size(self) -> tuple[float, float] | None:

@@ -17,10 +17,11 @@ from gazegraph.settings import Settings
 
 if TYPE_CHECKING:
     from gazegraph.pipeline.trial import Trial
+    from gazegraph.rois.pool import Pool
 
-Binned = tuple[bool, Sequence[Merge], Sequence[Merge]]
-"""Whether a fixation started an ROI, and the merges that it caused in the graph and the pool."""
-_UNBINNED: Binned = False, (), ()
+Binned = tuple[bool, Sequence[Merge]]
+"""Whether a fixation started an ROI, and the merges that it caused."""
+_UNBINNED: Binned = False, ()
 
 
 @dataclass(slots=True)
@@ -67,8 +68,8 @@ class Viewing:
         scale_x, scale_y = stimulus.scale
         degree = trial.px_per_degree * scale_x, trial.px_per_degree * scale_y
         self.graph = RoiGraph(degree, trial.settings, stimulus.extent)
-        self.pool: RoiGraph | None = None
-        """The ROIs of this and the other viewings of the image."""
+        self.pool: Pool | None = None
+        """In a study, the ROIs of this and the other viewings of the image."""
         self.fixations: list[ViewedFixation] = []
         self._members: dict[int, list[ViewedFixation]] = {}
         """By ROI, so that a merge does not cost more as the trial grows."""
@@ -128,11 +129,7 @@ class Viewing:
                 fixation.roi = kept
                 self._members[kept].append(fixation)
         self._members.setdefault(new.roi, []).append(new)
-        if self.pool is None:
-            return created, merges, ()
-        previous = before.pool_handle if before else None
-        new.pool_handle, _, _, pool_merges = self.pool.add(new.x, new.y, 0.0, previous)
-        return created, merges, pool_merges
+        return created, merges
 
     def settle(self, fixation: ViewedFixation, x: float, y: float, offset_s: float) -> None:
         """Give a fixation its final position and offset."""
@@ -146,5 +143,3 @@ class Viewing:
     def _amend(self, fixation: ViewedFixation, point: tuple[float, float, float] | None) -> None:
         if fixation.handle is not None:
             self.graph.amend(fixation.handle, point)
-        if fixation.pool_handle is not None and self.pool is not None:
-            self.pool.amend(fixation.pool_handle, point)

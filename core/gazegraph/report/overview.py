@@ -31,6 +31,7 @@ class Overview:
             *layers.arrows(graph, box),
             *layers.region_names(list(regions.values()), box),
             *layers.names(graph, box, scene.labels),
+            *(layers.random_gaze(box) if scene.pool.looks_random else ()),
         ]
 
     def heat_map(self) -> list[Shape]:

@@ -1,8 +1,8 @@
 """An ROI graph as it stood at one moment, for drawing and for the models."""
 
 import math
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import NamedTuple
 
@@ -32,6 +32,8 @@ class Roi(NamedTuple):
     dwell_s: float
     bias_weight: float
     """The ROI's share of the dwell on all ROIs."""
+    label: str = ""
+    """What a pooled ROI shows, if that is known."""
 
 
 def described(
@@ -65,6 +67,9 @@ class Snapshot:
     """The handle of the fixation that caused each, the ROI that went, and the one that stayed."""
     px_per_degree: tuple[float, float]
     size: tuple[float, float] | None = None
+    outlines: Mapping[int, tuple[Floats, ...]] = field(default_factory=dict)
+    """The rings about each pooled ROI, by id."""
+    labels: Mapping[int, str] = field(default_factory=dict)
 
     def before(self, stop: int | None, growing: Sequence[tuple[int, float]] = ()) -> "Snapshot":
         """Return the graph before handle `stop`. `growing` has handles with their dwell so far."""
@@ -96,7 +101,8 @@ class Snapshot:
         parts = (np.add, ROI), (np.minimum, DURATION), (np.maximum, DURATION)
         sums = np.column_stack([counts, *(f.reduceat(points[:, :n], firsts) for f, n in parts)])
         by_id = zip(map(int, ids), sums.tolist(), strict=True)
-        return described(by_id, self.px_per_degree, self.size)
+        rois = described(by_id, self.px_per_degree, self.size)
+        return tuple(roi._replace(label=self.labels.get(roi.id, "")) for roi in rois)
 
     @cached_property
     def counts(self) -> Ints:

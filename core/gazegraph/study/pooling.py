@@ -1,19 +1,90 @@
 """Grouping a study's viewings by image, and pooling their ROIs."""
 
+import math
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from dataclasses import astuple
+from functools import cached_property, partial
+
+import numpy as np
+
+from gazegraph._utils.arrays import Floats32
+from gazegraph._utils.wording import quoted
+from gazegraph.errors import GazegraphError
 from gazegraph.images import ImageFolder, Picture
 from gazegraph.images.finding import picture_of
 from gazegraph.pipeline.scene import Scene
 from gazegraph.pipeline.viewing import Viewing
-from gazegraph.rois.graph import RoiGraph
+from gazegraph.rois.pool import Pool
+from gazegraph.rois.snapshot import COLUMNS, Snapshot
+from gazegraph.settings import Settings
 from gazegraph.study.naming import by_image
 
 
+class _Features:
+    """Gives the features of all images of a study, or of none: one study has one method."""
+
+    def __init__(self, pictures: Sequence[Picture]) -> None:
+        self._pictures = pictures
+
+    @cached_property
+    def _available(self) -> bool:
+        from gazegraph.cues.backbone import ModelUnavailable
+        from gazegraph.cues.cache import compute_missing
+
+        try:  # each image's maps are computed when they are needed, so none is handed on here
+            compute_missing(self._pictures, lambda *_: iter(()))
+        except ModelUnavailable as error:
+            error.warn_once()
+            return False
+        return True
+
+    def of(self, picture: Picture) -> Floats32 | None:
+        from gazegraph.cues.cache import require_cues
+
+        with suppress(GazegraphError):  # the study's notes name a damaged image
+            if self._available:
+                return require_cues(picture).features
+        return None
+
+
 def pool_scenes(viewings: list[Viewing], images: ImageFolder | None) -> dict[str, Scene]:
-    """Bin each image's fixations afresh, in the order of `viewings`."""
-    return {
-        image: Scene(image, _picture(group, images), _pool(group), group, [v.trial for v in group])
-        for image, group in sorted(by_image(viewings).items())
-    }
+    """Give each image its pool. Its ROIs are found when they are first read."""
+    groups = dict(sorted(by_image(viewings).items()))
+    pictures = {image: _picture(group, images) for image, group in groups.items()}
+    features = _Features([picture for picture in pictures.values() if picture])
+    settings, scenes = usual_settings(viewings), {}
+    for image, group in groups.items():
+        picture = pictures[image]
+        own = partial(features.of, picture) if picture else None
+        pool = Pool([(v.observer, fixations_of(v)) for v in group], settings, own)
+        for viewing, first in zip(group, pool.first_handles, strict=True):
+            viewing.pool = pool
+            for fixation in viewing.fixations:
+                fixation.pool_handle = None if fixation.handle is None else first + fixation.handle
+        scenes[image] = Scene(image, picture, pool, group, [viewing.trial for viewing in group])
+    return scenes
+
+
+def usual_settings(viewings: Sequence[Viewing]) -> Settings:
+    """Return the settings that most viewings have. All images are pooled by these."""
+    counts = Counter(viewing.settings for viewing in viewings)
+    return max(counts, key=lambda own: (counts[own], astuple(own)), default=Settings())
+
+
+def fixations_of(viewing: Viewing) -> Snapshot:
+    """Return a closed viewing's fixations for a pool, each in the row of its handle."""
+    rows: list[tuple[float, ...]] = []
+    handle = None
+    for fixation in viewing.fixations:
+        previous, handle = handle if fixation.linked else None, fixation.handle
+        if handle is not None:
+            rows += [(math.nan, math.nan, math.nan, 0, -1)] * (handle - len(rows))
+            before = -1 if previous is None else previous
+            rows.append((fixation.x, fixation.y, fixation.duration_s, 0, before))
+    table = np.array(rows, np.float64).reshape(-1, COLUMNS)
+    return Snapshot(table, (), viewing.graph.px_per_degree, viewing.graph.size)
 
 
 def _picture(group: list[Viewing], images: ImageFolder | None) -> Picture | None:
@@ -21,15 +92,19 @@ def _picture(group: list[Viewing], images: ImageFolder | None) -> Picture | None
     return next(filter(None, (picture_of(stimulus, images) for stimulus in shown)), None)
 
 
-def _pool(group: list[Viewing]) -> RoiGraph:
-    first = next((viewing for viewing in group if viewing.graph.size), group[0])
-    pool = RoiGraph(first.graph.px_per_degree, first.settings, first.graph.size)
-    for viewing in group:
-        viewing.pool = pool
-        handle: int | None = None
-        for fixation in viewing.fixations:
-            previous, handle = handle if fixation.linked else None, None
-            if fixation.roi is not None:
-                handle = pool.add(fixation.x, fixation.y, fixation.duration_s, previous)[0]
-            fixation.pool_handle = handle
-    return pool
+def pooling_notes(scenes: dict[str, Scene]) -> Iterator[str]:
+    """Say where pooled ROIs mean little, or are not by a recording's own settings."""
+    if random := [image or "the screen" for image, s in scenes.items() if s.pool.looks_random]:
+        yield (
+            f"gaze on {quoted(random)} is no more clustered than chance, so the discovered ROIs "
+            "there mean little. See chance_p in images.csv."
+        )
+    used = {
+        (v.settings.radius_deg, v.settings.binning) for s in scenes.values() for v in s.viewings
+    }
+    if len(used) > 1:
+        usual = next(iter(scenes.values())).pool.settings
+        yield (
+            "the recordings differ in their radius or binning. ROIs are pooled as most trials have "
+            f"it: --radius-deg {usual.radius_deg:g} --binning {usual.binning}."
+        )

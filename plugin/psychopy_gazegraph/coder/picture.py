@@ -61,9 +61,7 @@ class TrialPicture:
         live = self._trial.live
         if self.current_roi is None or not (live and (found := live.discovered)):
             return None
-        viewing = found[0][0]
-        handle = next((fixation.pool_handle for fixation in viewing.fixations[-1:]), None)
-        return None if handle is None or viewing.pool is None else viewing.pool.roi_of(handle)
+        return self._session.pools.current(found[0][0])
 
     def graph(self) -> tuple[tuple[Roi, ...], Transitions]:
         """Return `rois` and `transitions`, as they were at one and the same moment."""
@@ -84,13 +82,17 @@ class TrialPicture:
 
     @property
     def pooled_rois(self) -> tuple[Roi, ...]:
-        """The image's ROIs over this viewing, the session's earlier ones and `pool_from`."""
-        self._trial.wait()
-        shown = None if self._name is None else self._trial.screen.pictures.get(self._name)
-        with self._consumer.lock:
-            pool = self.viewing.pool if self.viewing else None
-            pool = pool or (self._consumer.pipeline.pools.get(shown.image) if shown else None)
-            return pool.rois if pool else ()
+        """The image's ROIs over this viewing, the session's earlier ones and `pool_from`.
+
+        Straight after a trial on the same image there are none for a few frames.
+        """
+        trial, pools = self._trial, self._session.pools
+        trial.wait()
+        between_frames = trial.onset_s is None or trial.offset_s is not None
+        if viewing := self.viewing:
+            return pools.rois(viewing, wait=between_frames)
+        shown = None if self._name is None else trial.screen.pictures.get(self._name)
+        return pools.ahead(shown, wait=between_frames) if shown else ()
 
     @property
     def detections(self) -> tuple[Detection, ...]:

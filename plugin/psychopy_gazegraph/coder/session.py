@@ -16,13 +16,14 @@ from gazegraph.fixations import warm
 from gazegraph.geometry import Size, Stimulus
 from gazegraph.images import ImageFolder, Picture
 from gazegraph.images.finding import ImageNames, digest_of
-from gazegraph.images.names import UNKNOWN_SCREEN
 from gazegraph.inputs import GazeCheck, Mark, TrialStart
 from gazegraph.settings import Binning, FixationSource, Settings, StreamOptions
+from gazegraph.study.run_pools import earlier_viewings
 from psychopy_gazegraph.coder.check import CheckResult, run_check
 from psychopy_gazegraph.coder.display import Display
 from psychopy_gazegraph.coder.overlay import Overlay
 from psychopy_gazegraph.coder.pointer import mouse_as_tracker
+from psychopy_gazegraph.coder.pools import LivePools
 from psychopy_gazegraph.coder.running import Running
 from psychopy_gazegraph.coder.screen import Rois, TrialScreen
 from psychopy_gazegraph.coder.stimuli import Stimuli, absolute, by_name, is_picture
@@ -101,7 +102,7 @@ class GazeSession:
             if worker := Worker() if scenes else None:
                 undo.callback(worker.close)
             warm()
-            pools = {} if pool_from is None else _earlier_pools(Path(pool_from), settings)
+            earlier = [] if pool_from is None else earlier_viewings(Path(pool_from), settings)
             if worker:
                 worker.ready.wait(_WORKER_START_S)
             if mouse:
@@ -112,7 +113,6 @@ class GazeSession:
                 settings=settings,
                 record=Path(record) if record else None,
                 observer=self.observer,
-                pools=pools,
                 sends_markers=True,
                 notes=dict(notes or {}),
                 timeout_s=timeout_s,
@@ -128,11 +128,15 @@ class GazeSession:
             self.monitor: LiveMonitor | None = None
             if monitor:
                 serving = asdict(monitor) if isinstance(monitor, Serving) else {}
-                self.monitor = LiveMonitor(self.consumer, images=self.images, **serving)
+                self.monitor = LiveMonitor(
+                    self.consumer, images=self.images, earlier=earlier, **serving
+                )
                 after_consumer.callback(self.monitor.close)
                 print(f"The monitor is at {self.monitor.url}", flush=True)
             if self.images is not None:
                 self.prepare(Picture(path, upright=False) for path in self.images.paths)
+            self.pools = LivePools(self.consumer, earlier, self.images, self.prepare)
+            stack.callback(self.pools.close)
             self._parts = stack.pop_all()
             undo.pop_all()
 
@@ -263,20 +267,3 @@ class GazeSession:
 
     def announce_target(self, point: complex) -> None:
         self.consumer.send(f'{{"event": "target", "position": [{point.real:g}, {point.imag:g}]}}')
-
-
-def _earlier_pools(folder: Path, settings: Settings) -> dict[str, Any]:
-    """Return the ROIs pooled over the recordings in a folder, also those still being written."""
-    from gazegraph.io.options import ReadOptions
-    from gazegraph.study.loading import load_study
-
-    if not (paths := [folder] if folder.is_file() else sorted(folder.glob("[!.]*.xdf"))):
-        return {}
-    study = load_study(paths, ReadOptions(), asdict(settings))
-    for reason in study.failures.values():
-        log.warning("left out of the pooled ROIs: %s", reason)
-    return {
-        image: scene.pool.stored()
-        for image, scene in study.scenes.items()
-        if not image.startswith(UNKNOWN_SCREEN)
-    }

@@ -23,7 +23,6 @@ from gazegraph.io.xdf.progress import next_trial
 from gazegraph.io.xdf.writer import Writer
 from gazegraph.pipeline.pipeline import Pipeline
 from gazegraph.rois import hits
-from gazegraph.rois.graph import StoredGraph
 from gazegraph.settings import Settings, StreamOptions
 from gazegraph.trackers import Decoder, StreamDescription, decoder_for, portable
 from gazegraph.trackers.choice import MARKER_STREAM
@@ -63,7 +62,6 @@ class Consumer:
         settings: Settings | None = None,
         record: Path | str | None = None,
         observer: str = "",
-        pools: dict[str, StoredGraph] | None = None,
         images: ImageFolder | None = None,
         sends_markers: bool = False,
         notes: dict[str, Any] | None = None,
@@ -85,7 +83,6 @@ class Consumer:
         self.pipeline = Pipeline(
             self.screen,
             _settings(settings, self._options),
-            pools=pools,
             first_trial=self.first_trial,
         )
         self._gives = decoder_for(sources.gaze.description, self._options, self.screen).gives
@@ -104,8 +101,7 @@ class Consumer:
             self.pipeline.settings,
             self._options,
             observer,
-            pools or {},
-            notes or {},
+            notes=notes or {},
             first_trial=self.first_trial,
         )
         with ExitStack() as links, ExitStack() as outlets:

@@ -8,12 +8,14 @@ import subprocess
 import sys
 import threading
 from collections import deque
+from collections.abc import Sequence
 from contextlib import suppress
 from typing import TYPE_CHECKING
 
 from gazegraph.errors import GazegraphError
 from gazegraph.images import ImageFolder
 from gazegraph.inputs import Input
+from gazegraph.pipeline.viewing import Viewing
 from psychopy_gazegraph.monitor.update import Update
 
 if TYPE_CHECKING:
@@ -39,6 +41,7 @@ class LiveMonitor:
         consumer: "Consumer",
         *,
         images: ImageFolder | None = None,
+        earlier: Sequence[Viewing] = (),
         open_browser: bool = True,
         host: str = "127.0.0.1",
         port: int = 0,
@@ -48,7 +51,7 @@ class LiveMonitor:
         self._fed: deque[Input] = deque(maxlen=QUEUED_INPUTS)
         self._closing = threading.Event()
         with consumer.lock:
-            beginning = pickle.dumps((consumer.pipeline, images))
+            beginning = pickle.dumps((consumer.pipeline, images, earlier))
             consumer.listen(lambda fed, _: self._fed.extend(fed))
         self._sender = threading.Thread(
             target=self._send, args=[beginning], name="gazegraph-monitor", daemon=True

@@ -6,6 +6,7 @@ import pickle
 import threading
 import time
 from collections import deque
+from collections.abc import Sequence
 from contextlib import suppress
 from functools import lru_cache
 from typing import IO, Any
@@ -15,7 +16,7 @@ import numpy as np
 
 from gazegraph.drawing import frame, layers, panels, screen
 from gazegraph.drawing.shapes import Box
-from gazegraph.drawing.trial_view import Graphs, TrialView
+from gazegraph.drawing.trial_view import TrialView
 from gazegraph.errors import GazegraphError
 from gazegraph.images import ImageFolder, Picture
 from gazegraph.images.finding import picture_of
@@ -25,6 +26,7 @@ from gazegraph.pipeline.trial import Trial
 from gazegraph.pipeline.viewing import Viewing
 from psychopy_gazegraph.monitor import health
 from psychopy_gazegraph.monitor.address import Address
+from psychopy_gazegraph.monitor.pools import RunGraphs, own_graphs
 from psychopy_gazegraph.monitor.server import Frame, Gallery, Server, ViewRequest
 from psychopy_gazegraph.monitor.update import Update
 
@@ -39,7 +41,9 @@ _LOST = math.nan, math.nan
 
 
 class Live:
-    def __init__(self, pipeline: Pipeline, images: ImageFolder | None) -> None:
+    def __init__(
+        self, pipeline: Pipeline, images: ImageFolder | None, earlier: Sequence[Viewing] = ()
+    ) -> None:
         self.gallery = Gallery()
         self.pipeline = pipeline
         self.version = 0
@@ -50,6 +54,7 @@ class Live:
         """Those that are connected, and have yet to be given the last frame."""
         self._screen, self._images = pipeline.screen, images
         self._lock = threading.Lock()
+        self._pools = RunGraphs(pipeline, earlier, images)
         self._picture = lru_cache(maxsize=64)(self._find_picture)
         self._trail: deque[tuple[float, tuple[float, float] | None]] = deque(maxlen=200)
         self.update = Update([], -math.inf, None, None, False)
@@ -127,21 +132,20 @@ class Live:
             "notice": "Between trials. The one before is shown." if trial.closed else "",
         }
 
-    def _graphs(self, viewing: Viewing) -> Graphs:
-        others = (v for v in self.pipeline.viewings if v.pool is viewing.pool and v is not viewing)
-        pool = viewing.pool or viewing.graph
-        return Graphs(viewing.graph.snapshot(), pool.snapshot(), [other.trial for other in others])
-
     def _scene(self, trial: Trial, box: Box, request: ViewRequest) -> Frame:
         own, time_s = (
             request.scope == "viewing",
             trial.end_s if trial.closed else self.update.time_s,
         )
-        view = TrialView(trial, time_s, "viewing" if own else "study", self._graphs)
+        view = TrialView(
+            trial, time_s, "viewing" if own else "study", own_graphs if own else self._pools.graphs
+        )
         detections = {viewing: viewing.detections for viewing in trial.viewings}
         verdict = trial.picture.verdict if trial.picture else None
+        if trial.picture and not own:
+            verdict = self._pools.verdict(trial.picture, view.graphs[trial.picture])
         return frame.describe(view, box, detections, request.heat) | {
-            "verdict": panels.verdict(verdict, "this viewing", with_pair=own),
+            "verdict": panels.verdict(verdict, "this viewing" if own else "all so far"),
             "picture": self.gallery.link(screen.backdrop(trial, view.time_s, self._picture)),
         }
 

@@ -4,8 +4,7 @@ import math
 import threading
 from bisect import bisect_left
 from collections.abc import Awaitable, Callable
-from dataclasses import replace
-from functools import cache, lru_cache
+from functools import cache, lru_cache, partial
 
 import numpy as np
 from starlette.concurrency import run_in_threadpool
@@ -13,7 +12,7 @@ from starlette.concurrency import run_in_threadpool
 from gazegraph.classify.whole_study import understand
 from gazegraph.drawing import frame, layers, panels, screen
 from gazegraph.drawing.shapes import Box
-from gazegraph.drawing.trial_view import Graphs, TrialView, found
+from gazegraph.drawing.trial_view import Graphs, Scope, TrialView, found
 from gazegraph.errors import GazegraphError
 from gazegraph.inputs import Detection
 from gazegraph.io.options import ReadOptions
@@ -22,11 +21,11 @@ from gazegraph.pipeline.trial import Trial
 from gazegraph.pipeline.viewing import Viewing
 from gazegraph.report.overview import Overview
 from gazegraph.report.prediction import predicted_path
-from gazegraph.rois.snapshot import Snapshot
 from gazegraph.study.samples import SampleReader
 from gazegraph.study.study import Study
 from psychopy_gazegraph.monitor import health
 from psychopy_gazegraph.monitor.background import Background
+from psychopy_gazegraph.monitor.pools import recorded_graphs
 from psychopy_gazegraph.monitor.server import Frame, Gallery, ViewRequest
 
 _TRAIL_POINTS = 60
@@ -39,7 +38,6 @@ class Replay:
         self._study, self._samples, self._background = study, SampleReader(read), Background()
         self._lock = threading.Lock()
         self._box = cache(self._make_box)
-        self._pool = lru_cache(maxsize=8)(self._make_pool)
         self._graphs = lru_cache(maxsize=16)(self._make_graphs)
 
     def greeting(self) -> Frame:
@@ -71,7 +69,8 @@ class Replay:
         radius_deg = None if request.radius_deg == own_deg else request.radius_deg
         at_end = request.time_s >= trial.end_s - trial.start_s
         time_s = trial.end_s if at_end else trial.start_s + request.time_s
-        view = TrialView(trial, time_s, request.scope, lambda v: self._graphs(v, radius_deg))
+        graphs = partial(self._graphs, scope=request.scope, radius_deg=radius_deg, at_end=at_end)
+        view = TrialView(trial, time_s, request.scope, graphs)
         scene = self._scene_of(trial.viewings[0])
         box = self._box(scene.image) if trial.is_one_image else screen.screen_box(trial)
 
@@ -122,20 +121,10 @@ class Replay:
     def _make_box(self, image: str) -> Box:
         return Overview(self._study.scenes[image]).box
 
-    def _make_pool(self, image: str, radius_deg: float | None) -> Snapshot:
-        scene = self._study.scenes[image]
-        if radius_deg is None:
-            return scene.pool.snapshot()
-        settings = replace(scene.viewings[0].settings, radius_deg=radius_deg)
-        return scene.pool.rebinned(settings).snapshot()
-
-    def _make_graphs(self, viewing: Viewing, radius_deg: float | None) -> Graphs:
-        graph, scene = viewing.graph, self._scene_of(viewing)
-        if radius_deg is not None:
-            graph = graph.rebinned(replace(viewing.settings, radius_deg=radius_deg))
-        place, pool = scene.viewings.index(viewing), self._pool(scene.image, radius_deg)
-        earlier, later = scene.trials[:place], scene.trials[place + 1 :]
-        return Graphs(graph.snapshot(), pool, earlier, later, scene.viewings[place + 1 :])
+    def _make_graphs(
+        self, viewing: Viewing, scope: Scope, radius_deg: float | None, at_end: bool
+    ) -> Graphs:
+        return recorded_graphs(self._scene_of(viewing), viewing, scope, radius_deg, at_end)
 
 
 def _findings(

@@ -10,9 +10,11 @@ from gazegraph.drawing.trial_view import Graphs, TrialView
 from gazegraph.geometry import Stimulus
 from gazegraph.inputs import Detection, RegionChange, TrialEnd, TrialStart
 from gazegraph.rois.graph import RoiGraph
+from gazegraph.rois.pool import GrowingPool, Pool
 from gazegraph.rois.regions import grid, mask, rectangle
 from gazegraph.rois.snapshot import Snapshot
 from gazegraph.settings import Settings
+from gazegraph.study.pooling import fixations_of
 
 IMAGE, BOX = Stimulus("a.png", (1000, 800)), (0, 0, 1000, 800)
 
@@ -23,9 +25,13 @@ def trials_of(*inputs):
 
 def shown(trials, time_s, scope="viewing", detections=()):
     *earlier, trial = trials
-    view = TrialView(
-        trial, time_s, scope, lambda v: Graphs(v.graph.snapshot(), v.pool.snapshot(), earlier)
-    )
+    pool = Pool([("", fixations_of(other.viewings[0])) for other in earlier], Settings())
+
+    def graphs(viewing):
+        own = viewing.graph.snapshot()
+        return Graphs(own, GrowingPool(pool).snapshot(own), pool.handles, earlier)
+
+    view = TrialView(trial, time_s, scope, graphs)
     described = describe(view, BOX, {trial.viewings[0]: detections}, heat=True)
     return json.loads(json.dumps(described, allow_nan=False))
 
@@ -47,7 +53,7 @@ def test_a_history_gives_the_graph_as_it_stood_after_every_fixation(binning):
     history = graph.snapshot()
     for stop, (rois, counts) in enumerate(seen, 1):
         standing = history.before(stop)
-        np.testing.assert_allclose(standing.rois, rois)
+        np.testing.assert_allclose([r[:-1] for r in standing.rois], [r[:-1] for r in rois])
         np.testing.assert_array_equal(standing.counts, counts)
 
 

@@ -8,7 +8,7 @@ from PIL import Image
 
 import gazegraph
 from browser import chromium, opened
-from gaze import A, B
+from gaze import A, B, C
 from gazegraph.inputs import Detection, Verdict
 from gazegraph.report import figures, save_picture, write_report
 from small_study import GREEN, HOSTILE, loaded, near, write_study
@@ -33,7 +33,8 @@ def axes():
 def test_the_roi_graph_has_each_roi_where_the_table_puts_it(study):
     ax = figures.roi_graph(study.scenes["a.png"], axes())
     assert {"1", "2 dog", "3", "left", "right", "dog 0.90"} == {t.get_text() for t in ax.texts}
-    centres = {p.center for p in ax.patches if hasattr(p, "center") and p.width == p.height}
+    small = [p.get_path() for p in ax.patches if 30 < p.get_path().get_extents().height < 150]
+    centres = {(x, y) for x, y in (A, B, C) if any(p.contains_point((x, y)) for p in small)}
     table = study.rois.query("image == 'a.png' and kind == 'discovered'")
     assert centres == set(map(tuple, table[["x", "y"]].round(1).values.tolist()))
     assert ax.get_ylim() == (800, 0)
@@ -47,7 +48,7 @@ def test_the_heat_map_peaks_where_gaze_stayed_longest(study):
 
 def test_the_matrix_has_sources_in_rows(study):
     ax = figures.transition_matrix(study.scenes["a.png"], axes())
-    assert ax.images[0].get_array().tolist() == [[0, 1, 1], [1, 0, 1], [0, 1, 0]]
+    assert ax.images[0].get_array().tolist() == [[0, 1, 1], [1, 0, 1], [1, 0, 0]]
 
 
 def test_one_observers_scanpath_is_numbered_beside_the_predicted_one(study):

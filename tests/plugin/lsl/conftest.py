@@ -56,7 +56,7 @@ class Run:
         """Close, check that replay gives the live events, and return the analysed trials."""
         self.consumer.close()
         recording = read(self.path)
-        pipeline = Pipeline(recording.screen, recording.settings, pools=recording.pools)
+        pipeline = Pipeline(recording.screen, recording.settings)
         replayed = [event for item in recording.inputs for event in pipeline.push(item)]
         # What came before the listener was there, it has not heard.
         assert repr(replayed[len(replayed) - len(self.events) :]) == repr(self.events)

@@ -155,7 +155,7 @@ def check_pooling(page, study):
     assert listed(page)["1"][0] == 7
     page.click("#rebinned button")
     page.locator("#rebinned").wait_for(state="hidden")
-    assert listed(page)["1"][0] == 2
+    assert listed(page)["1"][0] == 3
 
 
 def test_the_live_page_shows_the_experiments_rois_and_outlives_faults(browser, tmp_path):

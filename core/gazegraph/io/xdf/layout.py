@@ -6,7 +6,6 @@ from typing import Any
 from gazegraph import __version__
 from gazegraph.geometry import Screen
 from gazegraph.inputs import Message
-from gazegraph.rois.graph import StoredGraph
 from gazegraph.settings import Settings, StreamOptions
 
 FORMAT = 2
@@ -22,7 +21,8 @@ class Setup:
     settings: Settings = field(default_factory=Settings)
     options: StreamOptions = field(default_factory=StreamOptions)
     observer: str = ""
-    pools: dict[str, StoredGraph] = field(default_factory=dict)
+    pools: dict[str, Any] = field(default_factory=dict)
+    """Only recordings of format 1 have them. A pool is found again from the fixations."""
     notes: dict[str, Any] = field(default_factory=dict)
     format: int = FORMAT
     release: str = __version__

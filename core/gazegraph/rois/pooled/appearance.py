@@ -69,7 +69,7 @@ class Appearance:
 
     @classmethod
     def of(cls, features: Floats32, weights: Weights | None = None) -> "Appearance":
-        """Read it from DINOv2's features, which are `cues.content * cues.content_step`."""
+        """Read it from DINOv2's features, which are `Cues.features`."""
         weights = weights or shipped("image")
         patches = features.reshape(-1, features.shape[2]) - weights["mean"]
         fine, traits, kinds = (

@@ -20,8 +20,8 @@ from gazegraph.classify.classifier import DECISIVE_ODDS
 from gazegraph.classify.evidence import Evidence, Inspection
 from gazegraph.classify.features import FEATURES, key_pair
 from gazegraph.classify.fitting import Examples, accuracy, fit, folds_of, held_out
-from gazegraph.classify.photographs import LEAST_SHARE, photographic_share
 from gazegraph.cues.cache import require_cues
+from gazegraph.cues.photographs import LEAST_SHARE, photographic_share
 from gazegraph.detect import get_detector
 from gazegraph.rois.graph import RoiGraph
 from gazegraph.rois.transitions import interaction

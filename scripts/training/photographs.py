@@ -11,7 +11,7 @@ import osie
 from cues import arguments, save
 from sklearn.linear_model import LogisticRegression
 
-from gazegraph.classify import photographs
+from gazegraph.cues import photographs
 from gazegraph.cues.cache import require_cues
 
 DRAWN = {"blank": 6, "text": 12, "scan": 12, "shapes": 10, "figures": 8, "pattern": 10, "chart": 4}

@@ -11,7 +11,7 @@ from gazegraph._utils.arrays import Floats
 from gazegraph.classify.classifier import UNDECIDED, Classifier
 from gazegraph.classify.evidence import Evidence
 from gazegraph.classify.features import FEATURES
-from gazegraph.classify.photographs import is_photograph
+from gazegraph.cues.photographs import is_photograph
 from gazegraph.inputs import Verdict
 from gazegraph.rois.snapshot import Snapshot
 from gazegraph.rois.transitions import interaction

@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 
@@ -25,8 +26,13 @@ LEAST_FIELD_DEG = 20.0
 ENOUGH_FIXATIONS = 30
 """With fewer, a failure to beat chance says little about the image."""
 
-Features = Callable[[], Floats32 | None]
-"""Gives the image's DINOv2 features, if it has any. They are too large to keep for each image."""
+
+class Content(NamedTuple):
+    """What is known of an image. It is too large to keep for each, so a pool asks for it."""
+
+    features: Floats32
+    is_photograph: bool
+    """In any other image, things that look alike may well be two, and gaze alone groups them."""
 
 
 def _end_to_end(graphs: Sequence[Snapshot]) -> Floats:
@@ -44,10 +50,10 @@ class Pool:
         self,
         viewings: Sequence[tuple[str, Snapshot]],
         settings: Settings,
-        features: Features | None = None,
+        content: Callable[[], Content | None] | None = None,
     ) -> None:
         """`viewings` has the observer and the graph of each."""
-        self.settings, self._viewings, self._features = settings, viewings, features
+        self.settings, self._viewings, self._content = settings, viewings, content
         graphs = [graph for _, graph in viewings]
         self.size = max((graph.size for graph in graphs if graph.size), default=None)
         scales = sorted(graph.px_per_degree for graph in graphs if graph.size == self.size)
@@ -64,13 +70,14 @@ class Pool:
 
     def part(self, places: Iterable[int], settings: Settings) -> "Pool":
         """Return the pool of the viewings at these places, by other settings."""
-        return Pool([self._viewings[place] for place in places], settings, self._features)
+        return Pool([self._viewings[place] for place in places], settings, self._content)
 
-    def _gaze(self) -> Gaze:
+    def _seen(self) -> tuple[Gaze, Appearance | None]:
         points = self._rows[self._kept, :ROI]
-        features = self._features() if self._features and self.size and len(points) else None
-        look = None if features is None else Appearance.of(features)
-        return Gaze(points, self.px_per_degree, self.size, self.settings.radius_deg, look)
+        content = self._content() if self._content and self.size and len(points) else None
+        look = Appearance.of(content.features) if content else None
+        guide = look if content and content.is_photograph else None
+        return Gaze(points, self.px_per_degree, self.size, self.settings.radius_deg, guide), look
 
     def _by_katti(self, weights: Ints) -> Ints:
         binner, groups = KattiBinner(self.settings.radius_deg), np.zeros(len(weights), np.int64)
@@ -81,14 +88,14 @@ class Pool:
 
     @cached_property
     def _found(self) -> tuple[Discovery, dict[int, Name], bool]:
-        gaze = self._gaze()
+        gaze, look = self._seen()
         if self.settings.binning == "katti":
             found = outlined(gaze, self._by_katti(np.ones(len(gaze.points), np.int64)))
         else:
             found = discover(gaze)
-        if gaze.look is None or self.size is None:
+        if look is None or self.size is None:
             return found, {}, False
-        return found, name_rois(gaze.look, gaze.points, found.rois, self.size), True
+        return found, name_rois(look, gaze.points, found.rois, self.size), True
 
     @property
     def names(self) -> dict[int, Name]:
@@ -96,6 +103,7 @@ class Pool:
 
     @property
     def uses_image(self) -> bool:
+        """Whether the image's cue maps were at hand."""
         return self._found[2]
 
     @cached_property
@@ -152,7 +160,7 @@ class Pool:
     def stability(self) -> dict[int, float]:
         """How often each ROI comes back when the observers are resampled. NaN with only one."""
         by_katti = self.settings.binning == "katti" or not self._observers.any()
-        regroup = self._by_katti if by_katti else self._gaze().regroup
+        regroup = self._by_katti if by_katti else self._seen()[0].regroup
         shares = reliability.stability(self._found[0].rois, self._observers, regroup)
         return dict(enumerate(shares.tolist(), 1))
 

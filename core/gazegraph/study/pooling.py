@@ -9,30 +9,34 @@ from functools import cached_property, partial
 
 import numpy as np
 
-from gazegraph._utils.arrays import Floats32
 from gazegraph._utils.wording import quoted
+from gazegraph.cues.backbone import ModelUnavailable
+from gazegraph.cues.cache import compute_missing, require_cues
+from gazegraph.cues.maps import Cues
+from gazegraph.cues.photographs import is_photograph
 from gazegraph.errors import GazegraphError
 from gazegraph.images import ImageFolder, Picture
 from gazegraph.images.finding import picture_of
 from gazegraph.pipeline.scene import Scene
 from gazegraph.pipeline.viewing import Viewing
-from gazegraph.rois.pool import Pool
+from gazegraph.rois.pool import Content, Pool
 from gazegraph.rois.snapshot import COLUMNS, Snapshot
 from gazegraph.settings import Settings
 from gazegraph.study.naming import by_image
 
 
-class _Features:
-    """Gives the features of all images of a study, or of none: one study has one method."""
+def content_of(cues: Cues | None) -> Content | None:
+    return None if cues is None else Content(cues.features, is_photograph(cues))
+
+
+class _Contents:
+    """Gives the content of all images of a study, or of none: one study has one method."""
 
     def __init__(self, pictures: Sequence[Picture]) -> None:
         self._pictures = pictures
 
     @cached_property
     def _available(self) -> bool:
-        from gazegraph.cues.backbone import ModelUnavailable
-        from gazegraph.cues.cache import compute_missing
-
         try:  # each image's maps are computed when they are needed, so none is handed on here
             compute_missing(self._pictures, lambda *_: iter(()))
         except ModelUnavailable as error:
@@ -40,12 +44,10 @@ class _Features:
             return False
         return True
 
-    def of(self, picture: Picture) -> Floats32 | None:
-        from gazegraph.cues.cache import require_cues
-
+    def of(self, picture: Picture) -> Content | None:
         with suppress(GazegraphError):  # the study's notes name a damaged image
             if self._available:
-                return require_cues(picture).features
+                return content_of(require_cues(picture))
         return None
 
 
@@ -53,11 +55,11 @@ def pool_scenes(viewings: list[Viewing], images: ImageFolder | None) -> dict[str
     """Give each image its pool. Its ROIs are found when they are first read."""
     groups = dict(sorted(by_image(viewings).items()))
     pictures = {image: _picture(group, images) for image, group in groups.items()}
-    features = _Features([picture for picture in pictures.values() if picture])
+    contents = _Contents([picture for picture in pictures.values() if picture])
     settings, scenes = usual_settings(viewings), {}
     for image, group in groups.items():
         picture = pictures[image]
-        own = partial(features.of, picture) if picture else None
+        own = partial(contents.of, picture) if picture else None
         pool = Pool([(v.observer, fixations_of(v)) for v in group], settings, own)
         for viewing, first in zip(group, pool.first_handles, strict=True):
             viewing.pool = pool

@@ -5,11 +5,9 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
 from dataclasses import asdict
-from functools import partial
 from pathlib import Path, PureWindowsPath
 from typing import NamedTuple
 
-from gazegraph._utils.arrays import Floats32
 from gazegraph.cues.cache import find_cues
 from gazegraph.cues.maps import Cues
 from gazegraph.errors import GazegraphError
@@ -21,7 +19,7 @@ from gazegraph.pipeline.viewing import Viewing
 from gazegraph.rois.pool import Pool
 from gazegraph.rois.snapshot import Snapshot
 from gazegraph.settings import Settings
-from gazegraph.study.pooling import fixations_of
+from gazegraph.study.pooling import content_of, fixations_of
 
 
 def earlier_viewings(folder: Path, settings: Settings) -> list[Viewing]:
@@ -84,9 +82,9 @@ class RunPools:
         self,
         earlier: Iterable[Viewing],
         settings: Settings,
-        features: Callable[[Stimulus], Floats32 | None],
+        cues: Callable[[Stimulus], Cues | None],
     ) -> None:
-        self._settings, self._features = settings, features
+        self._settings, self._cues = settings, cues
         self._seen: dict[str, list[_Seen]] = defaultdict(list)
         self._pools: dict[tuple[str, str], dict[tuple[int, ...], Pool]] = defaultdict(dict)
         self.empty = Pool([], settings)
@@ -123,7 +121,7 @@ class RunPools:
             return self.empty
         if (pool := pools.get(places)) is None:
             viewings = [(seen[place].observer, seen[place].fixations) for place in places]
-            pool = Pool(viewings, self._settings, partial(self._features, stimulus))
+            pool = Pool(viewings, self._settings, lambda: content_of(self._cues(stimulus)))
             pool = pools.setdefault(places, pool)
             for outgrown in [key for key in list(pools) if key == places[: len(key)]][:-2]:
                 pools.pop(outgrown, None)

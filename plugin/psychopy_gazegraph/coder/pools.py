@@ -6,11 +6,11 @@ from collections.abc import Callable, Iterable
 from concurrent.futures import Future
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import partial
 from queue import SimpleQueue
 from typing import TYPE_CHECKING
 from weakref import WeakKeyDictionary
 
-from gazegraph._utils.arrays import Floats32
 from gazegraph.errors import GazegraphError
 from gazegraph.events import Event
 from gazegraph.geometry import Stimulus
@@ -48,7 +48,9 @@ class LivePools:
         prepare: Callable[[Iterable[Picture]], None],
     ) -> None:
         self._consumer, self._images, self._prepare = consumer, images, prepare
-        self._pools = RunPools(earlier, consumer.pipeline.settings, self._features)
+        self._pools = RunPools(
+            earlier, consumer.pipeline.settings, partial(stored_cues, images=images)
+        )
         self._tasks: SimpleQueue[tuple[Pool, Stimulus, Future[bool]] | None] = SimpleQueue()
         self._found: WeakKeyDictionary[Pool, Future[bool]] = WeakKeyDictionary()
         self._standing: dict[Viewing, _Standing] = {}
@@ -124,7 +126,3 @@ class LivePools:
                 found.set_result(False)
             else:
                 found.set_result(True)
-
-    def _features(self, stimulus: Stimulus) -> Floats32 | None:
-        cues = stored_cues(stimulus, self._images)
-        return None if cues is None else cues.features

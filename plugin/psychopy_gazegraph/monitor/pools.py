@@ -8,7 +8,6 @@ from collections.abc import Sequence
 from dataclasses import replace
 from functools import lru_cache
 
-from gazegraph._utils.arrays import Floats32
 from gazegraph.classify.action import judge
 from gazegraph.classify.evidence import Evidence
 from gazegraph.cues.maps import Cues
@@ -61,7 +60,7 @@ class RunGraphs:
         self, pipeline: Pipeline, earlier: Sequence[Viewing], images: ImageFolder | None
     ) -> None:
         self._pipeline, self._earlier, self._images = pipeline, earlier, images
-        self._pools = RunPools(earlier, pipeline.settings, self._features)
+        self._pools = RunPools(earlier, pipeline.settings, self._cues)
         self._last_cues: tuple[Stimulus | None, Cues | None] = None, None
         self._same = lru_cache(maxsize=8)(self._find_same)
 
@@ -69,9 +68,6 @@ class RunGraphs:
         if self._last_cues[0] != stimulus or self._last_cues[1] is None:  # they may yet come
             self._last_cues = stimulus, stored_cues(stimulus, self._images)
         return self._last_cues[1]
-
-    def _features(self, stimulus: Stimulus) -> Floats32 | None:
-        return None if (cues := self._cues(stimulus)) is None else cues.features
 
     def _find_same(self, viewing: Viewing) -> list[Viewing]:
         before = (*self._earlier, *self._pipeline.viewings[: viewing.number - 1])

@@ -1,4 +1,4 @@
-"""Whether an image is a photograph of a scene, the only kind that the verdict has learned from."""
+"""Whether an image is a photograph of a scene, the only kind that the models have learned from."""
 
 from functools import cache, lru_cache
 from pathlib import Path
@@ -7,7 +7,7 @@ import numpy as np
 
 from gazegraph.cues.maps import Arrays, Cues
 
-WEIGHTS = Path(__file__).with_name("weights") / "photographs.npz"
+WEIGHTS = Path(__file__).with_name("photographs.npz")
 LEAST_SHARE = 0.6
 
 

@@ -47,6 +47,8 @@ class _Trial:
     viewing: Viewing
     picture: Picture | None = None
     cues: Cues | None = None
+    no_maps: bool = False
+    """Whether it is known that none will come."""
     detections: tuple[Detection, ...] = ()
     regions: DetectedRegions = field(default_factory=DetectedRegions)
     asked: int = -1
@@ -63,7 +65,7 @@ class _Trial:
     @property
     def patience_s(self) -> float:
         """How much longer the last word may wait for the image's cue maps."""
-        if not self.viewing.trial.closed or self.decided.is_set():
+        if not self.viewing.trial.closed or self.decided.is_set() or self.no_maps:
             return 0.0
         self.closed_s = self.closed_s or time.monotonic()
         return max(self.closed_s + MAPS_WAIT_S - time.monotonic(), 0.0)
@@ -198,6 +200,8 @@ class LiveScene:
         """Ask the worker if the graph has changed, and give the last word if it is due."""
         viewing, graph = trial.viewing, trial.viewing.graph
         picture = trial.picture = trial.picture or self._picture_of(viewing)
+        if picture is None or trial.asked < 0:
+            trial.no_maps = picture is None
         if picture and trial.cues is None and not trial.decided.is_set():
             trial.cues = self._cues_of(picture)
         with self._consumer.lock:
@@ -241,6 +245,7 @@ class LiveScene:
 
     def _take(self, trial: _Trial, version: int, reply: Answer) -> None:
         self._warn(reply.problem)
+        trial.no_maps = reply.problem is not None
         if reply.verdict is not None and (version or trial.viewing.trial.closed):
             self._say(trial, reply.verdict, last=False)
         if reply.detections not in (None, trial.detections):

@@ -157,6 +157,7 @@ def test_without_the_model_that_is_said_once_and_gaze_goes_on(offline, running, 
     tracker, consumer, scene = running
     scene.prepare([Picture(Path(stimulus.path)) for stimulus in shown])
     viewing = view(tracker, consumer, shown[0], lambda v: v.detections)
+    assert scene.is_settled(viewing)
     verdict = scene.verdict(viewing)
     assert (verdict.verdict, verdict.model) == ("undecided", "none")
     assert caplog.text.count("DINOv2 cannot be") == 1

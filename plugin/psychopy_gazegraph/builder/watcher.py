@@ -135,7 +135,7 @@ class Watcher:
     def _before_flip(self) -> None:
         if not self._on:
             return
-        on = not self._stimuli or any(lead.autoDraw for lead in self._leads)
+        on = not self._stimuli or any(map(_is_drawn, self._leads))
         if self.trial is None:
             if on:
                 self._begin()
@@ -149,7 +149,7 @@ class Watcher:
 
     def _drawn(self) -> tuple[dict[str, Any], dict[str, Any]]:
         stimuli, shapes = (
-            {name: shape for name, shape in own.items() if shape.autoDraw}
+            {name: shape for name, shape in own.items() if _is_drawn(shape)}
             for own in (self._stimuli, self._shapes)
         )
         return stimuli, shapes
@@ -198,6 +198,11 @@ class Watcher:
         self.stop()
         while self._unwritten:
             self._write(*self._unwritten.pop(0))
+
+
+def _is_drawn(shape: Any) -> bool:
+    """Until it is first set, an image's `autoDraw` is PsychoPy's setter, which counts as true."""
+    return shape in shape.win._toDraw
 
 
 def _variables(experiment: Any) -> dict[str, object]:

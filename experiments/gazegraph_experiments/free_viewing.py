@@ -2,19 +2,24 @@
 
 import json
 import math
+import os
 import sys
 import time
 from collections.abc import Iterator
 from contextlib import closing
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from gazegraph.errors import GazegraphError
 from gazegraph.images import ImageFolder, Picture
+from gazegraph.images.names import is_clip
 from gazegraph_experiments.order import Order, order_for
 from psychopy_gazegraph.launch import Plan
+from psychopy_gazegraph.live.clips import get_ready
 from psychopy_gazegraph.monitor.options import Serving
 
 if TYPE_CHECKING:
+    from gazegraph.clips.clip import Clip
     from psychopy_gazegraph.coder.session import GazeSession
 
 CROSS_RADIUS_DEG = 2.0
@@ -51,13 +56,16 @@ class FreeViewing:
             print("Gaze check:", "no gaze." if accuracy is None else f"{accuracy:.2f} degrees off.")
         for number, name, file in pictures:
             next(self._frames(self._cross))
-            picture = self._loaded(file)
+            plays = is_clip(file.path)
+            picture = self._movie(file.path) if plays else self._loaded(file)
             trial = self.gaze.trial(picture, name, number=number, file=file)
             trial.variables["cross"] = "fixated" if self._wait_for_gaze() else "timed_out"
             with trial:
                 for _ in self._frames(picture, trial=trial):
-                    if trial.elapsed_s >= self.plan.duration_s:
+                    if picture.isFinished if plays else trial.elapsed_s >= self.plan.duration_s:
                         break
+            if plays:
+                picture.unload()
         next(self._frames(self._text("Thank you.")))
 
     def _instruct(self) -> None:
@@ -91,6 +99,14 @@ class FreeViewing:
         self.win.clearBuffer()
         return picture
 
+    def _movie(self, path: Path) -> Any:
+        """Open a clip, at its own size or shrunk to fit the window. It starts as it is drawn."""
+        clip = _playable(path)
+        scale = min(1, *(self.win.clientSize / clip.size))
+        return self._visual.MovieStim(
+            self.win, str(clip.path), size=[side * scale for side in clip.size], autoLog=False
+        )
+
     def _frames(self, stimulus: Any, trial: Any = None) -> Iterator[float]:
         """Show a stimulus frame after frame, giving the time since the first."""
         start_s = flip_s = time.perf_counter()
@@ -108,6 +124,13 @@ class FreeViewing:
     def _text(self, text: str, **look: Any) -> Any:
         look = {"height": 28, "wrapWidth": 0.9 * self.win.clientSize[0]} | look
         return self._visual.TextStim(self.win, text, **look)
+
+
+def _playable(path: Path) -> "Clip":
+    from gazegraph.clips.clip import open_clip
+    from gazegraph.clips.playable import playable
+
+    return playable(open_clip(os.path.normpath(path.absolute())))
 
 
 def _run(plan: Plan, order: Order, pictures: list[tuple[int, str, Picture]]) -> None:
@@ -136,7 +159,8 @@ def _run(plan: Plan, order: Order, pictures: list[tuple[int, str, Picture]]) -> 
         closing(win),
         GazeSession(win, plan.observer, order.record, notes=order.notes, **options) as gaze,
     ):
-        gaze.prepare([file for *_, file in pictures])
+        gaze.prepare([file for *_, file in pictures if not is_clip(file.path)])
+        gaze.prepare_clips(file.path for *_, file in pictures if is_clip(file.path))
         print(f'Recording to "{order.record}". Escape stops at any time.', flush=True)
         try:
             FreeViewing(plan, win, gaze).run(pictures)
@@ -150,8 +174,12 @@ def main() -> None:
         images = ImageFolder(plan.images)
         order = order_for(plan, images)
         pictures = [(n, name, Picture(images.require(name))) for n, name in order.remaining]
-        for *_, file in pictures:
-            file.load()
+        for _, name, file in pictures:
+            if is_clip(file.path):
+                _playable(file.path)
+                get_ready(file.path, name)
+            else:
+                file.load()
         _run(plan, order, pictures)
     except GazegraphError as error:
         sys.exit(f"error: {error}")

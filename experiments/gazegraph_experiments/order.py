@@ -54,6 +54,6 @@ def order_for(plan: Plan, images: ImageFolder) -> Order:
 
 def _shuffled(plan: Plan, images: ImageFolder) -> dict[str, Any]:
     seed = secrets.randbelow(2**31) if plan.seed is None else plan.seed
-    names = sorted(map(images.name, images.paths))
+    names = sorted(map(images.name, images.files))
     random.Random(seed).shuffle(names)
     return {"seed": seed, "order": plan.only or names, "duration_s": plan.duration_s}

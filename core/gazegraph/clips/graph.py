@@ -143,3 +143,12 @@ class ClipGraph(RoiGraph):
             motion=self.motion,
             scale=self._scale,
         )
+
+
+def warm(motion: Motion) -> None:
+    """Load all that binning on a clip needs now, and not at its first fixation."""
+    graph = ClipGraph((30.0, 30.0), Settings(), None, motion)
+    for frame in 0, len(motion.clip) - 1:
+        graph.sight(frame, 1.0, 1.0)
+        graph.add(1.0, 1.0)
+    graph.snapshot()

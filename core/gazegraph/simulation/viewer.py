@@ -5,11 +5,13 @@ import json
 import math
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import replace
+from typing import TYPE_CHECKING
 
 import numpy as np
 
 from gazegraph.geometry import Rect, Screen, Stimulus
 from gazegraph.inputs import (
+    ClipTime,
     Fixation,
     Mark,
     Message,
@@ -23,6 +25,9 @@ from gazegraph.simulation.eye import Eye, Look, Piece, Point
 from gazegraph.simulation.paths import Paths, key
 from gazegraph.simulation.playback import completed, moved
 from gazegraph.trackers.profile import Profile
+
+if TYPE_CHECKING:
+    from gazegraph.simulation.watching import Watching
 
 REACTION_S = 0.2
 """How long the eye stays where it was once an image has appeared."""
@@ -95,6 +100,7 @@ class Viewer:
         self._shown: dict[tuple[str, str], Stimulus] = {}
         """By slot and name."""
         self._observer = ""
+        self._watching: dict[str, Watching] = {}
 
     @property
     def _centre(self) -> Point:
@@ -121,6 +127,11 @@ class Viewer:
         elif isinstance(message, StimulusOff):
             self._shown.pop((message.slot, message.name), None)
             self._view()
+        elif isinstance(message, ClipTime):
+            for name, watching in self._watching.items() if message.frame is None else ():
+                if len(self._watching) == 1 or message.name == name:
+                    watching.media_s = message.media_s
+            return False
         elif isinstance(message, Mark) and (target := _target(message)):
             self._rest(target)
         elif isinstance(message, Mark) and not self._shown:
@@ -151,6 +162,7 @@ class Viewer:
         self._looks, self._replay, self._shown = itertools.repeat((*point, 0.3)), None, {}
 
     def _view(self) -> None:
+        self._watching = {}
         placed = {name or slot: s for (slot, name), s in self._shown.items() if s.rect}
         pictures = {name: s for name, s in placed.items() if s.is_picture or name in self._shares}
         stimuli = pictures or placed or {n: s for (_, n), s in list(self._shown.items())[:1]}
@@ -188,7 +200,12 @@ class Viewer:
     def _looks_at(self, stimulus: Stimulus) -> Iterator[Look]:
         width, height = stimulus.extent or (1, 1)
         looks = self._wander((0, 0, width, height))
-        if paths := self._paths.get(key(stimulus.image)):
+        if stimulus.kind == "clip" and stimulus.path:
+            from gazegraph.simulation.watching import Watching
+
+            self._watching[stimulus.name] = watching = Watching(stimulus.path, self._eye.rng)
+            looks = ((x * width, y * height, s) for x, y, s in watching.looks(self._duration_s))
+        elif paths := self._paths.get(key(stimulus.image)):
             shares = itertools.chain.from_iterable(paths)
             looks = ((x * width, y * height, duration_s) for x, y, duration_s in shares)
         return ((*stimulus.to_screen(x, y), duration_s) for x, y, duration_s in looks)

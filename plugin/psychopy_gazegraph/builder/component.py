@@ -7,9 +7,9 @@ from psychopy.experiment.components import BaseComponent
 
 from psychopy_gazegraph.builder import fields
 
-_STIMULI = ("Image", "Text", "Textbox", "Polygon", "Grating", "Button")
+_STIMULI = ("Image", "Movie", "Text", "Textbox", "Polygon", "Grating", "Button")
 _ALSO_LOCATED = ("RegionOfInterest", "Progress")
-_TIMED = ("Keyboard", "Mouse", "Sound", "Static", "Movie", "Dots", "Slider", "Form")
+_TIMED = ("Keyboard", "Mouse", "Sound", "Static", "Dots", "Slider", "Form")
 """What keeps a routine going that has no stimuli."""
 
 
@@ -82,7 +82,7 @@ class GazeGraphComponent(BaseComponent):  # type: ignore[misc]
             c for c in self._routine if c.type in _STIMULI and c.name not in self._listed("shapes")
         )
         return self._listed("image") or [
-            c.name for c in sorted(visual, key=lambda c: c.type != "Image")
+            c.name for c in sorted(visual, key=lambda c: c.type not in ("Image", "Movie"))
         ]
 
     @property
@@ -117,6 +117,13 @@ class GazeGraphComponent(BaseComponent):  # type: ignore[misc]
             f"    {fields.SESSION}, thisExp, runAtExit, {self.name!r},\n"
             f"    overlay=gazegraph_runtime.applies({self.params['overlay']}, PILOTING),\n)\n"
         )
+        movies = (c for c in self._routine if c.type == "Movie" and c.name in self._stimuli())
+        if clips := [str(movie.params["movie"].val).strip() for movie in movies]:
+            loops = (part.loop for part in self.exp.flow if part.getType() == "LoopInitiator")
+            tables = [str(p.val) for own in loops if (p := own.params.get("conditionsFile"))]
+            buff.writeIndentedLines(
+                f"gazegraph_runtime.prepare_clips({fields.SESSION}, thisExp, {clips}, {tables})\n"
+            )
 
     def writeFrameCode(self, buff: Any) -> None:
         if self.problem:

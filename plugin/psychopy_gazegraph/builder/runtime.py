@@ -7,11 +7,12 @@ from typing import Any, NoReturn
 from psychopy import logging
 
 from gazegraph.errors import GazegraphError
+from gazegraph.images.names import is_clip
 from psychopy_gazegraph.builder.watcher import AtExit, Watcher
 from psychopy_gazegraph.coder.check import CheckResult
 from psychopy_gazegraph.coder.session import GazeSession
 
-__all__ = ["Watcher", "applies", "check_gaze", "open_session", "stop"]
+__all__ = ["Watcher", "applies", "check_gaze", "open_session", "prepare_clips", "stop"]
 
 
 def stop(win: Any, message: str) -> NoReturn:
@@ -44,6 +45,22 @@ def open_session(
         stop(win, str(error))
     at_exit.append(session.close)
     return session
+
+
+def prepare_clips(
+    session: GazeSession, experiment: Any, fields: list[str], tables: list[str]
+) -> None:
+    """Get ready the clips that Movie components name, also by a column of the conditions."""
+    from psychopy.data import importConditions
+
+    columns = [field.lstrip("$") for field in fields if field.startswith("$")]
+    known = [table for table in tables if columns and Path(table).is_file()]
+    cells = [row.get(own) for table in known for row in importConditions(table) for own in columns]
+    try:
+        session.prepare_clips(f for f in (*fields, *cells) if is_clip(f) and "$" not in str(f))
+    except GazegraphError as error:
+        experiment.abort()
+        stop(session.display.win, str(error))
 
 
 def check_gaze(session: GazeSession, experiment: Any, name: str, **options: Any) -> CheckResult:

@@ -9,6 +9,7 @@ from psychopy.constants import FINISHED, NOT_STARTED, STARTED
 from psychopy.visual.basevisual import MinimalStim
 
 from gazegraph.errors import GazegraphError
+from psychopy_gazegraph.coder.movies import is_movie
 from psychopy_gazegraph.coder.session import GazeSession
 from psychopy_gazegraph.coder.stimuli import file_of, named
 from psychopy_gazegraph.coder.trial import Trial
@@ -91,7 +92,7 @@ class Watcher:
         """
         own = dict(stimuli) if isinstance(stimuli, Mapping) else {stimuli.name: stimuli}
         self._stimuli, self._shapes, self._shown = self._renamed(own, names), shapes, set()
-        images = [shape for shape in own.values() if hasattr(shape, "image")]
+        images = [shape for shape in own.values() if hasattr(shape, "image") or is_movie(shape)]
         self._leads, self._on = images or list(own.values()) or others, True
         self._screen = "" if images else str(screen or "")
         self._slot = self._name

@@ -37,11 +37,14 @@ def command(
     out: Annotated[Path, Option(help="The recording to create.", metavar="FILE.xdf")],
     duration: Annotated[float | None, Option(help="End after this many seconds.")] = None,
     observer: Annotated[str, Option(help="The participant, where the markers name none.")] = "",
-    images: Annotated[Path | None, Option(help="The folder of images.", metavar="DIR")] = None,
+    images: Annotated[
+        Path | None, Option(help="The folder of images and clips.", metavar="DIR")
+    ] = None,
 ) -> None:
     """Record gaze and find ROIs beside any experiment. Ends on Ctrl-C."""
     from gazegraph.images import ImageFolder
     from psychopy_gazegraph.cli.status_line import ending, watch
+    from psychopy_gazegraph.live.clips import get_ready
     from psychopy_gazegraph.live.consumer import Consumer
     from psychopy_gazegraph.lsl.exits import heed_interrupts
 
@@ -52,6 +55,8 @@ def command(
         raise GazegraphError(f'"{out}" is a folder. Give --out a file name, such as s01.xdf.')
     folder = None if images is None else ImageFolder(images)
     settings = Settings(**changes)
+    for path in folder.clips if folder else ():
+        get_ready(path)
     print(f"Looking for the tracker, for up to {WAIT_S:g} s.", flush=True)
     consumer = Consumer(
         screen,

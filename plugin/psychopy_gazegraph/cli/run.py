@@ -31,14 +31,16 @@ from psychopy_gazegraph.monitor.options import Serving
     screen=screen_options, tracker=tracker_options, changes=setting_changes, serving=monitor_options
 )
 def command(
-    images: Annotated[Path, Argument(help="The folder of images to show.")],
+    images: Annotated[Path, Argument(help="The folder of images and clips to show.")],
     screen: Screen,
     tracker: StreamOptions,
     changes: dict[str, Any],
     serving: Serving | None,
     observer: Annotated[str, Option(help="The participant's id.", metavar="ID")],
     out: Annotated[Path, Option(help="The study's folder of recordings.", metavar="DIR")],
-    duration: Annotated[float, Option(help="Seconds for each image.", min=0.05)] = 3.0,
+    duration: Annotated[
+        float, Option(help="Seconds for each image. A clip plays whole.", min=0.05)
+    ] = 3.0,
     seed: Annotated[int | None, Option(help="Fixes the order. It is saved in any case.")] = None,
     resume: Annotated[bool, Option("--resume", help="Show the images not yet shown.")] = False,
     instructions: Annotated[
@@ -62,7 +64,7 @@ def command(
         str | None, Option(help="Take the geometry from Monitor Center.", metavar="NAME")
     ] = None,
 ) -> None:
-    """Run a free-viewing experiment on a folder of images."""
+    """Run a free-viewing experiment on a folder of images or clips."""
     require_psychopy()
     if not has_screen():
         raise GazegraphError("there is no screen to show the images on. Run this at the computer.")

@@ -43,7 +43,10 @@ class Followed:
 
     def _read_form(self) -> tuple[object, ...]:
         own, body = self._own, self._body
-        corners, shown = body.get("_vertices"), own.get("text" if self._is_text else "image")
+        corners, shown = (
+            body.get("_vertices"),
+            own.get("text") if self._is_text else own.get("image", own.get("_filename")),
+        )
         # Objects are compared by identity, and kept so that no other can take their place.
         self._kept = corners, body.get("_flip"), shown, body["_pos"], body.get("_size")
         anchor = corners and (corners._anchorX, corners._anchorY)

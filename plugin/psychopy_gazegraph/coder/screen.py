@@ -8,6 +8,7 @@ from gazegraph.errors import GazegraphError
 from gazegraph.geometry import IDENTITY, Stimulus
 from gazegraph.images import Picture
 from gazegraph.inputs import (
+    ClipTime,
     ImageMove,
     Moves,
     RegionChange,
@@ -19,6 +20,7 @@ from gazegraph.inputs import (
 from gazegraph.rois.regions import Region, check_name
 from gazegraph.rois.tracks import Track, packed_placements
 from psychopy_gazegraph.coder.following import Followed
+from psychopy_gazegraph.coder.movies import Frames
 from psychopy_gazegraph.coder.stimuli import (
     file_of,
     is_picture,
@@ -42,6 +44,7 @@ class TrialScreen:
         self.stimuli: dict[str, Followed] = {}
         self.pictures: dict[str, Stimulus] = {}
         """What each `ImageStim` shows, or last showed, as it first lay."""
+        self.movies: dict[str, Frames] = {}
         self._session, self._display = session, session.display
         self._shapes: dict[str, Followed] = {}
         self._regions: dict[tuple[str | None, str], Region] = {}
@@ -59,6 +62,7 @@ class TrialScreen:
         if name in self._shapes:
             raise GazegraphError(f'"{name}" is an ROI already. Give the stimulus another name.')
         self.stimuli[name] = Followed(shape, self._display)
+        self.movies.pop(name, None)
         if is_picture(shape):
             shown = picture_shown(shape, self._session.image_names, file)
             self._take_picture(name, replace(shown, image=image or shown.image))
@@ -70,6 +74,7 @@ class TrialScreen:
     def hide(self, name: str) -> None:
         if self.stimuli.pop(name, None) is None:
             raise GazegraphError(f'no stimulus named "{name}" is on. Check its name.')
+        self.movies.pop(name, None)
         if self._told.pop(name, None) is not None:
             self._waiting.append(StimulusOff(0.0, name, self.marker.slot))
 
@@ -126,6 +131,10 @@ class TrialScreen:
         """Return what has changed since the last flip. Each is given the flip's time."""
         moves = self._moves("stimuli", self.stimuli, self._tell)
         moves += self._moves("rois", self._shapes, self._outline)
+        for name, frames in self.movies.items():
+            if (media_s := frames.changed_to_s()) is not None:
+                told = name or self.pictures[name].image
+                self._waiting.append(ClipTime(0.0, media_s, False, told, self.marker.slot))
         return self.waiting() + moves
 
     def waiting(self) -> list[Callable[[float], ScreenChange]]:
@@ -164,7 +173,10 @@ class TrialScreen:
 
     def _take_picture(self, name: str, shown: Stimulus) -> None:
         self.pictures[name] = replace(shown, name=name)
-        if shown.path:
+        if shown.kind == "clip":
+            self._session.prepare_clips([shown.path])
+            self.movies[name] = Frames(self.stimuli[name].shape)
+        elif shown.path:
             self._session.expect(shown)
 
     def _read(self, name: str) -> Stimulus | None:

@@ -16,10 +16,12 @@ from gazegraph.fixations import warm
 from gazegraph.geometry import Size, Stimulus
 from gazegraph.images import ImageFolder, Picture
 from gazegraph.images.finding import ImageNames, digest_of
+from gazegraph.images.names import is_clip
 from gazegraph.inputs import GazeCheck, Mark, TrialStart
 from gazegraph.settings import Binning, FixationSource, Settings, StreamOptions
 from gazegraph.study.run_pools import earlier_viewings
 from psychopy_gazegraph.coder.check import CheckResult, run_check
+from psychopy_gazegraph.coder.clips import SessionClips
 from psychopy_gazegraph.coder.display import Display
 from psychopy_gazegraph.coder.overlay import Overlay
 from psychopy_gazegraph.coder.pointer import mouse_as_tracker
@@ -96,6 +98,8 @@ class GazeSession:
         if record is None:
             record = Path("data", f"{file_stem(self.observer)}_{datetime.now():%Y%m%d_%H%M%S}.xdf")
         self.image_names = ImageNames(self.images)
+        self._clips = SessionClips(self.image_names, self.roi_file)
+        self.prepare_clips(self.images.clips if self.images else ())
         self._overlay = Overlay(win)
         with ExitStack() as undo, ExitStack() as stack:
             after_consumer = stack.enter_context(ExitStack())
@@ -162,10 +166,17 @@ class GazeSession:
         """Get the scene models ready for these images. It waits, so call it before the trials."""
         self.scene.prepare(list(files))
 
+    @in_python
+    def prepare_clips(self, files: Iterable[File]) -> None:
+        """Check these clips, and work out their motion. It waits, so call it before the trials."""
+        for file in files:
+            self._clips.prepare(Path(file))
+
     def read_ahead(self, file: Picture) -> None:
         """Do the reading that a trial on this file needs."""
         self.image_names.name(path := absolute(file.path))
         digest_of(path)
+        self.prepare_clips([path] if is_clip(path) else [])
 
     def expect(self, stimulus: Stimulus) -> None:
         """Have the models load a picture that is about to be shown."""
@@ -183,7 +194,7 @@ class GazeSession:
         slot: str = "",
         file: Picture | None = None,
     ) -> Trial:
-        """Return a trial on an `ImageStim`, on several stimuli by name, or on nothing.
+        """Return a trial on an image or a movie, on several stimuli by name, or on nothing.
 
         `name` is the image's name in the tables, or that of a screen with no image. `file` says
         where an image came from that PsychoPy was given ready loaded.

@@ -15,6 +15,7 @@ from gazegraph.images import Picture
 from gazegraph.images.finding import ImageNames, digest_of
 from gazegraph.rois.regions import check_name
 from psychopy_gazegraph.coder.display import Display
+from psychopy_gazegraph.coder.movies import file_played, is_movie
 
 Stimuli = Mapping[str, Any] | Iterable[Any] | Any
 """A PsychoPy stimulus, or several: by name, or in a list under their own names."""
@@ -28,6 +29,8 @@ def by_name(given: Stimuli) -> dict[str, Any]:
         pairs = [(str(name).strip(), shape) for name, shape in given.items()]
     elif isinstance(given, list | tuple):
         pairs = [(_own_name(shape), shape) for shape in given]
+    elif is_movie(given):
+        return {"": locatable("movie", given)}
     elif hasattr(given, "image"):
         if not is_picture(given):
             raise GazegraphError("the trial's ImageStim shows no image. Set its image first.")
@@ -55,8 +58,8 @@ def _own_name(shape: Any) -> str:
 def locatable(name: str, shape: Any) -> Any:
     """Return the PsychoPy stimulus, if it can be told where it lies."""
     kind = type(shape)
-    if hasattr(kind, "pts") or "Movie" in kind.__name__:
-        raise GazegraphError(f'"{name}" is a movie, and a trial takes only still stimuli.')
+    if "Movie" in kind.__name__ and not is_movie(shape):
+        raise GazegraphError(f'"{name}" is a {kind.__name__}. Play the clip with a MovieStim.')
     if not (hasattr(kind, "verticesPix") and "_pos" in vars(getattr(shape, "box", shape))):
         raise GazegraphError(
             f'"{name}" is a {kind.__name__}, which cannot be located on the screen. Give an image, '
@@ -66,12 +69,18 @@ def locatable(name: str, shape: Any) -> Any:
 
 
 def is_picture(shape: Any) -> bool:
+    if is_movie(shape):
+        return True
     image = getattr(shape, "image", None)
     return image is not None and not (isinstance(image, str) and image.lower() in ("none", "color"))
 
 
 def file_of(shape: Any) -> Picture | None:
     """Return the file that an `ImageStim` shows. PsychoPy does not apply its EXIF orientation."""
+    if is_movie(shape):
+        from gazegraph.clips.playable import original
+
+        return Picture(original(Path(shape.filename))) if shape.filename else None
     image = getattr(shape, "image", None)
     path = Path(findImageFile(image) or image) if isinstance(image, str | os.PathLike) else None
     return Picture(path, upright=False) if path and path.is_file() else None
@@ -84,8 +93,9 @@ def absolute(path: Path) -> Path:
 
 def picture_shown(shape: Any, names: ImageNames, file: Picture | None = None) -> Stimulus:
     """Return what an `ImageStim` shows, not yet placed. With no file, its image has no name."""
-    image = shape.image
+    image = file_played(shape) if is_movie(shape) else shape.image
     size = image.shape[1::-1] if hasattr(image, "shape") else getattr(shape, "_origSize", None)
+    size = shape.frameSize if is_movie(shape) else size
     size = (int(size[0]), int(size[1])) if size else None
     if (file := file or file_of(shape)) is None:
         return Stimulus(image if isinstance(image, str) else "", size)
@@ -96,6 +106,7 @@ def picture_shown(shape: Any, names: ImageNames, file: Picture | None = None) ->
         path=str(path),
         file_bytes=path.stat().st_size,
         upright=file.upright,
+        kind="clip" if is_movie(shape) else "image",
         digest=digest_of(path),
     )
 

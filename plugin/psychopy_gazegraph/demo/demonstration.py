@@ -65,11 +65,16 @@ def _plan(out: Path, images: Path, observer: str, caption: str, px_per_degree: f
 
 def _simulated(out: Path, read: ReadOptions) -> tuple[Plan, list[str]]:
     if read.images is None:
+        from gazegraph.clips.sample import write_sample_clip
+
         write_sample_images(out / "images")
+        write_sample_clip(out / "images" / "clip.mp4")
     images = read.images or ImageFolder(out / "images")
     degree = read.screen.filled_from(SCREEN).require_px_per_degree()
     caption = "The viewer is simulated: these are not a person's eyes."
-    names = [images.name(path) for path in images.paths[:5]]
+    names = [
+        images.name(path) for path in images.paths[: 4 if images.clips else 5] + images.clips[:1]
+    ]
     plan = _plan(out, images.root, "simulated", caption, degree)
     return replace(plan, only=names), []
 
@@ -87,7 +92,7 @@ def _played(out: Path, play: Path, read: ReadOptions) -> tuple[Plan, list[str]]:
         print(
             f"No geometry was given, so the demo's screen has {screen.px_per_degree:g} px a degree."
         )
-    scenes = [scene for scene in study.scenes.values() if scene.picture is not None]
+    scenes = [scene for scene in study.scenes.values() if read.images.find(scene.image)]
     if not scenes:
         raise GazegraphError(f'"{play}" names no image in "{read.images.root}". Check --images.')
     viewings = [viewing for scene in scenes for viewing in scene.viewings[:2]]

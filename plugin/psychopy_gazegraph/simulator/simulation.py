@@ -21,6 +21,7 @@ from gazegraph.simulation.playback import playback, stretches
 from gazegraph.simulation.viewer import Viewer, viewings
 from gazegraph.trackers.library import built_in, load_profile
 from gazegraph.trackers.profile import Profile
+from psychopy_gazegraph.live.clips import get_ready
 from psychopy_gazegraph.simulator import mouse
 from psychopy_gazegraph.simulator.following import Follower
 from psychopy_gazegraph.simulator.sender import Sender
@@ -81,7 +82,9 @@ class Simulation:
         profile, screen = self._profile("xdf"), self.options.screen.filled_from(OWN_SCREEN)
         rate_hz, images = self._rate_of(profile), self.options.images
         paths = {}
-        if images and not recorded:
+        for path in images.clips if images and not recorded else ():
+            get_ready(path)
+        if images and images.paths and not recorded:
             self.say(f"Predicting scanpaths on {len(images.paths)} images.")
             paths = model_paths(images)
         eye = Eye(rate_hz, screen.require_px_per_degree())

@@ -1,0 +1,94 @@
+"""Clips in a real window, with gaze over real LSL."""
+
+import numpy as np
+import pytest
+
+from gazegraph import analyze
+from videos import sample_clip, write_numbered
+from window import in_window
+
+pytestmark = pytest.mark.slow
+
+STEERED = """
+import time, numpy as np
+from gazegraph import GazegraphError
+from gazegraph.geometry import Screen
+from psychopy_gazegraph import GazeSession
+from psychopy_gazegraph.simulator.mouse import MouseTracker
+
+win = window(size=(800, 450), pos=(0, 0))
+eye = MouseTracker(Screen((1280, 720), 30))
+"""
+
+PLAYED = """
+shown = []
+def show(movie, gaze, flips):
+    for _ in range(flips):
+        movie.draw()
+        bars = np.array(win._getFrame(buffer="back"))[100, 50::100, 1]
+        win.flip()
+        shown.append((gaze.consumer.now(), int((bars > 128) @ 2 ** np.arange(8))))
+        time.sleep(0.02)
+
+eye.move_to(300, 300)
+with GazeSession(win, "s1", "a.xdf") as gaze:
+    try:
+        gaze.prepare_clips(["gone.mp4"])
+    except GazegraphError as error:
+        refusal = str(error)
+    for name in "a.mp4", "b.avi":
+        movie = visual.MovieStim(win, name, size=(800, 450), loop=True, noAudio=True)
+        with gaze.trial(movie):
+            show(movie, gaze, 8)
+            time.sleep(0.2)  # frames are dropped
+            show(movie, gaze, 4)
+            movie.pause()
+            movie.seek(2.0)
+            show(movie, gaze, 4)
+            movie.play()
+            while movie.loopCount < 1:
+                show(movie, gaze, 1)
+            show(movie, gaze, 6)
+        movie.unload()
+answer([shown, refusal])
+"""
+
+
+def test_the_recorded_frame_is_the_one_on_the_screen_and_in_replay(room, tmp_path):
+    write_numbered(tmp_path / "a.mp4")
+    write_numbered(tmp_path / "b.avi", codec="mpeg4", bf="2")
+    shown, refusal = in_window(STEERED + PLAYED, room, tmp_path)
+    assert 'gone.mp4" does not exist' in refusal
+    study = analyze(tmp_path / "a.xdf", scenes=False)
+    assert study.trials.image.tolist() == ["a.mp4", "b.avi"]
+    for trial in study.all_trials:
+        times_s, numbers = np.transpose([s for s in shown if trial.start_s <= s[0] < trial.end_s])
+        assert numbers.max() > 50 > numbers[-1]
+        assert [trial.picture.frame_at(time_s) for time_s in times_s] == numbers.tolist()
+
+
+FOLLOWED = """
+from gazegraph.clips.sample import places
+movie = visual.MovieStim(win, CLIP, size=(800, 450), noAudio=True)
+with GazeSession(win, "s1", "a.xdf", rois="rois.csv") as gaze, gaze.trial(movie) as trial:
+    while movie.pts < 3:
+        x, y, _ = places(movie.pts // 0.4 * 0.4 + 0.2)["face"]
+        eye.move_to(x, y)
+        movie.draw()
+        gaze.draw_overlay(trial)
+        win.flip()
+        time.sleep(0.01)
+answer([trial.dwell_ms(), [(roi.x, roi.y) for roi in trial.rois], places(movie.pts)["face"].tolist()])
+"""
+
+
+def test_rois_follow_live_as_they_do_in_analyze(room, tmp_path):
+    rois = "image,name,left,top,width,height,follow\nsample.mp4,face,110,165,120,120,1\n"
+    (tmp_path / "rois.csv").write_text(rois)
+    code = f"CLIP = {str(sample_clip())!r}{STEERED}{FOLLOWED}"
+    dwell_ms, found, face = in_window(code, room, tmp_path)
+    study = analyze(tmp_path / "a.xdf", scenes=False)
+    visits = study.visits.query("kind == 'defined'")
+    assert dwell_ms["face"] == pytest.approx(visits.dwell_ms.sum(), abs=1)
+    assert dwell_ms["face"] > 0.7 * study.fixations.duration_ms.sum()
+    assert len(found) == 1

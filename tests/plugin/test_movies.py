@@ -1,11 +1,16 @@
 """Clips in a real window, with gaze over real LSL."""
 
+import subprocess
+import sys
+
 import numpy as np
 import pytest
 
+from builder import run_psyexp
 from gazegraph import analyze
+from psychopy_gazegraph.cli.new import command as new
 from videos import sample_clip, write_numbered
-from window import in_window
+from window import in_window, simulated_viewer
 
 pytestmark = pytest.mark.slow
 
@@ -78,7 +83,7 @@ with GazeSession(win, "s1", "a.xdf", rois="rois.csv") as gaze, gaze.trial(movie)
         gaze.draw_overlay(trial)
         win.flip()
         time.sleep(0.01)
-answer([trial.dwell_ms(), [(roi.x, roi.y) for roi in trial.rois], places(movie.pts)["face"].tolist()])
+answer([trial.dwell_ms(), [(roi.x, roi.y) for roi in trial.rois]])
 """
 
 
@@ -86,9 +91,25 @@ def test_rois_follow_live_as_they_do_in_analyze(room, tmp_path):
     rois = "image,name,left,top,width,height,follow\nsample.mp4,face,110,165,120,120,1\n"
     (tmp_path / "rois.csv").write_text(rois)
     code = f"CLIP = {str(sample_clip())!r}{STEERED}{FOLLOWED}"
-    dwell_ms, found, face = in_window(code, room, tmp_path)
+    dwell_ms, found = in_window(code, room, tmp_path)
     study = analyze(tmp_path / "a.xdf", scenes=False)
     visits = study.visits.query("kind == 'defined'")
     assert dwell_ms["face"] == pytest.approx(visits.dwell_ms.sum(), abs=1)
     assert dwell_ms["face"] > 0.7 * study.fixations.duration_ms.sum()
     assert len(found) == 1
+
+
+@pytest.mark.parametrize("kind", ["builder", "coder"])
+def test_the_attention_getter_example_runs(room, tmp_path, kind):
+    new(tmp_path, "attention_getter")
+    with simulated_viewer(room, "--images", tmp_path / "images"):
+        if kind == "builder":
+            done = run_psyexp(tmp_path / "attention_getter.psyexp", room)
+        else:
+            command = [sys.executable, tmp_path / "attention_getter_coder.py"]
+            done = subprocess.run(command, env=room, capture_output=True, text=True)
+    assert done.returncode == 0, done.stdout + done.stderr
+    (trial,) = (study := analyze(tmp_path / "data", scenes=False)).all_trials
+    assert (trial.image, trial.faults) == ("clip.mp4", [])
+    assert trial.picture.frame_at(trial.end_s) > 140
+    assert study.visits.query("roi == 'face'").dwell_ms.sum() > 0

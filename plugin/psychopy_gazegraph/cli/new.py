@@ -14,7 +14,7 @@ from psychopy_gazegraph.demo.sample_images import NAMES, write_sample_images
 def command(
     folder: Annotated[Path, Argument(metavar="DIR", help="Where the experiment goes.")],
     example: Annotated[
-        Literal["free_viewing", "gaze_contingent", "attention_bias"],
+        Literal["free_viewing", "gaze_contingent", "attention_bias", "attention_getter"],
         Option(help="Which experiment."),
     ] = "free_viewing",
 ) -> None:
@@ -28,10 +28,17 @@ def command(
     table, rows = "images.csv", "".join(["file\n", *(f"images/{n}\n" for n in NAMES)]).encode()
     if example == "attention_bias":
         table, rows = "pairs.csv", (examples / "pairs.csv").read_bytes()
-    if not (folder / table).exists():
-        contents[table] = rows
+    tables = {table: rows}
+    if example == "attention_getter":
+        tables = {name: (examples / name).read_bytes() for name in ("clips.csv", "clip_rois.csv")}
+    contents |= {name: own for name, own in tables.items() if not (folder / name).exists()}
     for name, content in contents.items():
         with replacing(folder / name) as scratch:
             scratch.write_bytes(content)
-    write_sample_images(folder / "images")
+    if example == "attention_getter":
+        from gazegraph.clips.sample import write_sample_clip
+
+        write_sample_clip(folder / "images" / "clip.mp4")
+    else:
+        write_sample_images(folder / "images")
     print(f'Open "{folder / names[0]}" in Builder, or run "{folder / names[1]}".')

@@ -102,7 +102,7 @@ def test_pooled_anchors_keep_things_and_shots_apart_in_any_order(motion):
 
 def test_a_route_is_absent_while_its_thing_is_out_of_the_frame(motion):
     known = np.array([5, 90])
-    frames, places = route(motion, known, true_boxes("cat", known).reshape(2, 2, 2).mean(1), 26)
+    frames, places, _ = route(motion, known, true_boxes("cat", known).reshape(2, 2, 2).mean(1), 26)
     true = true_boxes("cat", frames).reshape(-1, 2, 2).mean(axis=1)
     assert (frames[0], frames[-1]) == (0, 99)
     assert np.isnan(places[true[:, 0] > 870]).all()

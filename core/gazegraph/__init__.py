@@ -12,7 +12,7 @@ if TYPE_CHECKING:
     from gazegraph.pipeline.pipeline import Pipeline
     from gazegraph.study.study import Study
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 __all__ = ["GazegraphError", "Pipeline", "Settings", "Study", "analyze"]
 
 # NumPy, pandas and Numba take a second to load, so they wait until they are needed.

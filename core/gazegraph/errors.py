@@ -15,6 +15,13 @@ _ELSEWHERE = {"out": "the folder", "pool": "pool_from"}
 class GazegraphError(Exception):
     """A mistake that the user can mend. The message names the cause and the fix."""
 
+    _with_flags: str | None = None
+
+    @property
+    def with_flags(self) -> str:
+        """The message for the command line, also once `in_python` has reworded it."""
+        return self._with_flags or str(self)
+
 
 def as_arguments(message: str) -> str:
     """Return a message with the command's flags as Python's arguments.
@@ -40,7 +47,7 @@ def in_python(function: Callable[Arguments, Result]) -> Callable[Arguments, Resu
         try:
             return function(*given, **named)
         except GazegraphError as error:
-            error.args = (as_arguments(str(error)),)
+            error._with_flags, error.args = error.with_flags, (as_arguments(str(error)),)
             raise
 
     return called

@@ -62,4 +62,4 @@ def main() -> None:
             # Left to find the arguments itself, Typer on Windows expands quoted patterns too.
             build_app(asked or COMMANDS)(sys.argv[1:], prog_name="gazegraph")
     except GazegraphError as error:
-        sys.exit(f"error: {error}")
+        sys.exit(f"error: {error.with_flags}")

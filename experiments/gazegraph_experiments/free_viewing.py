@@ -182,7 +182,7 @@ def main() -> None:
                 file.load()
         _run(plan, order, pictures)
     except GazegraphError as error:
-        sys.exit(f"error: {error}")
+        sys.exit(f"error: {error.with_flags}")
     except KeyboardInterrupt:
         sys.exit(130)
 

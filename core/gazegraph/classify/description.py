@@ -17,8 +17,6 @@ class Description(NamedTuple):
     verdicts: list[Verdict]
     """One for each of the scene's viewings, with that viewing's own ROIs as the pair."""
     detections: tuple[Detection, ...]
-    labels: dict[int, str]
-    """What each pooled ROI shows, for those that lie on a detection."""
 
 
 def _of_viewing(scene: Scene, viewing: Viewing, evidence: Evidence) -> Verdict:
@@ -30,18 +28,14 @@ def _of_viewing(scene: Scene, viewing: Viewing, evidence: Evidence) -> Verdict:
 
 
 def describe(scene: Scene, *, with_maps: bool = True) -> Description:
-    """Judge an image and name its ROIs. Without its file or its cue maps there is no verdict."""
-    evidence, labels = Evidence(), {}
+    """Judge an image and find its objects. Without its file or its cue maps there is no verdict."""
+    evidence = Evidence()
     if (picture := scene.picture) is not None:
-        from gazegraph.detect import name_rois
-
         cues = get_cues(picture) if with_maps else None
         found = Inspection(picture, cues=cues).update(scene.pool.snapshot(picture))
         evidence = Evidence(cues, found)
-        labels = name_rois(scene.pool, found.detections)
     return Description(
         judge(scene.pool.snapshot(picture), evidence),
         [_of_viewing(scene, viewing, evidence) for viewing in scene.viewings],
         evidence.found.detections if evidence.found else (),
-        labels,
     )

@@ -19,18 +19,22 @@ def described(path, *fixations, **geometry):
     )
 
 
-def test_the_detectors_name_the_roi_on_the_face_but_give_no_verdict(tmp_path):
+def kinds(found):
+    return {box.label for box in found.detections}
+
+
+def test_the_detectors_find_the_face_but_give_no_verdict(tmp_path):
     found = described(astronaut(tmp_path / "a.png"), *PATH)
-    assert found.labels[1] in ("face", "head") and found.labels.get(2) not in ("face", "head")
+    assert "face" in kinds(found)
     assert found.verdict.model == "none"
 
 
 def test_no_fixations_gives_undecided_and_no_boxes(tmp_path):
     found = described(astronaut(tmp_path / "a.png"))
-    assert found == (Verdict(0.5, "undecided", "none"), [], (), {})
+    assert found == (Verdict(0.5, "undecided", "none"), [], ())
 
 
-def test_doubtful_boxes_name_no_roi(tmp_path):
+def test_doubtful_boxes_are_not_kept(tmp_path):
     pixels = data.stereo_motorcycle()[0]
     Image.fromarray(pixels).save(tmp_path / "a.png")
     looks, size = [(370, 120), (430, 240), (500, 230), (600, 270)], pixels.shape[1::-1]
@@ -54,7 +58,7 @@ def test_16_bit_grey_gives_the_same_results_as_8_bit_grey(tmp_path):
     Image.fromarray(grey.astype(np.uint16) * 257).save(tmp_path / "16.tif")
     found = described(tmp_path / "8.tif", *PATH)
     assert found == described(tmp_path / "16.tif", *PATH)
-    assert found.labels[1] in ("face", "head")
+    assert "face" in kinds(found)
 
 
 @pytest.mark.parametrize("side", [1, 8, 3840])
@@ -63,4 +67,4 @@ def test_tiny_and_huge_images_are_searched(tmp_path, side):
     image.save(tmp_path / "a.bmp")
     path, geometry = np.array(PATH) * side / 512, {"px_per_degree": side / 32, "size": image.size}
     found = described(tmp_path / "a.bmp", *path, **geometry)
-    assert (found.labels.get(1) in ("face", "head")) == (side > 8)
+    assert ("face" in kinds(found)) == (side > 8)

@@ -46,7 +46,9 @@ def time_course(
     """
     found = study.comparison(factor, period)
     roi = _one_of(roi, [] if found.curves.empty else found.curves.columns.unique(0), "time course")
-    ax = draw_curves(found.curves[roi], study, found.period, roi, ax, found.design.factor)
+    ax = draw_curves(
+        pd.DataFrame(found.curves[roi]), study, found.period, roi, ax, found.design.factor
+    )
     clusters = found.clusters[(found.clusters["roi"] == roi) & (found.clusters["p"] < ALPHA)]
     pairs = found.design.pairs
     for row in clusters.to_dict("records"):
@@ -185,7 +187,7 @@ def draw_map(found: DifferenceMap, study: Study, ax: Axes | None) -> Axes:
     ax.figure.colorbar(shown, cax=ax.inset_axes((1.03, 0, 0.035, 1))).set_label(label, size=8)
     rows, columns = found.p.shape
     x, y = ((np.arange(-1, n + 1) + 0.5) * s / n for n, s in ((columns, width), (rows, height)))
-    lines = {
+    lines: dict[str, Any] = {
         "p < .05 over all maps": (found.p, "-"),
         "in this map alone": (found.p_uncorrected, ":"),
     }

@@ -88,7 +88,7 @@ def _comparison(study: Study, found: Comparison) -> dict[str, Any]:
     dwell = found.means.get("dwell_ms", pd.DataFrame())
     # The ROIs that were looked at most are shown, so that the choice owes nothing to the tests.
     rois = sorted(dwell.mean().nlargest(MOST_ROIS).index)
-    with_curves = [] if found.curves.empty else found.curves.columns.unique(0)
+    with_curves = set(found.curves.columns.get_level_values(0))
     maps = sorted(found.maps, key=lambda one: (one.p.min(), one.p_uncorrected.min()))[:MOST_MAPS]
     tests = found.tests
     if len(tests) > MOST_ROWS:

@@ -216,7 +216,7 @@ _CURVE_KEYS = {"observer": "observer", "level": "level", "roi": "name"}
 
 def _move_means(part: Part, rois: pd.DataFrame, trials: pd.DataFrame) -> pd.DataFrame | None:
     """Return the mean count of each transition, over the trials that had both of its ROIs."""
-    discovered = (rois["kind"] == "discovered").any()
+    discovered = bool((rois["kind"] == "discovered").any())
     counts = [Counter(_moves(part, key, discovered)) for key in range(len(trials))]
     targets: dict[str, set[str]] = {}
     for source, target in {move for own in counts for move in own}:

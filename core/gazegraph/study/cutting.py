@@ -102,7 +102,8 @@ def within(
     trials: list[Trial], scenes: dict[str, Scene], period: Period
 ) -> tuple[list[Trial], dict[str, Scene]]:
     """Return the trials that have a period, cut to it, and their scenes with the same pools."""
-    parts, viewings = [], {}
+    parts = []
+    viewings: dict[Viewing, Viewing] = {}
     for trial in trials:
         if isinstance(span := period.of(trial), Span):
             parts.append(cut(trial, span, period.name))

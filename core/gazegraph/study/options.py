@@ -49,7 +49,7 @@ class AnalysisOptions:
         for name in own.keys() & {"period", "exclude", "compare"}:
             several = own[name] if isinstance(own[name], list | tuple) else [own[name]]
             own[name] = tuple(dict.fromkeys(map(str, several)))
-        implied = {
+        implied: dict[str, Any] = {
             "pupil": "pupil_baseline" in own,
             "mne_events": "eeg_stream" in own,
             "drift": "cross_px" in own and "cross",

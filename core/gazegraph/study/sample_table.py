@@ -47,7 +47,8 @@ def sample_rows(
     if not (chosen := [own for own in chosen if own[1].quality.samples]):
         raise GazegraphError("these trials have no raw samples, only ready-made fixations.")
     for _, own in groupby(sorted(chosen, key=lambda own: own[1].path), lambda own: own[1].path):
-        parts, count = [], 0
+        parts: list[dict[str, NDArray[Any]]] = []
+        count = 0
         for key, trial in own:
             if count > _ROWS_AT_ONCE:
                 yield _table(parts)

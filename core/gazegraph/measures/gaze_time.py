@@ -63,7 +63,9 @@ def gaze_time(trial: Trial, samples: Samples) -> GazeTime:
     for hit in trial.hits(gaze):
         stays[hit.roi].append(hit[:2])
     inside = {roi_place(trial, roi): merged(np.array(own)) for roi, own in stays.items()}
-    return GazeTime(merged(gaze[:, :2]), inside)
+    breaks = np.flatnonzero(gaze[1:, 0] > gaze[:-1, 1])
+    edges_s = np.column_stack([gaze[breaks, 1], gaze[breaks + 1, 0]]).ravel()
+    return GazeTime(np.concatenate([gaze[:1, 0], edges_s, gaze[-1:, 1]]).reshape(-1, 2), inside)
 
 
 def quality_between(trial: Trial, samples: Samples, start_s: float, end_s: float) -> Quality:

@@ -38,10 +38,3 @@ def time_before(intervals: Intervals, times_s: Floats) -> Floats:
 def covers(intervals: Intervals, times_s: Floats) -> Bools:
     """Say which times lie in an interval. Its onset is inside, and its offset is not."""
     return np.asarray(np.searchsorted(intervals.ravel(), times_s, "right") % 2 == 1)
-
-
-def without(start_s: float, end_s: float, holes: Intervals) -> Intervals:
-    """Return the time from start to end that lies in none of the holes."""
-    edges_s = np.concatenate([[start_s], holes.ravel().clip(start_s, end_s), [end_s]])
-    rows = edges_s.reshape(-1, 2)
-    return np.asarray(rows[rows[:, 0] < rows[:, 1]])

@@ -35,6 +35,8 @@ def looks(hits: Iterable[Hit], kind: str) -> list[Hit]:
     """Return where gaze was from moment to moment: in the smallest ROI of a kind that held it."""
     found: list[Hit] = []
     own = sorted((hit for hit in hits if hit.roi.kind == kind), key=lambda hit: hit.fixation)
+    if len({hit.fixation for hit in own}) == len(own):
+        return own
     for _, group in groupby(own, lambda hit: hit.fixation):
         stays = sorted(group, key=lambda hit: hit.area)
         edges_s = sorted({edge_s for hit in stays for edge_s in hit[:2]})

@@ -1,5 +1,6 @@
 """Gaze as ROIs are tested against it: stretches of time, each with one position."""
 
+import math
 from collections.abc import Iterable, Sequence
 from typing import Protocol
 
@@ -58,6 +59,16 @@ def through(gaze: Gaze, times_s: Floats, placements: Floats) -> Gaze:
 
     Gaze is cut where the placement changes, and left out where that is NaN or not yet given.
     """
+    if (
+        len(gaze)
+        and len(times_s) == 2
+        and times_s[0] <= gaze[0, ONSET] <= gaze[-1, ONSET] < times_s[1]
+    ):
+        a, b, c, d, e, f = placements[0]  # as under a still picture, which is worth a short cut
+        if gaze[-1, OFFSET] <= times_s[1] and math.isfinite(a + b + c + d + e + f):
+            own, x, y = gaze.copy(), gaze[:, X], gaze[:, Y]
+            own[:, X], own[:, Y] = a * x + b * y + c, d * x + e * y + f
+            return own
     first = np.maximum(np.searchsorted(times_s, gaze[:, ONSET], "right") - 1, 0)
     stop = np.searchsorted(times_s, gaze[:, OFFSET])
     counts = np.maximum(stop - first, gaze[:, ONSET] >= times_s[0])

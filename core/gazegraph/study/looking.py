@@ -63,7 +63,7 @@ class Looking:
                 time.in_rois_only() if self._options.outside_as_lost else time,
                 self._pupil(trial) if self._options.pupil else {},
             )
-        self._reader.forget()
+        self._reader.close()
         return found
 
     def time(self, trial: Trial) -> GazeTime:

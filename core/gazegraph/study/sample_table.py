@@ -56,7 +56,7 @@ def sample_rows(
             parts.append(_columns(key, trial, reader, options))
             count += len(parts[-1]["key"])
         yield _table(parts)
-    reader.forget()
+    reader.close()
 
 
 def _table(parts: list[dict[str, NDArray[Any]]]) -> pd.DataFrame:

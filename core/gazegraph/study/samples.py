@@ -1,8 +1,12 @@
 """The raw gaze of a study's trials. A study does not keep it, so its files are read again."""
 
+import os
+import pickle
+import tempfile
 from collections import defaultdict
-from functools import lru_cache
+from contextlib import suppress
 from pathlib import Path
+from typing import IO, cast
 
 import numpy as np
 
@@ -54,12 +58,37 @@ class SampleReader:
     """It holds one file at a time, so ask for the trials of one file after another."""
 
     def __init__(self, options: ReadOptions) -> None:
-        self._file = lru_cache(maxsize=1)(lambda path: RecordedSamples(read(Path(path), options)))
+        self._options = options
+        self._held: dict[str, RecordedSamples] = {}
+        self._scratch: IO[bytes] | None = None
+        self._places: dict[str, int] = {}
+
+    def set_aside(self, path: str, samples: RecordedSamples) -> None:
+        """Keep a file's samples on the disk until `close`, which is faster than reading it again."""
+        with suppress(OSError):  # with no room there, it is read again
+            self._scratch = self._scratch or tempfile.TemporaryFile()  # noqa: SIM115
+            place = self._scratch.seek(0, os.SEEK_END)
+            pickle.dump(samples, self._scratch, protocol=5)
+            self._scratch.flush()
+            self._places[path] = place
 
     def of(self, trial: Trial, before_s: float = 0.0, after_s: float = 0.0) -> Samples:
         if not trial.quality.samples:
             return NO_SAMPLES
-        return self._file(trial.path).of(trial, before_s, after_s)
+        if trial.path not in self._held:
+            self._held.clear()
+            self._held[trial.path] = self._file(trial.path)
+        return self._held[trial.path].of(trial, before_s, after_s)
 
-    def forget(self) -> None:
-        self._file.cache_clear()
+    def _file(self, path: str) -> RecordedSamples:
+        if self._scratch is None or path not in self._places:
+            return RecordedSamples(read(Path(path), self._options))
+        self._scratch.seek(self._places[path])
+        return cast(RecordedSamples, pickle.load(self._scratch))
+
+    def close(self) -> None:
+        """Let go of all samples. It reads them again if asked."""
+        if self._scratch is not None:
+            with suppress(OSError):
+                self._scratch.close()
+        self._held, self._scratch, self._places = {}, None, {}

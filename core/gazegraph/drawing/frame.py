@@ -4,7 +4,7 @@ A trial of one image is drawn in that image's pixels, and any other on its whole
 """
 
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -17,12 +17,15 @@ from gazegraph.drawing.shapes import Box, Shape
 from gazegraph.drawing.trial_view import TrialView
 from gazegraph.events import RoiId
 from gazegraph.geometry import inverted, mapped
+from gazegraph.images import Picture
 from gazegraph.inputs import Detection
 from gazegraph.measures.looks import looks
 from gazegraph.pipeline.trial import Trial
 from gazegraph.pipeline.viewing import Viewing
 
 NUMBERED_FIXATIONS = 30
+_LAYERS = "heat", "detections", "rois", "arrows", "remarks"
+_MOMENT_S = 0.1
 
 
 def in_frame(trial: Trial, x: Floats, y: Floats, time_s: float) -> list[complex]:
@@ -33,24 +36,30 @@ def in_frame(trial: Trial, x: Floats, y: Floats, time_s: float) -> list[complex]
 
 
 def describe(
-    view: TrialView, box: Box, detections: Mapping[Viewing, Sequence[Detection]], heat: bool
+    view: TrialView,
+    box: Box,
+    detections: Mapping[Viewing, Sequence[Detection]],
+    heat: bool,
+    picture_of: Callable[[Viewing], Picture | None] = lambda _: None,
 ) -> dict[str, Any]:
     """Return the layers over the stimuli and the panels beside them, ready for JSON."""
-    trial, time_s, inside = view.trial, view.time_s, view.current_labels
+    trial, time_s, inside = view.trial, view.screen_s, view.current_labels
     frame = trial.viewings[0] if trial.is_one_image else None
     defined = [replace(region, name=key.label) for key, region in trial.rois.regions(time_s, frame)]
-    drawn: dict[str, list[Shape]] = {name: [] for name in ("heat", "detections", "rois", "arrows")}
+    drawn: dict[str, list[Shape]] = {name: [] for name in _LAYERS}
+    drawn["remarks"] += screen.absences(trial, time_s, picture_of, box)
     drawn["rois"] += layers.regions(defined, inside)
     drawn["fixations"] = _path(view, box)
     drawn["names"] = layers.region_names(defined, box, inside)
-    rows = [(panels.chip(label), *dwell) for label, dwell in view.sums.dwell.items()]
+    own = [(panels.chip(label), *dwell) for label, dwell in view.sums.dwell.items()]
+    rows: list[panels.Row] = []
     current: list[RoiId] = [*inside]
     matrix = panels.defined_matrix(view.sums.moves["stimulus"])
     on, roi = view.current_roi or (None, None)
     for viewing, graph in view.graphs.items():
-        found = detections.get(viewing, ())
-        own = view.scope == "viewing"
-        labels = name_rois(graph, found) if own and found and graph.rois else graph.labels
+        found = () if screen.is_unplaced(viewing) else detections.get(viewing, ())
+        alone = view.scope == "viewing"
+        labels = name_rois(graph, found) if alone and found and graph.rois else graph.labels
         chips = {n.id: _chip(viewing, n.id, labels.get(n.id, "")) for n in graph.rois}
         rows += [(chips[n.id], n.fixations, n.dwell_s) for n in graph.rois]
         current += [chips[roi]["id"]] if viewing is on and roi in chips else []
@@ -71,17 +80,22 @@ def describe(
         outlines = {region.name: region for _, region in trial.outlines(time_s)}
         drawn["rois"][:0] = screen.stimuli(outlines.values(), box, inside)
         drawn["arrows"] += screen.stimulus_arrows(outlines, view.sums.moves["stimulus"], box)
+    if view.time_s - time_s > _MOMENT_S:
+        said = f"The screen as it was at {time_s - trial.start_s:.2f} s"
+        drawn["remarks"].append(layers.footnote(said, box))
     who = f"Observer {trial.observer} · trial" if trial.observer else "Trial"
     return {
-        "title": trial.image or "No image",
+        "title": screen.title(trial),
         "subtitle": "Before the first marker" if trial.implied else f"{who} {trial.name}",
         "box": box,
+        "has_verdict": trial.picture is not None and not screen.is_unplaced(trial.picture),
         "backdrop": layers.BACKDROP,
+        "if_damaged": layers.remark(screen.DAMAGED, box),
         "layers": drawn,
-        "rois": panels.roi_list(rows, current),
+        "rois": panels.roi_list(own, rows, current),
         "matrix": matrix or panels.matrix([], np.zeros((0, 0), np.int64)),
         "defined_matrix": panels.defined_matrix(view.sums.moves["defined"]),
-        "timeline": panels.timeline(trial, time_s, _lanes(view)),
+        "timeline": panels.timeline(trial, view.time_s, _lanes(view)),
     }
 
 

@@ -5,15 +5,17 @@ import io
 import math
 from collections.abc import Container, Iterable, Mapping, Sequence
 from functools import lru_cache
+from itertools import chain
 
 import cv2
 import numpy as np
 from PIL import Image
 
 from gazegraph._utils.arrays import Floats
+from gazegraph._utils.wording import counted
 from gazegraph.drawing import shapes
 from gazegraph.drawing.palette import roi_colour
-from gazegraph.drawing.shapes import Box, Outline, Oval, Raster, Shape
+from gazegraph.drawing.shapes import Box, Dots, Outline, Oval, Raster, Shape
 from gazegraph.inputs import Detection
 from gazegraph.rois.regions import Region
 from gazegraph.rois.snapshot import Roi, Snapshot
@@ -25,17 +27,33 @@ MOST_ARROWS = 80
 MOST_NAMED_REGIONS = 40
 HEAT_SIGMA_DEG = 1.0
 _HEAT_CELLS = 96
+_STRAY_DEG = 15.0
+"""Beyond the middle half of the fixations, this much is still taken to be on the screen."""
 _WHITE, _DARK, _SHADOW = "#ffffff", "#14181d", "#00000080"
-_PREDICTED = "#ff4fd8"
+_PREDICTED, _WARNING = "#ff4fd8", "#f2c14e"
 
 
 def frame(size: tuple[float, float] | None, points: Floats, degree_px: float) -> Box:
-    """Return the part of the plane to show: the image or, with no size known, all the points."""
+    """Return the part of the plane to show: the image or, with no size, the points but for strays.
+
+    >>> frame(None, np.array([[100, 100], [200, 100], [300, 200], [200, 150], [9000, 100]]), 10)
+    (70.0, 70.0, 330.0, 230.0)
+    """
     if size is not None:
         return 0.0, 0.0, *size
-    xy = points[np.isfinite(points[:, 0]), :2]
-    low, high = xy.min(axis=0, initial=0.0), xy.max(axis=0, initial=0.0) + 3 * degree_px
-    return float(low[0]), float(low[1]), float(high[0]), float(high[1])
+    xy = points[np.isfinite(points[:, 0]), :2] if len(points) else np.zeros((1, 2))
+    low, high = np.quantile(xy, [0.25, 0.75], axis=0, method="nearest")
+    reach = np.maximum(1.5 * (high - low), _STRAY_DEG * degree_px)
+    near = xy[((xy >= low - reach) & (xy <= high + reach)).all(axis=1)]
+    low, high = np.quantile(near, [0.005, 0.995], axis=0, method="nearest")
+    x0, y0, x1, y1 = np.concatenate([low - 3.0 * degree_px, high + 3.0 * degree_px]).tolist()
+    return x0, y0, x1, y1
+
+
+def strays(points: Floats, box: Box) -> list[Shape]:
+    """Return a footnote on the fixations that a figure has no room for, if there are any."""
+    count = int(((points[:, :2] < box[:2]) | (points[:, :2] > box[2:])).any(axis=1).sum())
+    return [footnote(f"{counted(count, 'fixation')} outside the figure", box)] if count else []
 
 
 def _unit(box: Box) -> float:
@@ -98,6 +116,11 @@ def random_gaze(box: Box) -> list[Shape]:
     return [shapes.label(x, y, "Gaze is no more clustered than chance", _DARK, 12, False)]
 
 
+def remark(text: str, box: Box) -> Shape:
+    """Return a remark on what is wrong with a figure, at the top of a box."""
+    return shapes.label((box[0] + box[2]) / 2, box[1] + 3 * _unit(box), text, _WARNING, 11)
+
+
 def arrows(graph: Snapshot, box: Box) -> list[Shape]:
     """Return an arrow for each transition, in its source's colour and as thick as its count."""
     radii, unit, most = _radii(graph, box), _unit(box), max(int(graph.counts.max(initial=0)), 3)
@@ -148,15 +171,16 @@ def _ranges(numbers: list[int]) -> str:
 
 def scanpaths(paths: Sequence[Sequence[tuple[complex, int | None]]], box: Box) -> list[Shape]:
     """Return many viewings' paths as faint lines, with each fixation a dot in its ROI's colour."""
-    lines = [shapes.line([p for p, _ in path], "#ffffff70", 1) for path in paths if len(path) > 1]
-    dots = (
-        shapes.disc(
-            point.real, point.imag, 0.8 * _unit(box), "", 0, roi_colour(roi) if roi else _WHITE
-        )
+    lines: list[Shape] = [
+        Outline("M" + "L" * (len(path) - 1), shapes.coarse(p for p, _ in path), "#ffffff70", 1)
         for path in paths
-        for point, roi in path
-    )
-    return [*lines, *dots]
+        if len(path) > 1
+    ]
+    by_colour: dict[str, list[complex]] = {}
+    for point, roi in chain.from_iterable(paths):
+        by_colour.setdefault(roi_colour(roi) if roi else _WHITE, []).append(point)
+    radius = round(0.8 * _unit(box), 1)
+    return lines + [Dots(shapes.coarse(own), radius, fill) for fill, own in by_colour.items()]
 
 
 def predicted(points: Sequence[complex]) -> list[Shape]:

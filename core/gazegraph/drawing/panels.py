@@ -3,13 +3,16 @@
 import math
 from collections import Counter
 from collections.abc import Mapping, Sequence
+from string import ascii_uppercase
 from typing import Any
 
 import numpy as np
 
 from gazegraph._utils.arrays import Ints
+from gazegraph._utils.spelling import natural
 from gazegraph.drawing.palette import roi_colour
 from gazegraph.drawing.shapes import ink_on
+from gazegraph.drawing.words import in_words
 from gazegraph.events import RoiId
 from gazegraph.inputs import Verdict
 from gazegraph.pipeline.trial import Trial
@@ -19,9 +22,14 @@ from gazegraph.rois.transitions import transition_probability
 Panel = dict[str, Any]
 Stay = tuple[float, float, Panel, bool]
 """Onset, offset, the ROI's chip, and whether gaze came straight from the stay before."""
+Row = tuple[Panel, int, float]
+"""An ROI's chip, its fixations and its dwell."""
 MATRIX_ROIS = 12
 LISTED_ROIS = 30
+_LEAST_DISCOVERED = 6
 TIMELINE_S = 20.0
+_HEAD_LETTERS = 5
+"""A longer name has no room above a column of the matrix."""
 _WORDS = {"action": "Action", "non_action": "No action", "undecided": "Undecided"}
 
 
@@ -40,8 +48,13 @@ def matrix(chips: Sequence[Panel], counts: Ints, most: int = MATRIX_ROIS) -> Pan
     """Return the transitions among the busiest ROIs. Probabilities count those left out too."""
     kept = _largest((counts + counts.T).sum(axis=0).tolist(), most)
     cells = np.ix_(kept, kept)
+    rois = [chips[i] for i in kept]
+    if any(len(str(roi["id"])) > _HEAD_LETTERS for roi in rois):
+        rois = [
+            roi | {"letter": letter} for roi, letter in zip(rois, ascii_uppercase, strict=False)
+        ]
     return {
-        "rois": [chips[i] for i in kept],
+        "rois": rois,
         "counts": counts[cells].tolist(),
         "probabilities": transition_probability(counts)[cells].round(2).tolist(),
         "note": f"The {most} busiest of {len(chips)} ROIs" if len(chips) > most else "",
@@ -52,25 +65,31 @@ def graph_matrix(graph: Snapshot, labels: Mapping[int, str], most: int = MATRIX_
     return matrix([chip(n.id, labels.get(n.id, "")) for n in graph.rois], graph.counts, most)
 
 
-def defined_matrix(moves: Counter[tuple[str, str]], most: int = 8) -> Panel | None:
-    places = {name: i for i, name in enumerate(sorted({name for pair in moves for name in pair}))}
+def defined_matrix(moves: Counter[tuple[str, str]], most: int = MATRIX_ROIS) -> Panel | None:
+    names = sorted({name for pair in moves for name in pair}, key=natural)
+    places = {name: i for i, name in enumerate(names)}
     counts = np.zeros((len(places), len(places)), dtype=np.int64)
     for (source, target), count in moves.items():
         counts[places[source], places[target]] = count
     return matrix([chip(name) for name in places], counts, most) if moves else None
 
 
-def roi_list(rows: Sequence[tuple[Panel, int, float]], current: Sequence[RoiId]) -> Panel:
-    """Return the ROIs with the most dwell, given each one's chip, fixations and dwell."""
-    dwells_s = [dwell_s for _, _, dwell_s in rows]
-    longest_s = max([*dwells_s, 1e-9])
+def roi_list(own: Sequence[Row], discovered: Sequence[Row], current: Sequence[RoiId]) -> Panel:
+    """Return the experimenter's own ROIs and then the discovered: of many, those dwelt on most."""
+
+    def longest(rows: Sequence[Row], most: int) -> list[Row]:
+        return [rows[i] for i in _largest([dwell_s for _, _, dwell_s in rows], most)]
+
+    rows = longest(own, LISTED_ROIS - min(len(discovered), _LEAST_DISCOVERED))
+    rows += longest(discovered, LISTED_ROIS - len(rows))
+    longest_s = max([*(dwell_s for _, _, dwell_s in rows), 1e-9])
     listed = [
         roi
         | {"fixations": count, "dwell_s": round(dwell_s, 3), "bar": round(dwell_s / longest_s, 3)}
         | {"current": roi["id"] in current}
-        for roi, count, dwell_s in (rows[i] for i in _largest(dwells_s, LISTED_ROIS))
+        for roi, count, dwell_s in rows
     ]
-    more = len(rows) - len(listed)
+    more = len(own) + len(discovered) - len(listed)
     return {"rows": listed, "note": f"and {more} with less dwell" if more else ""}
 
 
@@ -112,7 +131,7 @@ def timeline(trial: Trial, time_s: float, stays: Mapping[str, Sequence[Stay]]) -
         "now_s": now_s,
         "lanes": lanes,
         "gaps": [
-            [*span(gap.onset_s, gap.offset_s), gap.cause.replace("_", " ")]
+            [*span(gap.onset_s, gap.offset_s), in_words(gap.cause)]
             for gap in trial.gaps
             if gap.offset_s > left_s and gap.onset_s < time_s
         ],

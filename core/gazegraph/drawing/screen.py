@@ -1,6 +1,7 @@
 """A trial's whole screen, for trials that show more than one image, or none."""
 
 import io
+import math
 from collections import Counter
 from collections.abc import Callable, Container, Iterable, Mapping, Sequence
 from contextlib import suppress
@@ -15,13 +16,17 @@ from gazegraph.drawing import layers, shapes
 from gazegraph.drawing.palette import roi_colour
 from gazegraph.drawing.shapes import Box, Shape
 from gazegraph.errors import GazegraphError
-from gazegraph.geometry import Affine, Rect, composed, inverted, mapped
+from gazegraph.geometry import Affine, Rect, Stimulus, composed, inverted, mapped
 from gazegraph.images import Picture
-from gazegraph.pipeline.trial import Trial
+from gazegraph.images.names import UNKNOWN_SCREEN
+from gazegraph.pipeline.trial import Trial, joined
 from gazegraph.pipeline.viewing import Viewing
 from gazegraph.rois.regions import Region
 from gazegraph.rois.snapshot import Snapshot, X, Y
 
+MISSING = "Image not found. Give its folder with --images."
+UNPLACED = "The image's place is unknown, so this is the bare screen. Give --placement."
+DAMAGED = "The image's file cannot be read."
 _LONGEST_PX = 1600
 _GREY = 128
 
@@ -72,6 +77,46 @@ def screen_box(trial: Trial) -> Box:
     return layers.frame(None, np.array(points).reshape(-1, 2), trial.px_per_degree)
 
 
+def fullest_s(trial: Trial) -> float:
+    """Return a closed trial's last instant with the most pictures on, which shows it best."""
+    ends_s = (offset_s for viewing in trial.viewings for _, offset_s in viewing.periods)
+    instants_s = {min(math.nextafter(end_s, -math.inf), trial.end_s) for end_s in ends_s}
+    pictures = [viewing for viewing in trial.viewings if viewing.stimulus.extent]
+    return max(instants_s, key=lambda at_s: (sum(v.was_on(at_s) for v in pictures), at_s))
+
+
+def is_unplaced(viewing: Viewing) -> bool:
+    """Say whether its gaze is in screen pixels, for want of the image's place on the screen."""
+    return viewing.stimulus.extent is None and "unplaced_image" in viewing.trial.faults
+
+
+def absences(
+    trial: Trial, time_s: float, picture_of: Callable[[Viewing], Picture | None], box: Box
+) -> list[Shape]:
+    """Return a remark for each picture that was on but is not drawn, which says why."""
+    places, remarks = {v: region.box for v, region in trial.outlines(time_s)}, []
+    for viewing in (v for v in trial.viewings if v.was_on(time_s) and names_file(v.stimulus)):
+        if is_unplaced(viewing):
+            text = UNPLACED
+        elif not trial.screenshot and picture_of(viewing) is None:
+            text = MISSING
+        else:
+            continue
+        remarks.append(layers.remark(text, box if trial.is_one_image else places.get(viewing, box)))
+    return remarks
+
+
+def title(trial: Trial) -> str:
+    """Return a trial's images or, where it has none, the names of its stimuli."""
+    images = (viewing.stimulus.image for viewing in trial.viewings if names_file(viewing.stimulus))
+    return joined(images) or joined(viewing.name for viewing in trial.stimuli) or "No image"
+
+
+def names_file(stimulus: Stimulus) -> bool:
+    """Say whether it is an image, and not a screen that has none."""
+    return bool(stimulus.image) and not stimulus.image.startswith(UNKNOWN_SCREEN)
+
+
 def screen_picture(
     trial: Trial, time_s: float, picture_of: Callable[[Viewing], Picture | None]
 ) -> ScreenPicture:
@@ -95,11 +140,9 @@ def backdrop(
     trial: Trial, time_s: float, picture_of: Callable[[Viewing], Picture | None]
 ) -> Picture | ScreenPicture | None:
     """Return what a trial is drawn over: its one image, or its whole screen."""
-    return (
-        picture_of(trial.viewings[0])
-        if trial.is_one_image
-        else screen_picture(trial, time_s, picture_of)
-    )
+    if not trial.is_one_image:
+        return screen_picture(trial, time_s, picture_of)
+    return None if is_unplaced(trial.viewings[0]) else picture_of(trial.viewings[0])
 
 
 def on_screen(graph: Snapshot, viewing: Viewing, time_s: float) -> Snapshot:

@@ -35,8 +35,20 @@ class Oval(NamedTuple):
     kind: Literal["oval"] = "oval"
 
 
+class Dots(NamedTuple):
+    """Many filled circles alike."""
+
+    points: list[float]
+    radius: float
+    fill: str
+    kind: Literal["dots"] = "dots"
+
+
 class Label(NamedTuple):
-    """Text on a rounded plate, centred on its place or starting there."""
+    """Text on a rounded plate, centred on its place or starting there.
+
+    Only a painter knows how large it is, so the painter moves it off other labels and the edge.
+    """
 
     x: float
     y: float
@@ -56,12 +68,17 @@ class Raster(NamedTuple):
     kind: Literal["raster"] = "raster"
 
 
-Shape = Outline | Oval | Label | Raster
+Shape = Outline | Oval | Dots | Label | Raster
 
 
 def flat(points: Iterable[complex]) -> list[float]:
     """Return x, y, x, y, ... to a tenth of a pixel, which keeps a large report small."""
     return [round(value, 1) for point in points for value in (point.real, point.imag)]
+
+
+def coarse(points: Iterable[complex]) -> list[float]:
+    """Return x, y, x, y, ... in whole pixels, for figures of very many fixations."""
+    return [round(value) for point in points for value in (point.real, point.imag)]
 
 
 def line(points: list[complex], colour: str, width: float, dashed: bool = False) -> Outline:

@@ -8,6 +8,7 @@ from dataclasses import dataclass, field
 from functools import cached_property, lru_cache
 from typing import Literal, NamedTuple
 
+from gazegraph.drawing.screen import fullest_s
 from gazegraph.inputs import Detection, Verdict
 from gazegraph.measures.looks import Dwell, dwells, looks, transitions
 from gazegraph.pipeline.defined_rois import Hit, RoiKey
@@ -80,6 +81,9 @@ class TrialView:
     ) -> None:
         self.trial, self.scope = trial, scope
         self.time_s = max(trial.start_s, min(time_s, trial.end_s))
+        at_end = self.time_s >= trial.end_s and not trial.is_one_image
+        self.screen_s = fullest_s(trial) if at_end else self.time_s
+        """The instant whose screen is drawn. At the end, the pictures may have gone already."""
         self.begun = bisect_right(trial.fixations, self.time_s, key=lambda own: own.onset_s)
         """How many fixations have begun by then."""
         self.fixations = trial.fixations[: self.begun]

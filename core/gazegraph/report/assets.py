@@ -1,5 +1,6 @@
 """What a web page needs besides its data: the shared script and styles, and light pictures."""
 
+import base64
 import io
 from pathlib import Path
 
@@ -10,6 +11,12 @@ from gazegraph.images import Picture
 
 Shown = Picture | ScreenPicture
 WEB = Path(__file__).with_name("web")
+
+
+def embedded(picture: Shown, longest_px: int, quality: int = 70) -> str:
+    """Return an address that holds the picture itself."""
+    data = base64.b64encode(jpeg(picture, longest_px, quality)).decode()
+    return f"data:image/jpeg;base64,{data}"
 
 
 def jpeg(picture: Shown, longest_px: int, quality: int) -> bytes:

@@ -8,25 +8,26 @@ from pathlib import Path
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
-from matplotlib.patches import Ellipse, Patch, PathPatch, Rectangle
+from matplotlib.patches import Circle, Ellipse, Patch, PathPatch, Rectangle
 from matplotlib.path import Path as Curve
 from PIL import Image
 
 from gazegraph._utils.files import replacing
 from gazegraph.drawing import layers, panels
-from gazegraph.drawing.shapes import Label, Outline, Oval, Raster, Shape
+from gazegraph.drawing.shapes import Dots, Label, Outline, Oval, Raster, Shape
 from gazegraph.errors import GazegraphError
 from gazegraph.pipeline.scene import Scene
+from gazegraph.report.lettering import POINTS_A_PIXEL, fonts, write_labels
 from gazegraph.report.overview import Overview
 
-_POINTS_A_PIXEL = 0.7
 _CODES = {"M": [Curve.MOVETO], "L": [Curve.LINETO], "Q": [Curve.CURVE3] * 2, "Z": [Curve.CLOSEPOLY]}
 
 
-def roi_graph(scene: Scene, ax: Axes | None = None) -> Axes:
+def roi_graph(scene: Scene, ax: Axes | None = None, detections: bool = True) -> Axes:
     """Draw the pooled ROIs sized by dwell, and the transitions as thick as their counts."""
     overview = Overview(scene)
-    return _paint(overview, overview.roi_graph(), ax)
+    boxes = overview.detections() if detections else []
+    return _paint(overview, boxes + overview.roi_graph(), ax)
 
 
 def heat_map(scene: Scene, ax: Axes | None = None) -> Axes:
@@ -63,7 +64,9 @@ def transition_matrix(scene: Scene, ax: Axes | None = None, most: int = 20) -> A
         ink = "white" if matrix["counts"][i][j] > 0.6 * largest else "black"
         ax.text(j, i, matrix["counts"][i][j], ha="center", va="center", color=ink, size=8)
     for axis, field in ((ax.xaxis, "id"), (ax.yaxis, "name")):
-        axis.set_ticks(places, [roi[field] for roi in rois], size=8, parse_math=False)
+        axis.set_ticks(
+            places, [roi[field] for roi in rois], size=8, parse_math=False, family=fonts()
+        )
         for text, roi in zip(axis.get_ticklabels(), rois, strict=True):
             text.set(color=roi["ink"], bbox={"boxstyle": "round", "fc": roi["colour"], "lw": 0})
     ax.set(xlabel="To ROI", ylabel="From ROI", title=matrix["note"])
@@ -87,7 +90,7 @@ def _axes(ax: Axes | None) -> Axes:
 
 
 def _paint(overview: Overview, shapes: list[Shape], ax: Axes | None) -> Axes:
-    ax, picture = _axes(ax), overview.scene.picture
+    ax, picture = _axes(ax), overview.picture
     x0, y0, x1, y1 = overview.box
     if picture is not None:
         ax.imshow(picture.load(), extent=(x0, x1, y1, y0))
@@ -98,28 +101,15 @@ def _paint(overview: Overview, shapes: list[Shape], ax: Axes | None) -> Axes:
             pixels = Image.open(io.BytesIO(base64.b64decode(shape.png))).convert("RGBA")
             left, top, right, bottom = shape.box
             ax.imshow(pixels, extent=(left, right, bottom, top), interpolation="bilinear", zorder=1)
-        elif isinstance(shape, Label):
-            _write(ax, shape)
-        else:
+        elif isinstance(shape, Dots):
+            for centre in np.reshape(shape.points, (-1, 2)).tolist():
+                ax.add_artist(Circle(centre, shape.radius, fc=shape.fill, lw=0, zorder=2))
+        elif not isinstance(shape, Label):
             ax.add_artist(_patch(shape))
     ax.set(xlim=(x0, x1), ylim=(y1, y0), aspect="equal")
     ax.set_axis_off()
+    write_labels(ax, [s for s in (*overview.remarks(), *shapes) if isinstance(s, Label)])
     return ax
-
-
-def _write(ax: Axes, label: Label) -> None:
-    style = "round,pad=0.3,rounding_size=0.7" if label.centred else "round,pad=0.25"
-    ax.text(
-        *label[:3],
-        color=label.colour,
-        size=label.size * _POINTS_A_PIXEL,
-        weight="bold",
-        ha="center" if label.centred else "left",
-        va="center_baseline",
-        bbox={"boxstyle": style, "fc": label.fill, "ec": "#00000066", "lw": 0.5},
-        parse_math=False,
-        clip_on=True,
-    )
 
 
 def _patch(shape: Outline | Oval) -> Patch:
@@ -133,7 +123,7 @@ def _patch(shape: Outline | Oval) -> Patch:
     patch.set(
         edgecolor=shape.colour or "none",
         facecolor=shape.fill or "none",
-        linewidth=shape.width * _POINTS_A_PIXEL,
+        linewidth=shape.width * POINTS_A_PIXEL,
         linestyle="--" if shape.dashed else "-",
         joinstyle="round",
         zorder=2,

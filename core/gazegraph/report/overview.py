@@ -2,30 +2,48 @@
 
 from contextlib import suppress
 
-from gazegraph.drawing import layers
+from gazegraph.drawing import layers, screen
 from gazegraph.drawing.shapes import Box, Shape
 from gazegraph.errors import GazegraphError
 from gazegraph.pipeline.scene import Scene
 from gazegraph.pipeline.viewing import Viewing
-
-MOST_DOTS, MOST_NUMBERED = 1200, 60
-"""More fixations than this would hide the image."""
+from gazegraph.report import paths
 
 
 class Overview:
     def __init__(self, scene: Scene) -> None:
         self.scene = scene
         self.graph = scene.pool.snapshot()
+        self.placed = not all(map(screen.is_unplaced, scene.viewings))
+        self.picture = scene.picture if self.placed else None
+        """The image, unless gaze would lie on the wrong parts of it."""
         size = scene.size
         with suppress(GazegraphError):  # whoever draws the picture says that it is damaged
-            size = size or (scene.picture.size if scene.picture else scene.trials[0].screen.size_px)
+            size = size or (self.picture.size if self.picture else scene.trials[0].screen.size_px)
         self.box: Box = layers.frame(size, self.graph.points, scene.px_per_degree[0])
+
+    def remarks(self) -> list[Shape]:
+        """Return what each of its figures must say: why it has no image, or not all the gaze."""
+        viewing, box = self.scene.viewings[0], self.box
+        said = layers.strays(self.graph.points, box)
+        if not self.placed:
+            said.append(layers.remark(screen.UNPLACED, box))
+        elif not self.picture and screen.names_file(viewing.stimulus):
+            said += [] if self.is_screenshot else [layers.remark(screen.MISSING, box)]
+        return said
+
+    @property
+    def is_screenshot(self) -> bool:
+        scene = self.scene
+        return not (scene.picture or scene.size) and scene.trials[0].screenshot is not None
+
+    def detections(self) -> list[Shape]:
+        return layers.detections(self.scene.detections, self.box) if self.placed else []
 
     def roi_graph(self) -> list[Shape]:
         scene, graph, box = self.scene, self.graph, self.box
         regions = scene.regions
         return [
-            *layers.detections(scene.detections, box),
             *layers.regions(list(regions.values())),
             *layers.rois(graph, box),
             *layers.arrows(graph, box),
@@ -39,21 +57,16 @@ class Overview:
 
     def scanpaths(self) -> list[Shape]:
         viewings, rois = self.scene.viewings, self.graph.roi_by_handle.tolist()
-        whole = sum(len(viewing.fixations) for viewing in viewings) <= MOST_DOTS
-        most = MOST_DOTS if whole else max(MOST_DOTS // len(viewings), 2)
-        paths = [
+        own = [
             [
                 (complex(f.x, f.y), None if f.pool_handle is None else rois[f.pool_handle])
-                for f in viewing.fixations[:most]
+                for f in viewing.fixations
             ]
             for viewing in viewings
         ]
-        return layers.scanpaths(paths, self.box) + self._cut_short(viewings, most)
+        return paths.together(own, self.box)
 
     def scanpath(self, viewing: Viewing) -> list[Shape]:
-        path = [complex(fixation.x, fixation.y) for fixation in viewing.fixations[:MOST_NUMBERED]]
-        return layers.scanpath(path, self.box) + self._cut_short([viewing], MOST_NUMBERED)
-
-    def _cut_short(self, viewings: list[Viewing], most: int) -> list[Shape]:
-        cut = any(len(viewing.fixations) > most for viewing in viewings)
-        return [layers.footnote(f"The first {most} fixations of a trial", self.box)] if cut else []
+        path = [complex(fixation.x, fixation.y) for fixation in viewing.fixations]
+        cut = [paths.cut_short(self.box)] if len(path) > paths.MOST_NUMBERED else []
+        return layers.scanpath(path[: paths.MOST_NUMBERED], self.box) + cut

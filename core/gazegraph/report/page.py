@@ -7,6 +7,7 @@ seconds and opens at once however many images the study has.
 import base64
 import hashlib
 import math
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
@@ -15,22 +16,22 @@ from joblib import Parallel, delayed
 
 from gazegraph import __version__
 from gazegraph._utils.files import replacing
-from gazegraph.drawing import layers, panels
+from gazegraph._utils.spelling import natural
+from gazegraph.drawing import layers, panels, screen
 from gazegraph.errors import GazegraphError
 from gazegraph.measures.defined import DefinedSums
 from gazegraph.pipeline.scene import Scene
+from gazegraph.pipeline.trial import Trial
 from gazegraph.report import groups as compared
-from gazegraph.report import methods, screens, summaries
-from gazegraph.report.assets import WEB, Shown, jpeg
+from gazegraph.report import methods, paths, screens, summaries
+from gazegraph.report.assets import WEB, embedded
 from gazegraph.report.overview import Overview
 from gazegraph.report.prediction import predicted_path
 from gazegraph.study.study import Study
 
-OFFERED_VIEWINGS = 200
-"""For each image, how many viewings can be chosen to see their paths alone."""
-DRAWN_SCREENS = 200
 PREDICTED_UNASKED = 100
 """Beyond this many images, their paths would double a wait that is already felt."""
+_BATCH = 32
 
 
 def write_report(
@@ -40,17 +41,23 @@ def write_report(
 
     `predicted` says whether to add the scanpath model's paths. By default a small study has them.
     """
-    asked = bool(predicted)
-    if predicted is None:
-        predicted = len(study.scenes) <= PREDICTED_UNASKED
-    groups = screens.screens(study)
+    scenes, groups, undrawn = screens.sections(study)
+    scenes.sort(key=lambda scene: natural(scene.image.casefold()))
+    with_paths = len(scenes) <= PREDICTED_UNASKED if predicted is None else predicted
     # A large study gets smaller pictures, so that its report can still be sent to someone.
-    longest_px = round(min(max(11_000 / math.sqrt(len(study.scenes) + len(groups)), 480), 1200))
-    drawn = Parallel(n_jobs=jobs, require="sharedmem")(
-        delayed(_figures)(study, scene, longest_px, predicted) for scene in study.scenes.values()
+    longest_px = round(min(max(11_000 / math.sqrt(len(scenes) + len(groups)), 480), 1200))
+    # Each section is made as it is written, so that only a few are ever in memory.
+    batches = (scenes[start : start + _BATCH] for start in range(0, len(scenes), _BATCH))
+    images = chain.from_iterable(
+        Parallel(n_jobs=jobs, require="sharedmem")(
+            delayed(_image)(study, scene, longest_px, with_paths) for scene in batch
+        )
+        for batch in batches
     )
+    places = {f"screen-{n}": screens.title(study.all_trials[g[0]]) for n, g in enumerate(groups, 1)}
+    places |= {f"image-{n}": scene.image or "No image" for n, scene in enumerate(scenes, 1)}
     script = "".join((WEB / name).read_text(encoding="utf-8") for name in ("draw.js", "report.js"))
-    paragraph = methods.paragraph(study, asked and any(image["predicted"] for image in drawn))
+    paragraph = methods.paragraph(study, bool(predicted) and any(s.picture for s in scenes))
     page = (
         _environment()
         .get_template("report.html")
@@ -58,13 +65,17 @@ def write_report(
             study=study,
             version=__version__,
             groups=compared.section(study),
-            quality=summaries.quality(study),
+            quality=summaries.quality(study, _sections_of(study, scenes, groups)),
             means=summaries.by_image(study),
             rois=summaries.rois_by_image(study),
             listed_rois=summaries.LISTED_ROIS,
-            images=list(zip(study.scenes.values(), drawn, strict=True)),
-            screens=[_screen(study, keys, longest_px) for keys in groups[:DRAWN_SCREENS]],
-            undrawn_screens=max(len(groups) - DRAWN_SCREENS, 0),
+            places=places,
+            images=images,
+            image_count=sum(screen.names_file(scene.viewings[0].stimulus) for scene in scenes),
+            has_images=bool(scenes),
+            has_detections=any(scene.detections for scene in scenes),
+            screens=(_screen(study, keys, longest_px) for keys in groups) if groups else None,
+            undrawn_screens=undrawn,
             methods=paragraph,
             references=methods.references(paragraph),
             script=script,
@@ -77,48 +88,57 @@ def write_report(
     return path
 
 
-def _embedded(picture: Shown, longest_px: int) -> str:
-    return f"data:image/jpeg;base64,{base64.b64encode(jpeg(picture, longest_px, 70)).decode()}"
+def _sections_of(study: Study, scenes: list[Scene], groups: list[list[int]]) -> dict[Trial, str]:
+    """Return the section that shows each trial: that of its screen, or else of its image."""
+    found = {t: f"image-{n}" for n, scene in enumerate(scenes, 1) for t in scene.trials}
+    for n, keys in enumerate(groups, 1):
+        found |= {study.all_trials[key]: f"screen-{n}" for key in keys}
+    return found
+
+
+def _section(said: dict[str, Any], drawn: dict[str, Any], picture: str) -> dict[str, Any]:
+    """Keep the rasters apart from the shapes: a page must have loaded them before it prints."""
+    heat = "".join(f"data:image/png;base64,{raster.png}" for raster in drawn.pop("heat"))
+    return said | {"drawn": drawn, "picture": picture, "heat": heat}
 
 
 def _screen(study: Study, keys: list[int], longest_px: int) -> dict[str, Any]:
-    picture = _embedded(screens.picture(study, study.all_trials[keys[0]]), longest_px)
-    return screens.figures(study, keys, OFFERED_VIEWINGS) | {"picture": picture}
+    first = study.all_trials[keys[0]]
+    picture = embedded(screens.picture(study, first), longest_px) if first.stimuli[1:] else ""
+    return _section(*screens.figures(study, keys), picture)
 
 
-def _figures(study: Study, scene: Scene, longest_px: int, predicted: bool) -> dict[str, Any]:
-    picture, model, notes = None, [], []
+def _image(study: Study, scene: Scene, longest_px: int, predicted: bool) -> dict[str, Any]:
+    overview, picture, model, notes = Overview(scene), "", [], []
+    remarks = overview.remarks()
     try:
-        if scene.picture is not None:
-            picture = _embedded(scene.picture, longest_px)
+        if overview.picture is not None:
+            picture = embedded(overview.picture, longest_px)
             model = layers.predicted(predicted_path(scene)) if predicted else []
-        elif scene.size is None and scene.trials[0].screenshot:
-            picture = _embedded(screens.picture(study, scene.trials[0]), longest_px)
+        elif overview.is_screenshot:
+            picture = embedded(screens.picture(study, scene.trials[0]), longest_px)
     except GazegraphError as error:  # the gaze is worth showing even so
         notes.append(str(error))
-    overview = Overview(scene)
-    return {
+        remarks += [] if picture else [layers.remark(screen.DAMAGED, overview.box)]
+    own = ((v.trial, [complex(f.x, f.y) for f in v.fixations]) for v in scene.viewings)
+    moves = study.defined.get(scene.image, DefinedSums()).transitions["defined"]
+    drawn = {
         "box": overview.box,
         "backdrop": layers.BACKDROP,
-        "picture": picture,
         "graph": overview.roi_graph(),
+        "detections": overview.detections(),
         "heat": overview.heat_map(),
         "paths": overview.scanpaths(),
-        "viewings": [
-            [
-                f"{viewing.observer} · trial {viewing.trial.name}".lstrip(" ·"),
-                overview.scanpath(viewing),
-            ]
-            for viewing in scene.viewings[:OFFERED_VIEWINGS]
-        ],
+        "choices": paths.to_choose(own, overview.box),
         "predicted": model,
-        "matrix": panels.graph_matrix(overview.graph, scene.labels),
-        "defined_matrix": panels.defined_matrix(
-            study.defined.get(scene.image, DefinedSums()).transitions["defined"]
-        ),
-        "verdict": panels.verdict(scene.verdict, "all observers"),
-        "notes": notes,
+        "remarks": remarks,
+        "matrices": [
+            panels.defined_matrix(moves, screens.MATRIX_ROIS),
+            panels.graph_matrix(overview.graph, scene.labels),
+        ],
     }
+    verdict = panels.verdict(scene.verdict, "all observers")
+    return _section({"image": scene.image, "verdict": verdict, "notes": notes}, drawn, picture)
 
 
 def _environment() -> Environment:

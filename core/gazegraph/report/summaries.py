@@ -1,17 +1,21 @@
 """The report's numbers, each an aggregate of the study's tables."""
 
 from collections import defaultdict
+from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from gazegraph.drawing.panels import chip
+from gazegraph.drawing.words import in_words
+from gazegraph.pipeline.trial import Trial
 from gazegraph.study.study import Study
 
 Row = dict[Any, Any]
 LISTED_TRIALS = 500
-LISTED_ROIS = 12
+LISTED_ROIS = 200
+"""Of an image's defined ROIs, and again of its discovered ones."""
 
 
 def _quality(trials: "pd.api.typing.DataFrameGroupBy[Any, Any]") -> list[Row]:
@@ -29,11 +33,16 @@ def _quality(trials: "pd.api.typing.DataFrameGroupBy[Any, Any]") -> list[Row]:
     return summed.reset_index().to_dict("records")
 
 
-def quality(study: Study) -> dict[str, Any]:
-    """Return the study's figures, each observer's, and the trials that need a look."""
+def quality(study: Study, sections: Mapping[Trial, str]) -> dict[str, Any]:
+    """Return the study's figures, each observer's, and the trials that need a look.
+
+    `sections` says where in the report each trial is drawn.
+    """
     trials = study.trials
     flagged = trials[trials["poor"] | (trials["faults"] != "")]
     flagged = flagged.sort_values("poor", ascending=False, kind="stable")
+    listed = flagged.head(LISTED_TRIALS)
+    own = (study.all_trials[key] for key in listed.index)
     return {
         "all": _quality(trials.assign(whole=0).groupby("whole"))[0],
         "observers": _quality(trials.groupby("observer", sort=False)),
@@ -41,7 +50,12 @@ def quality(study: Study) -> dict[str, Any]:
             observer: np.flatnonzero(poor).tolist()
             for observer, poor in trials.groupby("observer")["poor"]
         },
-        "flagged": flagged.head(LISTED_TRIALS).to_dict("records"),
+        "flagged": [
+            row
+            | {"faults": ", ".join(map(in_words, trial.faults)), "section": sections.get(trial)}
+            | {"name": trial.name}
+            for row, trial in zip(listed.to_dict("records"), own, strict=True)
+        ],
         "unlisted": max(len(flagged) - LISTED_TRIALS, 0),
         "sampled": bool(trials["samples"].any()),
     }
@@ -54,7 +68,12 @@ def by_image(study: Study) -> dict[str, Row]:
     kept = [(key, trial) for key, trial in enumerate(study.all_trials) if not trial.excluded]
     shown = [(key, viewing.stimulus.image) for key, trial in kept for viewing in trial.viewings]
     keys, images = zip(*dict.fromkeys(shown), strict=True)
-    groups = study.trials.take(list(keys)).assign(image=list(images)).groupby("image")
+    groups = (
+        study.trials[["observer", "poor", *means]]
+        .take(list(keys))
+        .assign(image=list(images))
+        .groupby("image")
+    )
     counts = groups.agg(
         trials=("poor", "size"), poor=("poor", "sum"), observers=("observer", "nunique")
     )
@@ -66,7 +85,8 @@ def by_image(study: Study) -> dict[str, Row]:
 
 def rois_by_image(study: Study) -> dict[str, list[Row]]:
     """Return each image's defined ROIs and then the discovered ones, the most dwelt on first."""
-    visits = study.kept.visits[study.kept.visits["kind"] != "stimulus"]
+    columns = ["image", "roi", "fixations", "dwell_ms", "time_to_first_fixation_ms"]
+    visits = study.kept.visits.loc[study.kept.visits["kind"] != "stimulus", columns]
     visits = visits.assign(seen=visits["fixations"] > 0)
     means = visits.groupby(["image", "roi"], sort=False).agg(
         seen=("seen", "mean"),

@@ -16,6 +16,7 @@ from gazegraph.errors import GazegraphError
 from gazegraph.images import ImageFolder
 from gazegraph.inputs import Input
 from gazegraph.pipeline.viewing import Viewing
+from psychopy_gazegraph.monitor.ending import cause_of, unhandled
 from psychopy_gazegraph.monitor.update import Update
 
 if TYPE_CHECKING:
@@ -26,6 +27,8 @@ HEALTH_EVERY_S = 0.25
 QUEUED_INPUTS = 50_000
 """Some minutes of them. A server that falls further behind is given up."""
 INPUTS_A_STEP = 50
+CLOSING_S = 6.0
+"""The longest that the end of a run waits for the pages to get their last frame."""
 _log = logging.getLogger("psychopy_gazegraph")
 
 
@@ -50,6 +53,9 @@ class LiveMonitor:
         self._server, self.url = _start_server(host, port, open_browser)
         self._fed: deque[Input] = deque(maxlen=QUEUED_INPUTS)
         self._closing = threading.Event()
+        self.cause = ""
+        """Why the run ends before its time. The page keeps it in view."""
+        self._earlier_error = unhandled()
         with consumer.lock:
             beginning = pickle.dumps((consumer.pipeline, images, earlier))
             consumer.listen(lambda fed, _: self._fed.extend(fed))
@@ -60,9 +66,11 @@ class LiveMonitor:
 
     def close(self) -> None:
         """End the server. An open page keeps what it shows."""
+        if (error := unhandled()) is not self._earlier_error:
+            self.cause = self.cause or cause_of(error)
         self._closing.set()
         with suppress(subprocess.TimeoutExpired):
-            self._server.wait(timeout=2)
+            self._server.wait(timeout=CLOSING_S)
         self._server.kill()
         self._server.wait()
         self._sender.join(timeout=2)
@@ -82,7 +90,7 @@ class LiveMonitor:
             while not closing and len(self._fed) < QUEUED_INPUTS:
                 closing = self._closing.wait(TICK_S)
                 now_s, health = consumer.now(), None
-                if now_s >= health_due_s or consumer.status != status:
+                if closing or now_s >= health_due_s or consumer.status != status:
                     health = consumer.health()._asdict()
                     status, health_due_s = health["status"], now_s + HEALTH_EVERY_S
                     health["status"] = status.value
@@ -90,7 +98,8 @@ class LiveMonitor:
                 count = len(self._fed) if closing else min(len(self._fed), INPUTS_A_STEP)
                 fed = [self._fed.popleft() for _ in range(count)]
                 time_s = now_s if consumer.ready_made else -math.inf
-                pipe.write(pickle.dumps(Update(fed, time_s, consumer.gaze, health, closing)))
+                update = Update(fed, time_s, consumer.gaze, health, closing, self.cause)
+                pipe.write(pickle.dumps(update))
                 pipe.flush()
         if not closing:
             _log.warning("the monitor has stopped. The run and its recording go on.")

@@ -16,16 +16,18 @@ import numpy as np
 
 from gazegraph.drawing import frame, layers, panels, screen
 from gazegraph.drawing.shapes import Box
-from gazegraph.drawing.trial_view import TrialView
+from gazegraph.drawing.trial_view import Scope, TrialView
 from gazegraph.errors import GazegraphError
 from gazegraph.images import ImageFolder, Picture
 from gazegraph.images.finding import picture_of
-from gazegraph.inputs import Moves
+from gazegraph.inputs import Moves, Restart
 from gazegraph.pipeline.pipeline import Pipeline
 from gazegraph.pipeline.trial import Trial
 from gazegraph.pipeline.viewing import Viewing
 from psychopy_gazegraph.monitor import health
 from psychopy_gazegraph.monitor.address import Address
+from psychopy_gazegraph.monitor.ending import cut_short
+from psychopy_gazegraph.monitor.off_screen import OffScreen
 from psychopy_gazegraph.monitor.pools import RunGraphs, own_graphs
 from psychopy_gazegraph.monitor.server import Frame, Gallery, Server, ViewRequest
 from psychopy_gazegraph.monitor.update import Update
@@ -33,11 +35,12 @@ from psychopy_gazegraph.monitor.update import Update
 CHANGES_EVERY_S, DWELL_EVERY_S = 0.08, 0.2
 """How soon the scene is drawn again after an event, and for the growth of a fixation alone."""
 HEARTBEAT_S = 0.25
-FAREWELL_S = 1.4
+FAREWELL_S = 4.0
 """A page that misses the last frame takes the end of the run for a fault."""
 STALLED_S = 2.0
 PROBLEM_SHOWN_S = 10.0
 _LOST = math.nan, math.nan
+_SCOPES: tuple[Scope, ...] = "viewing", "pool"
 
 
 class Live:
@@ -61,14 +64,20 @@ class Live:
         self._health: dict[str, Any] | None = None
         self._heard_s = time.monotonic()
         self._problem, self._problem_s = "", -math.inf
+        self._off_screen = OffScreen(pipeline.screen.size_px)
+        self._cut: Trial | None = None
+        """The trial that was open when the input last ended."""
 
     def take(self, update: Update) -> None:
         with self._lock:
             for item in update.fed:
+                if isinstance(item, Restart):
+                    self._cut = self.pipeline.open and self.pipeline.open.trial
                 with suppress(Exception):  # the run has failed on it alike, and has said so
                     self.version += bool(self.pipeline.push(item)) or isinstance(item, Moves)
             update = update._replace(fed=[], time_s=max(update.time_s, self.pipeline.clock_s))
             self._trail.append((update.time_s, update.gaze))
+            self._off_screen.see(update.time_s, update.gaze)
             self.update, self._heard_s = update, time.monotonic()
             alarmed, self._health = self._alarm(), update.health or self._health
             if alarmed and not self._alarm():
@@ -91,28 +100,42 @@ class Live:
 
     def frame(self, request: ViewRequest, with_scene: bool = True) -> Frame:
         with self._lock:
-            time_s, ended = self.update.time_s, self.over and self.update.last
+            time_s, state = self.update.time_s, self._health
             shown: Frame = {
                 "time_s": time_s if math.isfinite(time_s) else None,
-                "health": health.of_tracker(self._health) if self._health else [],
+                "health": health.of_tracker(state, self._off_screen.share) if state else [],
                 "alarm": self._alarm(),
-                "screen": None if ended else self._on_screen(),
+                "recording_error": state and state["recording_error"],
+                "screen": self._on_screen(),
                 "trail": [],
                 "notice": "Waiting for the first trial.",
-                "ended": ended,
+                "ended": False,
             }
+            if self.over:
+                return shown | self._farewell()
             if self.pipeline.trials:
                 shown |= self._trial(request, with_scene)
             if time.monotonic() - self._problem_s < PROBLEM_SHOWN_S and not shown["alarm"]:
                 shown["notice"] = self._problem
-            return shown | {"notice": "The run has ended.", "trail": []} if ended else shown
+            return shown
+
+    def _farewell(self) -> Frame:
+        """Return all that a page can be asked to show once there is no server to ask."""
+        scenes = {
+            scope: self._trial(ViewRequest(scope, heat=True), True)["scene"]
+            for scope in (_SCOPES if self.pipeline.trials else ())
+        }
+        for scene in (scene for scene in scenes.values() if scene["picture"]):
+            scene["picture"] = self.gallery.embedded(scene["picture"])
+        notice = "" if self._alarm() else "The run has ended."
+        return {"scenes": scenes, "ended": self.update.last, "screen": None, "notice": notice}
 
     def _on_screen(self) -> Frame | None:
         if self._screen.size_px is None:
             return None
         (width, height), gaze = self._screen.size_px, self.update.gaze
-        shares = gaze and [round(gaze[0] / width, 3), round(gaze[1] / height, 3)]
-        return {"aspect": width / height, "gaze": shares}
+        shares = gaze and np.clip(np.divide(gaze, (width, height)), 0, 1).round(3).tolist()
+        return {"aspect": width / height, "gaze": shares, "off": self._off_screen.now}
 
     def _trial(self, request: ViewRequest, with_scene: bool) -> Frame:
         trial, now_s = self.pipeline.trials[-1], self.update.time_s
@@ -144,19 +167,31 @@ class Live:
         verdict = trial.picture.verdict if trial.picture else None
         if trial.picture and not own:
             verdict = self._pools.verdict(trial.picture, view.graphs[trial.picture])
-        return frame.describe(view, box, detections, request.heat) | {
+        return frame.describe(view, box, detections, request.heat, self._picture) | {
             "verdict": panels.verdict(verdict, "this viewing" if own else "all so far"),
-            "picture": self.gallery.link(screen.backdrop(trial, view.time_s, self._picture)),
+            "picture": self.gallery.link(screen.backdrop(trial, view.screen_s, self._picture)),
         }
 
     def _alarm(self) -> tuple[str, str] | None:
-        if self.update.last:
-            return None
-        if self.over:
-            return "The experiment has stopped", "It ended without closing its session."
+        if self.over or self.update.last:
+            return self._ending()
         if time.monotonic() - self._heard_s > STALLED_S:
             return "The experiment is not responding", "This page is not live."
-        return health.alarm(self._health) if self._health else None
+        return health.alarm(self._health, self._off_screen.lasting) if self._health else None
+
+    def _ending(self) -> tuple[str, str] | None:
+        """Return what went wrong with a run that is over."""
+        causes = [self.update.cause]
+        if not self.update.last:
+            causes = ["It was killed, or ended without closing its session."]
+        for trial in (trial for trial in self.pipeline.trials[-1:] if not trial.implied):
+            if trial is self._cut or not trial.closed or "interrupted" in trial.faults:
+                causes.append(cut_short(trial))
+        title = "The run was interrupted" if self.update.last else "The experiment has stopped"
+        if unwritten := self._health and self._health["recording_error"]:
+            title = title if any(causes) else "The recording could not be written"
+            causes.append(unwritten)
+        return (title, " ".join(filter(None, causes))) if any(causes) else None
 
 
 class _Page:

@@ -4,7 +4,7 @@ import math
 import threading
 from bisect import bisect_left
 from collections.abc import Awaitable, Callable
-from functools import cache, lru_cache, partial
+from functools import cache, cached_property, lru_cache, partial
 
 import numpy as np
 from starlette.concurrency import run_in_threadpool
@@ -14,6 +14,7 @@ from gazegraph.drawing import frame, layers, panels, screen
 from gazegraph.drawing.shapes import Box
 from gazegraph.drawing.trial_view import Graphs, Scope, TrialView, found
 from gazegraph.errors import GazegraphError
+from gazegraph.images import Picture
 from gazegraph.inputs import Detection
 from gazegraph.io.options import ReadOptions
 from gazegraph.pipeline.scene import Scene
@@ -23,13 +24,18 @@ from gazegraph.report.overview import Overview
 from gazegraph.report.prediction import predicted_path
 from gazegraph.study.samples import SampleReader
 from gazegraph.study.study import Study
-from psychopy_gazegraph.monitor import health
+from psychopy_gazegraph.monitor import health, trial_list
 from psychopy_gazegraph.monitor.background import Background
 from psychopy_gazegraph.monitor.pools import recorded_graphs
 from psychopy_gazegraph.monitor.server import Frame, Gallery, ViewRequest
 
 _TRAIL_POINTS = 60
 _STALE_S = 0.1
+_SCOPE_WORDS = {
+    "viewing": "this viewing",
+    "pool": "all viewings so far",
+    "study": "the whole study",
+}
 
 
 class Replay:
@@ -41,17 +47,7 @@ class Replay:
         self._graphs = lru_cache(maxsize=16)(self._make_graphs)
 
     def greeting(self) -> Frame:
-        trials = [
-            {
-                "observer": trial.observer,
-                "image": trial.image,
-                "name": " · ".join(filter(None, (trial.observer, trial.name, trial.image))),
-                "duration_s": trial.end_s - trial.start_s,
-                "radius_deg": trial.settings.radius_deg,
-            }
-            for trial in self._study.all_trials
-        ]
-        return {"trials": trials}
+        return trial_list.listing(self._study.all_trials)
 
     def watch(self) -> Callable[[ViewRequest], Awaitable[Frame]]:
         return lambda request: run_in_threadpool(self.frame, request)
@@ -64,27 +60,45 @@ class Replay:
     def _scene_of(self, viewing: Viewing) -> Scene:
         return self._study.scenes[viewing.stimulus.image]
 
+    def _picture_of(self, viewing: Viewing) -> Picture | None:
+        return self._scene_of(viewing).picture
+
+    def _box_of(self, trial: Trial) -> Box:
+        if not trial.is_one_image:
+            return screen.screen_box(trial)
+        stimulus = trial.viewings[0].stimulus
+        known = screen.names_file(stimulus) or stimulus.extent or trial.screen.size_px
+        return self._box(stimulus.image) if known else self._bare_box
+
+    @cached_property
+    def _bare_box(self) -> Box:
+        """One frame for all the trials with no image, on a screen of unknown size."""
+        trials = [trial for trial in self._study.all_trials if trial.screen.size_px is None]
+        points = np.array([(f.x, f.y) for trial in trials for f in trial.fixations])
+        return layers.frame(None, points, trials[0].px_per_degree)
+
     def _frame(self, trial: Trial, request: ViewRequest) -> Frame:
-        own_deg = trial.settings.radius_deg
+        scene = self._scene_of(trial.viewings[0])
+        own_deg = (trial if request.scope == "viewing" else scene.pool).settings.radius_deg
         radius_deg = None if request.radius_deg == own_deg else request.radius_deg
         at_end = request.time_s >= trial.end_s - trial.start_s
         time_s = trial.end_s if at_end else trial.start_s + request.time_s
         graphs = partial(self._graphs, scope=request.scope, radius_deg=radius_deg, at_end=at_end)
         view = TrialView(trial, time_s, request.scope, graphs)
-        scene = self._scene_of(trial.viewings[0])
-        box = self._box(scene.image) if trial.is_one_image else screen.screen_box(trial)
+        box = self._box_of(trial)
 
         done, notices, findings = True, [], {}
-        for viewing in (v for v in trial.viewings if v is trial.picture or v.was_on(view.time_s)):
+        for viewing in (v for v in trial.viewings if v is trial.picture or v.was_on(view.screen_s)):
             own = self._scene_of(viewing)
             if own.picture and done:  # one at a time, as the work on another image would end it
                 done, unusable, failure = self._background.get(understand, own)
                 notices += [f"No detections: {unusable or failure}"] if unusable or failure else []
             findings[viewing] = _findings(view, viewing, own)
-        shown = frame.describe(view, box, {v: own[0] for v, own in findings.items()}, request.heat)
+        boxes = {viewing: own[0] for viewing, own in findings.items()}
+        shown = frame.describe(view, box, boxes, request.heat, self._picture_of)
         # After binning again, the verdict would be about other ROIs.
         shown["verdict"] = findings[trial.picture][1] if trial.picture and not radius_deg else None
-        picture = screen.backdrop(trial, view.time_s, lambda v: self._scene_of(v).picture)
+        picture = screen.backdrop(trial, view.screen_s, self._picture_of)
         shown["picture"] = self.gallery.link(picture)
         shown["subtitle"] += "" if trial.onsets_known else " · times are summed durations"
         if request.predicted and not trial.is_one_image:
@@ -97,7 +111,9 @@ class Replay:
             trail = self._trail(trial, view.time_s)
         except GazegraphError as error:
             trail, notices = [], [f"No gaze trail: {error}"]
-        differs = f"This differs from the recording, which has {own_deg:g}°."
+        shown_deg, now_s = radius_deg or own_deg, view.time_s - trial.start_s
+        shown["caption"] = _caption(view, shown, shown_deg)
+        what = request.scope, f"{shown_deg:g} deg"
         return {
             "scene": shown,
             "trail": layers.trail(trail, box),
@@ -105,7 +121,12 @@ class Replay:
             "steps_s": _steps_s(trial, time_s),
             "health": health.of_trial(trial),
             "notice": " ".join(notices),
-            "rebinned": f"Binned again at {radius_deg:g}°. {differs}" if radius_deg else "",
+            "rebinned": _about_radius(trial.settings.radius_deg, own_deg, radius_deg),
+            "radius_deg": shown_deg,
+            "file_names": {
+                "picture": trial_list.file_name(trial, *what, f"{1000 * now_s:.0f} ms"),
+                "video": trial_list.file_name(trial, *what),
+            },
             "pending": not done,
         }
 
@@ -125,6 +146,29 @@ class Replay:
         self, viewing: Viewing, scope: Scope, radius_deg: float | None, at_end: bool
     ) -> Graphs:
         return recorded_graphs(self._scene_of(viewing), viewing, scope, radius_deg, at_end)
+
+
+def _about_radius(trial_deg: float, own_deg: float, chosen_deg: float | None) -> str:
+    """`own_deg` is the radius that the ROIs in view were found with: the trial's or the pool's."""
+    if chosen_deg:
+        whose = "recording" if own_deg == trial_deg else "study"
+        differs = f"This differs from the {whose}, which has {own_deg:g}°."
+        return f"Binned again at {chosen_deg:g}°. {differs}"
+    return (
+        ""
+        if own_deg == trial_deg
+        else f"Pooled at {own_deg:g}°. This trial was recorded at {trial_deg:g}°."
+    )
+
+
+def _caption(view: TrialView, scene: Frame, radius_deg: float) -> list[str]:
+    """Return the lines under a saved picture."""
+    trial = view.trial
+    when = f"{view.time_s - trial.start_s:.2f} of {trial.end_s - trial.start_s:.2f} s"
+    return [
+        f"{scene['title']} · {scene['subtitle']}",
+        f"{when} · ROIs of {_SCOPE_WORDS[view.scope]}, radius {radius_deg:g}°",
+    ]
 
 
 def _findings(

@@ -22,7 +22,7 @@ from starlette.websockets import WebSocket, WebSocketDisconnect
 
 from gazegraph.drawing import trial_view
 from gazegraph.errors import GazegraphError
-from gazegraph.report.assets import WEB, Shown, jpeg
+from gazegraph.report.assets import WEB, Shown, embedded, jpeg
 from psychopy_gazegraph.monitor.address import Address
 
 Frame = dict[str, Any]
@@ -46,10 +46,12 @@ class ViewRequest:
     predicted: bool = False
     trial: int | None = None
     time_s: float = 0.0
-    radius_deg: float = 1.0
+    radius_deg: float | None = None
+    """None is the radius that the ROIs were found with."""
 
     def __post_init__(self) -> None:
-        numbers = math.isfinite(self.time_s) and 0 < self.radius_deg < math.inf
+        radius = self.radius_deg is None or 0 < self.radius_deg < math.inf
+        numbers = math.isfinite(self.time_s) and radius
         if not (
             numbers
             and self.scope in get_args(trial_view.Scope)
@@ -71,6 +73,12 @@ class Gallery:
         name = self._names.setdefault(picture, uuid.uuid4().hex)
         self.pictures[name] = picture
         return f"pictures/{name}"
+
+    def embedded(self, link: str) -> str:
+        """Return the picture itself in place of its link, for a page that outlives the server."""
+        with suppress(GazegraphError):
+            return embedded(self.pictures[link.rpartition("/")[2]], 2048, 90)
+        return link
 
 
 class Source(Protocol):

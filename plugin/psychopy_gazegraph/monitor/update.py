@@ -13,3 +13,5 @@ class Update(NamedTuple):
     gaze: tuple[float, float] | None
     health: dict[str, Any] | None
     last: bool
+    cause: str = ""
+    """With the last: why the run ended before its time."""

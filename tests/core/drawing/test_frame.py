@@ -119,7 +119,7 @@ def test_a_mask_is_outlined_and_hundreds_of_rois_are_cut_to_the_most_seen():
     assert [*corners.min(axis=0), *corners.max(axis=0)] == [100.5, 150.5, 299.5, 249.5]
     assert ("cell_r16c18", 1, 0.2) in listed(scene)
     assert scene["rois"]["note"] == "and 473 with less dwell"
-    assert [roi["id"] for roi in scene["defined_matrix"]["rois"]] == ["cell_r16c18", "cell_r6c6"]
+    assert [roi["id"] for roi in scene["defined_matrix"]["rois"]] == ["cell_r6c6", "cell_r16c18"]
 
 
 def test_where_arrows_are_too_many_the_rarest_all_go_and_the_figure_says_so():

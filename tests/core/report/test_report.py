@@ -99,10 +99,10 @@ def test_the_report_opens_offline_and_agrees_with_the_tables(study, tmp_path):
         rows = [row.split("\t")[:2] for row in section.locator(".rois tbody tr").all_inner_texts()]
         assert [[name.strip(), int(count)] for name, count in rows] == [
             *(["right", 5], ["left", 2]),
-            *(["2 dog", 3], ["1", 2], ["3", 2]),
+            *(["1", 3], ["2 dog", 2], ["3", 2]),
         ]
-        cells = section.locator(".matrix").first.locator("td:not(.corner)").all_inner_texts()
-        assert cells == ["", "1", "1", "1", "", "1", "", "1", ""]
+        cells = section.locator(".matrix").last.locator("td:not(.corner)").all_inner_texts()
+        assert cells == ["", "1", "1", "1", "", "1", "1", "", ""]
 
         def pixels(figure):
             shot = section.locator("canvas").nth(figure).screenshot()
@@ -110,7 +110,7 @@ def test_the_report_opens_offline_and_agrees_with_the_tables(study, tmp_path):
 
         graph = pixels(0)
         ring = np.argwhere(np.abs(graph - ORANGE).max(axis=2) < 12) * 1000 / graph.shape[1]
-        assert np.hypot(*(ring - A[::-1]).T).min() < 70
+        assert np.hypot(*(ring - B[::-1]).T).min() < 70
         assert near(graph[-20, 20], np.multiply(GREEN, 0.75), within=8)
 
         def predicted_pixels():

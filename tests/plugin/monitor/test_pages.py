@@ -126,9 +126,9 @@ def check_layers(page):
 def check_saving(page):
     with page.expect_download() as png:
         press(page, "s")
-    assert png.value.suggested_filename == "s1_1_a_png.png"
+    assert png.value.suggested_filename == "s1_1_a_png_viewing_3_deg_2000_ms.png"
     picture = Image.open(png.value.path())
-    assert picture.size == (1280, 1024)
+    assert picture.size == (1280, 1024 + 70)  # with its caption
     assert near(picture.getpixel((20, 1000)), VEILED, within=8)
     with page.expect_download() as video:
         page.keyboard.press("v")

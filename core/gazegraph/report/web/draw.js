@@ -1,6 +1,12 @@
 // Paints what Python has laid out (see shapes.py). The monitor and the report both use it.
 
-const FONT = 'system-ui, "Segoe UI", Helvetica, Arial, sans-serif';
+export const FONT = 'system-ui, "Segoe UI", Helvetica, Arial, sans-serif';
+// Where a label may go, in steps of its height, the nearest first. Up and down are preferred.
+const STEPS = Array.from({ length: 25 * 25 }, (_, i) => [(i % 25) - 12, Math.floor(i / 25) - 12]).sort(
+  ([a, b], [c, d]) => Math.hypot(1.1 * a, b) - Math.hypot(1.1 * c, d),
+);
+const within = (value, low, high) => Math.max(low, Math.min(value, high));
+const overlap = (a, b) => a[0] < b[0] + b[2] && b[0] < a[0] + a[2] && a[1] < b[1] + b[3] && b[1] < a[1] + a[3];
 
 /** Makes an element. Strings among the children stay text. */
 export function element(tag, properties = {}, ...children) {
@@ -61,8 +67,17 @@ export class Painter {
     this.context.fillRect(...this.area(this.box));
   }
 
+  /** Paints the labels last, and each clear of those before it. */
   paint(shapes) {
-    for (const shape of shapes) this[shape.at(-1)](...shape);
+    const labels = [];
+    for (const shape of shapes) {
+      if (shape.at(-1) === "label") labels.push(shape);
+      else this[shape.at(-1)](...shape);
+    }
+    const taken = [];
+    const placed = labels.sort((a, b) => b[6] - a[6]).map((label) => [label, this.room(label, taken)]);
+    for (const [label, area] of placed) if (area) this.pointer(label, area);
+    for (const [label, area] of placed) if (area) this.plate(label, area);
   }
 
   finish(colour, width, fill, dashed) {
@@ -100,20 +115,49 @@ export class Painter {
     this.finish(...style);
   }
 
+  dots(points, radius, fill) {
+    for (let i = 0; i < points.length; i += 2) this.oval(points[i], points[i + 1], radius, radius, "", 0, fill);
+  }
+
   label(x, y, text, colour, fill, size, centred) {
+    this.paint([[x, y, text, colour, fill, size, centred, "label"]]);
+  }
+
+  /** Takes the nearest free area on the canvas for a label. What lies off the canvas gets none. */
+  room([x, y, text, , , size, centred], taken) {
     const { context, dot } = this;
+    const { width: right, height: bottom } = context.canvas;
     context.font = `600 ${size * dot}px ${FONT}`;
     const height = 1.55 * size * dot;
-    const width = Math.max(height, context.measureText(text).width + 0.65 * height);
+    const width = within(context.measureText(text).width + 0.65 * height, height, right - 2 * dot);
     const [atX, atY] = this.place(x, y);
-    const left = centred ? atX - width / 2 : atX;
+    if (Math.abs(atX - within(atX, 0, right)) + Math.abs(atY - within(atY, 0, bottom)) > 4 * height) return null;
+    for (const [across, down] of STEPS) {
+      const left = within(atX - (centred ? width / 2 : 0) + across * (height + dot), dot, right - width - dot);
+      const top = within(atY - height / 2 + down * (height + dot), dot, bottom - height - dot);
+      const area = [left, top, width, height];
+      if (!taken.some((other) => overlap(area, other))) return (taken[taken.length] = area);
+    }
+    return null;
+  }
+
+  /** Joins a label that had to move to its place. */
+  pointer([x, y, , , fill], [left, top, width, height]) {
+    const [atX, atY] = this.place(x, y);
+    this.context.beginPath();
+    this.context.moveTo(atX, atY);
+    this.context.lineTo(within(atX, left + height / 4, left + width - height / 4), within(atY, top, top + height));
+    this.finish(fill, 1.5, "", false);
+  }
+
+  plate([, , text, colour, fill, size, centred], [left, top, width, height]) {
+    const { context, dot } = this;
     context.beginPath();
-    context.roundRect(left, atY - height / 2, width, height, centred ? height / 2 : 3 * dot);
+    context.roundRect(left, top, width, height, centred ? height / 2 : 3 * dot);
     this.finish("#00000066", 1, fill, false);
-    context.fillStyle = colour;
-    context.textAlign = "center";
-    context.textBaseline = "middle";
-    context.fillText(text, left + width / 2, atY + 0.05 * height);
+    Object.assign(context, { fillStyle: colour, textAlign: "center", textBaseline: "middle" });
+    context.font = `600 ${size * dot}px ${FONT}`;
+    context.fillText(text, left + width / 2, top + 0.55 * height, width - 0.2 * height);
   }
 
   raster(image, box) {
@@ -131,7 +175,7 @@ export function chip({ id, name, colour, ink }) {
 export function matrixTable({ rois, counts, probabilities, note }) {
   if (!rois.length) return element("p", { className: "empty" }, "No ROIs");
   const most = Math.max(3, ...counts.flat());
-  const head = rois.map((roi) => element("th", { scope: "col" }, chip(roi)));
+  const head = rois.map((roi) => element("th", { scope: "col" }, chip({ ...roi, id: roi.letter ?? roi.id })));
   const rows = rois.map((source, i) => {
     const cells = rois.map((target, j) => {
       const [count, probability] = [counts[i][j], probabilities[i][j]];
@@ -142,11 +186,12 @@ export function matrixTable({ rois, counts, probabilities, note }) {
       }
       return cell;
     });
-    return element("tr", {}, element("th", { scope: "row" }, chip(source)), ...cells);
+    return element("tr", {}, element("th", { scope: "row" }, element("span", {}, chip(source), source.letter ?? "")), ...cells);
   });
   const top = element("tr", {}, element("td", { className: "corner" }), ...head);
   const table = element("table", { className: "matrix" }, top, ...rows);
   table.style.setProperty("--columns", rois.length + 1);
+  table.style.setProperty("--letters", Math.max(...rois.map(({ id }) => String(id).length)));
   table.classList.toggle("named", typeof rois[0].id === "string");
   if (note) table.createCaption().append(note);
   return table;

@@ -1,44 +1,91 @@
-// Paints each image's figures while they are near the window. It follows draw.js in one script.
+// Paints each section's figures while they are near the window. It follows draw.js in one script.
 
-const KEPT_IMAGES = 60; // A report of up to this many is painted whole, so that it prints.
-const loaded = new Map();
+const LARGE_PX = 900; // How wide figures are painted for paper, where they have no size beforehand.
+const SMALL_PX = 430;
+const boxes = () => document.getElementById("boxes");
 const sections = () => document.querySelectorAll(".image:not(:last-child)"); // those read whole
+const rasters = new Map();
+const loaded = new Map();
+const near = new Set();
 
-async function load(section) {
-  const data = JSON.parse(section.querySelector("script").textContent);
-  const viewing = element("select", { ariaLabel: "Observer" }, new Option("All observers"));
-  viewing.append(...data.viewings.map(([name]) => new Option(name)));
-  const predicted = element("input", { type: "checkbox" });
-  const caption = section.querySelector("figure:last-child figcaption");
-  if (data.predicted.length) caption.append(element("label", {}, predicted, " Predicted"));
-  caption.append(viewing);
-  caption.onchange = () => paint(section);
-  for (const canvas of section.querySelectorAll("canvas")) {
-    canvas.onclick = () => {
-      section.querySelector(".large").classList.remove("large");
-      canvas.parentNode.classList.add("large");
-      paint(section);
-    };
+/** Loads a section's picture and heat map. Printing cannot wait for them, so all are loaded early. */
+function rastersOf(section) {
+  if (!rasters.has(section)) {
+    const { picture, heat } = section.querySelector(".figures").dataset;
+    const [image, map] = [picture, heat].map((src) => (src ? element("img", { src }) : null));
+    const each = [image, map].filter(Boolean).map((own) => new Promise((done) => (own.onload = own.onerror = done)));
+    rasters.set(section, { image, map, ready: Promise.all(each) });
   }
-  const matrices = [data.matrix, data.defined_matrix].filter(Boolean);
-  section.querySelector(".matrices").append(...matrices.map(matrixTable));
-  const [image] = await Promise.all([loadImage(data.picture), prepare(data.heat)]);
-  return { data, image, viewing, predicted };
+  return rasters.get(section);
 }
 
-async function paint(section) {
-  if (!loaded.has(section)) loaded.set(section, load(section));
-  const { data, image, viewing, predicted } = await loaded.get(section);
-  const paths = data.viewings[viewing.selectedIndex - 1]?.[1] ?? data.paths;
-  const figures = [data.graph, data.heat, [...paths, ...(predicted.checked ? data.predicted : [])]];
-  const dot = Math.max(devicePixelRatio, 1.5);
-  section.querySelectorAll("canvas").forEach((canvas, i) => {
-    [canvas.width, canvas.height] = [canvas.clientWidth * dot, canvas.clientHeight * dot];
+function enlarge(section, figure) {
+  section.querySelector(".large")?.classList.remove("large");
+  figure.classList.toggle("large", !section.querySelector(".two"));
+  show(section);
+}
+
+/** Gives a section its controls and matrices. */
+function load(section) {
+  if (loaded.has(section)) return loaded.get(section);
+  const data = JSON.parse(section.querySelector("script").textContent);
+  const { observers } = data.choices;
+  const observer = element("select", { ariaLabel: "Observer" }, new Option("All observers"));
+  observer.append(...observers.map(([name]) => new Option(name || "(no name)", name)));
+  const trial = element("select", { ariaLabel: "Trial", hidden: true });
+  const trials = () => observers[observer.selectedIndex - 1]?.[1];
+  observer.onchange = () => {
+    const own = trials() ?? [];
+    trial.replaceChildren(new Option("All trials"), ...own.map(([name]) => new Option(`Trial ${name}`, name)));
+    trial.hidden = own.length < 2;
+  };
+  const predicted = element("input", { type: "checkbox" });
+  const caption = section.querySelector(".paths figcaption");
+  if (data.predicted?.length) caption.append(element("label", {}, predicted, " Predicted"));
+  caption.append(observer, trial);
+  caption.onchange = () => show(section);
+  for (const canvas of section.querySelectorAll("canvas")) canvas.onclick = () => enlarge(section, canvas.parentNode);
+  section.querySelector(".matrices").append(...data.matrices.filter(Boolean).map(matrixTable));
+  const chosen = () => (trial.selectedIndex > 0 ? [trials()[trial.selectedIndex - 1]] : trials());
+  return loaded.set(section, { data, observer, trial, chosen, predicted }).get(section);
+}
+
+/** Gives the chosen trials' points to the shapes that Python has styled: one numbered, several faint. */
+function pathsOf(chosen, { numbered, faint, cut_short }) {
+  const [line, mark] = chosen.length > 1 ? faint : numbered;
+  const shapes = chosen.flatMap(([, points]) => {
+    const numbers = Array.from({ length: points.length / 2 }, (_, i) => i);
+    const path = line.with(0, numbers.map((i) => (i ? "L" : "M"))).with(1, points);
+    if (chosen.length > 1) return [path, mark.with(0, points)];
+    return [path, ...numbers.map((i) => [points[2 * i], points[2 * i + 1], String(i + 1), ...mark.slice(3)])];
+  });
+  return chosen.some(([, , cut]) => cut) ? [...shapes, cut_short] : shapes;
+}
+
+function paint(section, forPaper) {
+  const { data, chosen, predicted } = load(section);
+  const { image, map } = rastersOf(section);
+  const layers = {
+    graph: [...(boxes().checked ? (data.detections ?? []) : []), ...data.graph],
+    heat: [[map, data.box, "raster"]],
+    paths: [...(chosen() ? pathsOf(chosen(), data.choices) : data.paths), ...(predicted.checked ? data.predicted : [])],
+  };
+  const aspect = section.querySelector(".figures").style.getPropertyValue("--aspect");
+  const dot = forPaper ? 1.4 : Math.max(devicePixelRatio, 1.5);
+  for (const canvas of section.querySelectorAll("canvas")) {
+    const onPaper = canvas.closest(".large, .two") ? LARGE_PX : SMALL_PX;
+    canvas.width = forPaper ? onPaper : canvas.clientWidth * dot;
+    canvas.height = canvas.width / aspect;
     const painter = new Painter(canvas, data.box, dot);
     painter.picture(image, data.backdrop);
-    painter.paint(figures[i]);
-  });
+    painter.paint([...data.remarks, ...layers[canvas.dataset.layer]]);
+  }
   section.classList.add("painted");
+}
+
+async function show(section) {
+  await rastersOf(section).ready;
+  paint(section, false);
 }
 
 function release(section) {
@@ -50,19 +97,51 @@ function release(section) {
 const watcher = new IntersectionObserver(
   (entries) => {
     for (const { target, isIntersecting } of entries) {
-      if (isIntersecting) paint(target);
-      else if (sections().length > KEPT_IMAGES) release(target);
+      near[isIntersecting ? "add" : "delete"](target);
+      (isIntersecting ? show : release)(target);
     }
   },
   { rootMargin: "100% 0px" },
 );
-document.addEventListener("change", ({ target }) => {
-  if (target.id === "jump") location.hash = target.value;
+addEventListener("beforeprint", () => sections().forEach((section) => paint(section, true)));
+addEventListener("afterprint", () => sections().forEach((section) => (near.has(section) ? show : release)(section)));
+
+document.addEventListener("input", ({ target }) => {
+  if (target === boxes()) near.forEach(show);
+  if (target.id !== "jump") return;
+  const words = target.value.toLowerCase().split(/\s+/);
+  for (const link of document.querySelectorAll("#found a")) {
+    link.hidden = !words.every((word) => link.text.toLowerCase().includes(word));
+  }
+});
+document.addEventListener("keydown", (event) => {
+  const { key, target } = event;
+  if (!target.matches("#jump, #found a")) return;
+  const links = [...document.querySelectorAll("#found a:not([hidden])")];
+  if (key === "Enter" && target.id === "jump") links[0]?.click();
+  if (key !== "ArrowDown" && key !== "ArrowUp") return;
+  event.preventDefault();
+  (links[links.indexOf(target) + (key === "ArrowDown" ? 1 : -1)] ?? document.getElementById("jump")).focus();
+});
+document.addEventListener("click", ({ target }) => {
+  if (target.matches("#found a")) document.activeElement.blur();
+  if (!target.matches("#flagged a")) return;
+  const section = document.querySelector(target.hash);
+  const { observer, trial } = load(section);
+  const choose = (select, value) => (select.selectedIndex = [...select].findLastIndex((option) => option.value === value));
+  choose(observer, target.dataset.observer);
+  observer.onchange();
+  choose(trial, target.dataset.trial);
+  enlarge(section, section.querySelector(".paths"));
 });
 
-// The first images are shown while the rest of a large file is still being read.
+// The first sections are shown while the rest of a large file is still being read.
 for (let reading = true; reading; await new Promise((resume) => setTimeout(resume, 50))) {
   reading = document.readyState === "loading";
-  for (const section of sections()) watcher.observe(section);
+  for (const section of sections()) {
+    watcher.observe(section);
+    rastersOf(section);
+  }
 }
-if (sections().length <= KEPT_IMAGES) for (const section of sections()) await paint(section);
+await Promise.all([...rasters.values()].map(({ ready }) => ready));
+document.body.classList.add("ready");

@@ -1,7 +1,8 @@
 // Asks for a frame, draws it, and only then asks again, so a slow page never falls behind.
 
-import { element } from "./draw.js";
+import { bind } from "./keys.js";
 import * as panels from "./panels.js";
+import { given, keep } from "./place.js";
 import { Player } from "./player.js";
 import { Stage } from "./stage.js";
 
@@ -11,23 +12,36 @@ const layers = [...$("layers").querySelectorAll("input")];
 const scopes = [...$("scopes").querySelectorAll("input")];
 const shown = (name) => layers.find((box) => box.value === name).checked;
 const stage = new Stage($("scene"), $("gaze"), shown);
-const shortcuts = new Map();
+const scope = () => scopes.find((button) => button.checked).value;
 let socket, player, watchdog, retry;
-let [greeted, waiting, stale, ended, hadScene] = Array(5).fill(false);
+let last; // A run's last frame, which has a scene for each scope.
+let recordingError = "";
+let [greeted, waiting, stale, hadScene] = Array(4).fill(false);
 
 function ask() {
+  if (last) return show({ ...last, scene: last.scenes[scope()] });
   stale = waiting || socket.readyState !== WebSocket.OPEN;
   if (stale) return;
   waiting = true;
   clearTimeout(retry);
-  const view = {
-    scope: scopes.find((button) => button.checked).value,
-    heat: shown("heat"),
-    predicted: shown("predicted"),
-  };
-  socket.send(JSON.stringify({ ...view, ...player?.wish() }));
+  socket.send(JSON.stringify({ scope: scope(), heat: shown("heat"), predicted: shown("predicted"), ...player?.wish() }));
   document.body.ariaBusy = "true";
   watchdog = setTimeout(() => (player ? panels.showNotice("Working…") : disconnected()), player ? 400 : PATIENCE_MS);
+}
+
+function keepChoices() {
+  keep({ ...player?.choices(), scope: scope(), layers: layers.filter((box) => box.checked).map((box) => box.value).join(" ") });
+}
+
+function takeChoices() {
+  for (const button of offered(scopes)) button.checked ||= button.value === given.get("scope");
+  if (given.has("layers")) for (const box of layers) box.checked = given.get("layers").split(" ").includes(box.value);
+}
+
+/** What needs the server is switched off while there is none. */
+function setConnected(connected) {
+  for (const input of document.querySelectorAll("#scopes input, [value=heat], [value=predicted]")) input.disabled = !connected;
+  for (const part of document.querySelectorAll("nav, .transport")) part.inert = !connected;
 }
 
 async function show(frame) {
@@ -36,7 +50,7 @@ async function show(frame) {
     panels.queueScene(frame.scene);
   }
   // Scene after scene means that frames are far apart, and none is to spare for the panels.
-  if (player || frame.ended || (frame.scene && hadScene)) panels.showQueued(Infinity);
+  if (player || last || (frame.scene && hadScene)) panels.showQueued(Infinity);
   else if (!frame.scene) panels.showQueued(1);
   hadScene = Boolean(frame.scene);
   stage.showTrail(frame.trail);
@@ -44,34 +58,46 @@ async function show(frame) {
   panels.showNotice(frame.notice);
   panels.showAlarm(frame.alarm ?? null);
   panels.showScreen(frame.screen);
-  ended = frame.ended;
-  panels.showMode(player ? "Replay" : ended ? "Ended" : "Live");
-  player?.drawn(frame);
+  recordingError = frame.recording_error ?? "";
+  panels.showMode(player ? "Replay" : !last ? "Live" : frame.alarm ? "Stopped" : "Ended");
+  setConnected(true);
+  player?.drawn(frame, !stale);
   document.dispatchEvent(new CustomEvent("drawn", { detail: frame }));
+}
+
+function greet(message) {
+  greeted = true;
+  document.body.classList.toggle("replaying", Boolean(message.trials));
+  takeChoices();
+  waiting = false;
+  if (!message.trials) return ask();
+  player = new Player(message, stage, ask);
+  player.start();
 }
 
 async function receive({ data }) {
   const message = JSON.parse(data);
   clearTimeout(watchdog);
-  if (message.hello && greeted) return location.reload(); // it may be another run by now
-  greeted = true;
-  if (!message.hello) await show(message);
-  else if (message.trials) {
-    player = new Player(message, stage, ask, bind);
-    document.body.classList.add("replaying");
-  }
+  if (message.hello) return greeted ? location.reload() : greet(message); // it may be another run by now
+  if (message.scenes) last = message;
+  await (last ? ask() : show(message));
   waiting = false;
-  const live = !(player || ended);
-  if (message.hello || stale || (live && !document.hidden)) ask();
-  else if (live || message.pending) retry = setTimeout(ask, 250);
+  const live = !(player || last);
+  if (!last && (stale || (live && !document.hidden))) return ask();
+  if (live || message.pending) retry = setTimeout(ask, 250);
   else document.body.ariaBusy = "false";
+  // Browsers limit how often a page may change its address.
+  if (player && !player.playing && !$("scrub").matches(":active")) keepChoices();
 }
 
 function disconnected() {
-  if (ended) return;
+  if (last) return;
   panels.showMode("Offline");
+  setConnected(false);
+  player?.cancelVideo();
+  player?.pause();
   if (player) panels.showNotice("The replay command has ended. Run it again to go on.");
-  else panels.showAlarm(["No connection", "This page is not live. Check that the experiment is still running."]);
+  else panels.showAlarm(["No connection", `This page is not live. Check that the experiment is still running. ${recordingError}`]);
 }
 
 function connect() {
@@ -84,26 +110,15 @@ function connect() {
   };
 }
 
-function bind(keys, name, meaning, action) {
-  for (const key of keys) shortcuts.set(key, action);
-  $("keys").append(element("dt", {}, name), element("dd", {}, meaning));
-}
-
 const offered = (inputs) => inputs.filter((input) => input.offsetParent);
 bind([..."1234567"], "1, 2, 3, …", "Switch a layer", ({ key }) => offered(layers)[key - 1]?.click());
 bind(["a"], "A", "This viewing, or all observers", () => {
   const buttons = offered(scopes);
   buttons[(buttons.findIndex((button) => button.checked) + 1) % buttons.length].click();
 });
-addEventListener("keydown", (event) => {
-  const action = shortcuts.get(event.key.toLowerCase());
-  const steering = event.key.startsWith("Arrow") && event.target.matches("#radius, #observers, #images, #speed");
-  if (!action || steering || event.ctrlKey || event.metaKey || event.altKey) return;
-  event.preventDefault();
-  action(event);
-});
 document.querySelector(".toolbar").addEventListener("change", () => {
   stage.redraw();
   ask();
+  keepChoices();
 });
 connect();

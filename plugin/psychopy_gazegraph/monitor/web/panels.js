@@ -74,9 +74,9 @@ function verdict(found) {
 }
 
 export function queueScene(scene) {
-  fill("title", scene.title, (text) => [text]);
-  fill("subtitle", scene.subtitle, (text) => [text]);
+  for (const id of ["title", "subtitle"]) fill(id, scene[id], (text) => [($(id).title = text)]);
   fill("verdict", scene.verdict, verdict);
+  $("verdict").parentNode.hidden = !scene.has_verdict;
   waiting.set("timeline", () => timeline.show(scene.timeline));
   waiting.set("rois", () => fill("rois", scene.rois, roiRows));
   for (const id of ["matrix", "defined_matrix"]) {
@@ -106,6 +106,7 @@ export function showScreen(screen) {
   const dot = $("screen").firstChild;
   $("screen").style.aspectRatio = screen.aspect;
   dot.hidden = !screen.gaze;
+  $("screen").classList.toggle("off", screen.off);
   if (screen.gaze) [dot.style.left, dot.style.top] = screen.gaze.map(percent);
 }
 
@@ -121,5 +122,5 @@ export function showNotice(text) {
 }
 
 export function showMode(mode) {
-  fill("mode", mode, () => [($("mode").dataset.mode = mode)]);
+  fill("mode", mode, () => [(document.body.dataset.mode = mode)]);
 }

@@ -1,16 +1,12 @@
 // Replay's controls: which trial, which instant, and saving what is shown.
 
-import { element } from "./draw.js";
+import { bind } from "./keys.js";
 import { $ } from "./panels.js";
+import { given } from "./place.js";
+import { Video, savePng } from "./saving.js";
 
 const FRAME_MS = 25;
-const VIDEO_TYPES = ["video/mp4;codecs=avc1", "video/webm", "video/mp4"];
-
-function download(blob, name) {
-  const href = URL.createObjectURL(blob);
-  element("a", { href, download: name }).click();
-  setTimeout(() => URL.revokeObjectURL(href), 60_000);
-}
+const HELD_FOR_VIDEO = "#observers, #images, #trials, #radius, #save-video, #play, #scrub";
 
 function clock(seconds, long) {
   if (!long) return seconds.toFixed(2);
@@ -19,71 +15,101 @@ function clock(seconds, long) {
 }
 
 export class Player {
-  constructor({ trials }, stage, ask, bind) {
-    Object.assign(this, { trials, stage, ask, playing: false, video: null, steps: [0, 0] });
-    for (const [id, field, all] of [["observers", "observer", "All observers"], ["images", "image", "All images"]]) {
-      const names = [...new Set(trials.map((trial) => trial[field]))];
-      names.sort(new Intl.Collator(undefined, { numeric: true }).compare);
+  constructor({ trials, observers, images, editor }, stage, ask) {
+    Object.assign(this, { trials, editor, stage, ask, playing: false, saving: false, video: null, steps: [0, 0] });
+    for (const [id, names, all] of [["observers", observers, "All observers"], ["images", images, "All images"]]) {
       $(id).append(new Option(all), ...names.map((name) => new Option(name || "(none)", name)));
+      $(id).selectedIndex = names.indexOf(given.get(id)) + 1;
       $(id).onchange = () => this.list();
     }
     $("trials").onchange = () => this.open();
     $("play").onclick = () => this.toggle();
     $("scrub").oninput = () => this.seek(Number($("scrub").value));
+    $("scrub").onchange = () => this.ask();
     $("radius").oninput = () => this.showRadius(Number($("radius").value));
     $("radius").onchange = () => this.rebin(Number($("radius").value));
-    $("rebinned").lastChild.onclick = () => this.rebin(this.ownRadius);
-    $("save-png").onclick = () => this.savePng();
-    $("save-video").onclick = () => (this.video ? this.pause() : this.record());
-    this.bindKeys(bind);
-    this.list();
+    $("rebinned").lastChild.onclick = () => this.rebin(null);
+    $("save-png").onclick = () => savePng(this.stage, this.frame.file_names.picture);
+    $("save-video").onclick = () => this.record();
+    $("saving").lastChild.onclick = () => this.cancelVideo();
+    // A hidden tab draws nothing, so a video waits for it.
+    document.addEventListener("visibilitychange", () => {
+      if (this.video?.recorder.state !== (document.hidden ? "recording" : "paused")) return;
+      this.video.recorder[document.hidden ? "pause" : "resume"]();
+      this[document.hidden ? "pause" : "play"]();
+    });
+    this.bindKeys();
   }
 
-  bindKeys(bind) {
+  /** Goes to the place that the address names, or else to the end of the first trial. */
+  start() {
+    const [time, radius] = ["time", "radius"].map((name) => parseFloat(given.get(name)));
+    this.radius = radius > 0 && radius < Infinity ? radius : null;
+    this.place = this.trials.findIndex((trial) => trial.name === given.get("trial"));
+    this.fill();
+    this.open(time >= 0 ? time : Infinity);
+  }
+
+  bindKeys() {
     const step = (select, by) => {
       const index = select.selectedIndex + by;
       if (index < 0 || index >= select.length) return;
       select.selectedIndex = index;
       select.onchange?.();
     };
-    bind([" "], "Space", "Play or pause", () => this.toggle());
-    bind(["arrowleft", "arrowright"], "← →", "0.1 s back or on; 5 s with Shift", ({ key, shiftKey }) =>
+    const moving = (keys, name, meaning, action) => bind(keys, name, meaning, (event) => $("play").disabled || action(event));
+    moving([" "], "Space", "Play or pause", () => this.toggle());
+    moving(["arrowleft", "arrowright"], "← →", "0.1 s back or on; 5 s with Shift", ({ key, shiftKey }) =>
       this.seek(this.time + (key === "ArrowLeft" ? -1 : 1) * (shiftKey ? 5 : 0.1)),
     );
-    bind([",", "."], ", .", "Previous or next fixation", ({ key }) => this.seek(this.steps[key === "," ? 0 : 1]));
-    bind(["home", "end"], "Home, End", "The trial's start or end", ({ key }) => this.seek(key === "Home" ? 0 : Infinity));
-    bind(["arrowup", "arrowdown"], "↑ ↓", "Previous or next trial", ({ key }) => step($("trials"), key === "ArrowUp" ? -1 : 1));
+    moving([",", "."], ", .", "Previous or next fixation", ({ key }) => this.seek(this.steps[key === "," ? 0 : 1]));
+    moving(["home", "end"], "Home, End", "The trial's start or end", ({ key }) => this.seek(key === "Home" ? 0 : Infinity));
+    moving(["arrowup", "arrowdown"], "↑ ↓", "Previous or next trial", ({ key }) => step($("trials"), key === "ArrowUp" ? -1 : 1));
     bind(["-", "+", "="], "− +", "Slower or faster", ({ key }) => step($("speed"), key === "-" ? -1 : 1));
     bind(["s"], "S", "Save as PNG", () => $("save-png").click());
     bind(["v"], "V", "Save as video", () => $("save-video").click());
+    bind(["escape"], "Esc", "Cancel the video", () => this.cancelVideo());
   }
 
   /** Lists the trials of the chosen observer and image. */
-  list() {
-    const fits = (id, name) => $(id).selectedIndex === 0 || $(id).value === name;
+  fill() {
+    const fits = (id, names) => $(id).selectedIndex === 0 || names.includes($(id).value);
     const options = document.createDocumentFragment();
-    this.trials.forEach((trial, place) => {
-      if (fits("observers", trial.observer) && fits("images", trial.image)) {
-        options.append(new Option(trial.name, place, false, place === this.place));
-      }
+    this.trials.forEach(({ observer, images, name, short }, place) => {
+      if (!fits("observers", [observer]) || !fits("images", images)) return;
+      options.append(Object.assign(new Option(short, place, false, place === this.place), { title: name }));
     });
     $("trials").replaceChildren(options);
-    if ($("trials").length && $("trials").selectedIndex < 0) {
-      $("trials").selectedIndex = 0;
-      this.open();
-    }
+    if ($("trials").selectedIndex < 0) $("trials").selectedIndex = 0;
+  }
+
+  list() {
+    this.fill();
+    if ($("trials").value === String(this.place)) this.ask();
+    else this.open();
   }
 
   /** A trial opens at its end, where its whole graph is to be seen. */
-  open() {
+  open(time = Infinity) {
     this.pause();
-    this.place = Number($("trials").value);
-    const { radius_deg } = this.trials[this.place];
-    $("radius").max = Math.max($("radius").max, 2 * radius_deg);
-    if (this.radius === this.ownRadius) this.showRadius((this.radius = radius_deg));
-    this.ownRadius = radius_deg;
-    $("scrub").max = this.length = this.trials[this.place].duration_s;
-    this.seek(this.length);
+    this.place = $("trials").length ? Number($("trials").value) : null;
+    document.body.classList.toggle("unmatched", this.place === null);
+    this.enable();
+    if (this.place === null) return this.ask();
+    const { duration_s, images } = this.trials[this.place];
+    if (this.editor) {
+      Object.assign($("edit"), { href: `${this.editor}#${new URLSearchParams({ image: images[0] })}`, ariaDisabled: null, title: "" });
+    }
+    $("scrub").max = this.length = duration_s;
+    this.seek(time);
+  }
+
+  enable() {
+    for (const control of document.querySelectorAll(HELD_FOR_VIDEO)) {
+      control.disabled = this.saving || (this.place === null && !control.matches("select"));
+    }
+    $("save-png").disabled = this.place === null;
+    $("saving").hidden = !this.saving;
   }
 
   seek(time) {
@@ -94,8 +120,14 @@ export class Player {
   }
 
   toggle() {
-    if (this.playing) return this.pause();
-    if (this.time >= this.length) this.seek(0);
+    if (!this.playing) return this.play();
+    this.pause();
+    this.ask();
+  }
+
+  play() {
+    this.pause();
+    if (this.time >= this.length && !this.saving) this.seek(0);
     let before = performance.now();
     $("play").textContent = "Pause";
     this.playing = setInterval(() => {
@@ -109,20 +141,17 @@ export class Player {
     clearInterval(this.playing);
     this.playing = false;
     $("play").textContent = "Play";
-    $("save-video").textContent = "Save video";
-    const recorder = this.video?.recorder;
-    this.video = null;
-    // The encoder needs a moment for the last frame.
-    if (recorder) setTimeout(() => recorder.stop(), 300);
   }
 
   showRadius(radius) {
+    $("radius").max = Math.max($("radius").max, Math.ceil(radius));
     $("radius").value = radius;
     $("radius-value").value = `${radius}°`;
   }
 
+  /** With null, ROIs have the radius that they were found with. */
   rebin(radius) {
-    this.showRadius((this.radius = radius));
+    this.radius = radius;
     this.ask();
   }
 
@@ -130,41 +159,45 @@ export class Player {
     return { trial: this.place, time_s: this.time, radius_deg: this.radius };
   }
 
-  drawn(frame) {
-    this.steps = frame.steps_s;
+  /** What the address keeps. */
+  choices() {
+    const chosen = (id) => ($(id).selectedIndex ? $(id).value : null);
+    const time = this.time < this.length ? this.time.toFixed(3) : null;
+    return { trial: this.trials[this.place]?.name, time, radius: this.radius, observers: chosen("observers"), images: chosen("images") };
+  }
+
+  /** `current` says that nothing has been asked for since this frame. */
+  drawn(frame, current) {
+    Object.assign(this, { frame, steps: frame.steps_s });
+    if (current && !$("radius").matches(":active")) this.showRadius(frame.radius_deg);
     $("rebinned").hidden = !frame.rebinned;
     $("rebinned").firstChild.textContent = frame.rebinned;
-    if (this.video?.recorder) this.stage.flatten(this.video.canvas);
-    else if (this.video && frame.time_s === 0) this.startVideo();
-    if (this.playing && frame.time_s >= this.length && this.time >= this.length) this.pause();
-  }
-
-  fileName(suffix) {
-    const radius = this.radius === this.ownRadius ? "" : ` radius ${this.radius}`;
-    return `${this.trials[this.place].name}${radius}`.replace(/[^\p{L}\p{N}-]+/gu, "_") + suffix;
-  }
-
-  savePng() {
-    const name = this.fileName(".png");
-    this.stage.flatten().toBlob((blob) => download(blob, name));
+    $("rebinned").lastChild.hidden = this.radius === null;
+    this.video?.add();
+    if (this.saving && !this.video && current) this.video = new Video(this.stage, frame.file_names.video, () => this.play());
+    if (this.playing && frame.time_s >= this.length && this.time >= this.length) {
+      this.pause();
+      this.video?.finish().then(() => this.endVideo());
+    }
   }
 
   /** Goes back to the start. Recording begins once that is drawn. */
   record() {
     this.pause();
-    this.video = {};
-    $("save-video").textContent = "Stop video";
+    this.saving = true;
+    this.enable();
     this.seek(0);
   }
 
-  startVideo() {
-    const canvas = this.stage.flatten();
-    const mimeType = VIDEO_TYPES.find((type) => MediaRecorder.isTypeSupported(type));
-    const recorder = new MediaRecorder(canvas.captureStream(), { mimeType, videoBitsPerSecond: 6e6 });
-    const name = this.fileName(mimeType.includes("mp4") ? ".mp4" : ".webm");
-    recorder.ondataavailable = ({ data }) => download(data, name);
-    recorder.start();
-    this.video = { canvas, recorder };
-    this.toggle();
+  cancelVideo() {
+    if (!this.saving) return;
+    this.video?.cancel();
+    this.endVideo();
+  }
+
+  endVideo() {
+    this.pause();
+    Object.assign(this, { saving: false, video: null });
+    this.enable();
   }
 }

@@ -37,4 +37,5 @@ def test_decimal_commas_become_points(joined):
 def test_commas_stay_where_nothing_shows_them_to_be_decimal(joined):
     assert joined("trial\ttargets\n1\t1,2\n2\t3\n", trial=[1, 2]) == ["1,2", "3"]
     assert joined("trial\tprice\n1\t1,200\n2\t950\n", trial=[1, 2]) == ["1,200", "950"]
+    assert joined("trial;price\n1;1,200\n2;950\n", trial=[1, 2]) == ["1,200", "950"]
     assert joined("trial\tcontrast\n1\t1,5\n2\t0,5\n", trial=[1, 2]) == ["1.5", "0.5"]

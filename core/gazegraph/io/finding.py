@@ -2,6 +2,7 @@
 
 import glob
 import os
+import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping
 from itertools import takewhile
@@ -134,11 +135,15 @@ def _is_beside_the_point(path: Path) -> bool:
     if suffix in _NEVER_GAZE or path.name.endswith(_BIDS_SIDE_FILES):
         return not path.is_dir()
     if suffix == ".json":
-        described = ("dataset_description", "participants", "settings")
-        return path.stem in described or path.stem.endswith(("physio", "events", "_eeg"))
+        known = ("dataset_description", "participants", "settings")
+        return path.stem in known or path.stem.endswith(("physio", "events", "_eeg"))
     settings = path.with_name("settings.json")
-    is_result = settings.is_file() and b'"gazegraph":' in _head(settings)
-    return is_result and not _may_be_recording(path, {})
+    if not (settings.is_file() and b'"gazegraph":' in (described := _head(settings))):
+        return False
+    # A table of cleaned samples looks like a recording, but the results list their tables.
+    tables = re.search(rb'"tables": \[[^\]]*', described)
+    listed = tables and suffix == ".csv" and f'"{path.stem}"'.encode() in tables[0]
+    return bool(listed) or not _may_be_recording(path, {})
 
 
 def _head(path: Path) -> bytes:

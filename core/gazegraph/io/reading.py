@@ -101,3 +101,5 @@ def _choose_fixations(recording: Recording, options: ReadOptions) -> None:
                 "--fixations tracker, and they are detected in its samples."
             )
         recording.settings = replace(recording.settings or Settings(), fixations="tracker")
+    elif recording.settings is not None and "fixations" in options.stated:
+        recording.settings = replace(recording.settings, fixations=options.fixations)

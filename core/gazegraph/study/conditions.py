@@ -40,11 +40,12 @@ def spelled_as(ours: Iterable[object], theirs: Iterable[str], key: str) -> list[
 def _with_points(cells: "pd.Series[str]", separator: str) -> "pd.Series[str]":
     """Return a column of numbers with points for its decimal commas, as in our other columns.
 
-    `1,2` may be a list and `1,200` a price. Semicolons between the cells settle it, since
-    spreadsheets use them where the comma is decimal, and so does a cell such as `0,5`.
+    `1,2` may be a list and `1,200` a price. A cell such as `0,5` settles it. So does `1,2` between
+    semicolons, which spreadsheets use where the comma is decimal.
     """
     numeric = cells.str.fullmatch(r"(?:[-+]?\d+(?:,\d+)?|NA)?").all()
-    settled = separator == ";" or (separator != "," and cells.str.match(r"[-+]?0,").any())
+    proof = {",": None, ";": r"[-+]?(?:0,|\d+,(?!\d{3}$))"}.get(separator, r"[-+]?0,")
+    settled = proof is not None and cells.astype(object).str.match(proof).any()
     return cells.str.replace(",", ".") if numeric and settled else cells
 
 

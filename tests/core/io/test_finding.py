@@ -50,6 +50,13 @@ def test_the_tables_that_analyze_wrote_are_never_taken_for_recordings(tmp_path):
     assert names(tmp_path) == ["a.csv"]
 
 
+def test_nor_are_the_samples_that_it_wrote(tmp_path):
+    make(tmp_path, {"a.csv": GAZE + "".join(f"{n / 100},9,9\n" for n in range(1, 20))})
+    gazegraph.analyze(tmp_path, px_per_degree=30, samples=True, scenes=False).save(tmp_path / "out")
+    notes = []
+    assert (names(tmp_path, notes=notes), notes) == (["a.csv"], [])
+
+
 def test_patterns_are_expanded_and_each_file_counts_once(tmp_path):
     make(tmp_path, {"s2.csv": GAZE, "s1.csv": GAZE, "t[1].csv": GAZE})
     given = tmp_path / "s*.csv", tmp_path / "f/../s1.csv", tmp_path / "t[1].csv"

@@ -71,8 +71,12 @@ def _messages(table: Table, time: str) -> list[Text]:
         if k not in (time, "type", "trial")
     )
     rows = zip(*(cells.to_pylist() for cells in free), strict=True)
-    texts = (re.sub(r"^#\s*Message:\s*", "", " ".join(filter(None, row))) for row in rows)
+    texts = (re.sub(r"^#\s*Message:\s*", "", max(row, key=_likeness)) for row in rows)
     return sorted(map(Text, table.seconds(time).tolist(), texts), key=lambda text: text.time_s)
+
+
+def _likeness(cell: str) -> tuple[bool, bool]:
+    return cell.startswith("#"), bool(cell)
 
 
 def _samples(table: Table, time: str, eye: str) -> Samples:

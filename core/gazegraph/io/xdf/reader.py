@@ -68,8 +68,6 @@ def read(path: Path, options: ReadOptions | None = None) -> Recording:
         str(path), inputs, screen, setup.observer, setup.settings, setup.pools, setup.first_trial
     )
     recording.notes += damage_notes(path, contents.closed, contents.damaged)
-    if "fixations" in options.stated:
-        recording.settings = replace(setup.settings, fixations=options.fixations)
     return recording
 
 

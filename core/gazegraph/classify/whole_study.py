@@ -8,6 +8,7 @@ from gazegraph._utils.progress import Progress, no_progress
 from gazegraph.cues.backbone import ModelUnavailable
 from gazegraph.cues.cache import compute_missing
 from gazegraph.errors import GazegraphError
+from gazegraph.measures.clips import clip_pool
 from gazegraph.pipeline.scene import Scene
 from gazegraph.study.study import Study
 
@@ -51,7 +52,11 @@ def understand_study(
     study: Study, progress: Progress = no_progress, *, detections_as_rois: bool = False
 ) -> None:
     """Understand every scene. Call it before reading the tables."""
-    scenes = list(study.scenes.values())
+    clips = [scene for scene in study.scenes.values() if scene.is_clip]
+    scenes = [scene for scene in study.scenes.values() if not scene.is_clip]
+    study.notes += ["verdicts are for still images, so clips have none."] if clips else []
+    for scene in clips if detections_as_rois else ():
+        _define_faces(scene, progress)
     work = partial(understand, with_maps=has_maps(study, progress))
     with ThreadPoolExecutor(min(os.cpu_count() or 1, 4)) as threads:
         problems = progress(threads.map(work, scenes), "Looking at the images", len(scenes))
@@ -65,3 +70,15 @@ def _define_detections(scene: Scene) -> None:
     from gazegraph.detect import as_regions
 
     scene.define(as_regions(scene.detections))
+
+
+def _define_faces(scene: Scene, progress: Progress) -> None:
+    from gazegraph.detect.faces import face_tracks
+
+    if (pool := clip_pool(scene)) is None:
+        raise GazegraphError(
+            f'--detections-as-rois needs the clip "{scene.image}". Give its folder with --images.'
+        )
+    tracks = face_tracks(pool.motion, scene.size, progress)
+    for viewing, trial in zip(scene.viewings, scene.trials, strict=True):
+        trial.rois.add(viewing, tracks)

@@ -50,21 +50,24 @@ def _fitted(region: Region, box: Floats) -> Region | None:
 def keyframes_of(
     clip: Clip, region: Region, followed: Followed, scale: Floats
 ) -> Iterator[Keyframe]:
-    """Give a shape in each frame that it was followed through, and none after them."""
+    """Give a shape in each frame that it was followed through, and none after them.
+
+    A keyframe with no shape that `follows` says that following has failed.
+    """
     for frame, box in enumerate(followed.boxes / scale, followed.first):
         time_s = float(clip.times_s[frame]) if frame else -math.inf
-        yield Keyframe(time_s, _fitted(region, box), follows=True)
+        yield Keyframe(time_s, (shape := _fitted(region, box)), follows=shape is None)
     if (stop := followed.first + len(followed.boxes)) < len(clip):
         yield Keyframe(float(clip.times_s[stop]), None, follows=True)
 
 
-def _scale(clip: Clip, size: tuple[float, float] | None) -> Floats:
+def scale_of(clip: Clip, size: tuple[float, float] | None) -> Floats:
     return np.tile(np.divide(clip.size, size or clip.size), 2)
 
 
 def _starts(clip: Clip, tracks: Sequence[Track], size: tuple[float, float] | None) -> list[Start]:
     return [
-        (int(clip.frame_at(key.time_s)), (_scale(clip, size) * key.region.box).tolist())
+        (int(clip.frame_at(key.time_s)), (scale_of(clip, size) * key.region.box).tolist())
         for track in tracks
         for key in track.keyframes
         if key.follows and key.region
@@ -94,7 +97,7 @@ def followed(
         for key, until_s in zip(track.keyframes, untils_s, strict=True):
             frames.append(key)
             if key.follows and key.region:
-                _, *later = keyframes_of(clip, key.region, next(found), _scale(clip, size))
+                _, *later = keyframes_of(clip, key.region, next(found), scale_of(clip, size))
                 frames += [own for own in later if own.time_s < until_s]
         done.append(replace(track, keyframes=tuple(frames)))
     return tuple(done)

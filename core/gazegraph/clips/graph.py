@@ -38,7 +38,7 @@ class ClipSnapshot(Snapshot):
     """Those of the ROIs for which they were worked out, in the clip's pixels."""
 
     @cached_property
-    def _members(self) -> dict[int, Floats]:
+    def members(self) -> dict[int, Floats]:
         kept = ~np.isnan(self.rows[:, X])
         sightings, rois = self.sightings[: len(kept)][kept], self.roi_by_handle[kept]
         return {roi.id: sightings[rois == roi.id] for roi in self.rois}
@@ -46,7 +46,7 @@ class ClipSnapshot(Snapshot):
     def _centre(self, roi: int, frame: int) -> Floats:
         if (route := self.routes.get(roi)) is not None:
             return route.at(frame)
-        own = self._members[roi]
+        own = self.members[roi]
         near = own[np.abs(own[:, BINNED][:, 0] - frame).argsort()[:NEAREST]]
         known = near[:, BINNED][:, 1:] + own[:, ANCHOR].mean(axis=0) - near[:, ANCHOR]
         carried = self.motion.carry(known, near[:, BINNED][:, 0].astype(np.int64), frame)
@@ -61,7 +61,7 @@ class ClipSnapshot(Snapshot):
         rows, outlines = self.rows.copy(), {}
         for roi in self.rois:
             own = (self.roi_by_handle == roi.id) & ~np.isnan(rows[:, X])
-            centre, anchors = self._centre(roi.id, frame), self._members[roi.id][:, ANCHOR]
+            centre, anchors = self._centre(roi.id, frame), self.members[roi.id][:, ANCHOR]
             spread = anchors - anchors.mean(axis=0)
             rows[own, X : Y + 1] = (centre + spread) / self.scale
             if np.isnan(centre[0]):

@@ -5,6 +5,8 @@ Where keyframes lie far apart a seek takes long, so a copy with many of them is 
 
 import logging
 from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import lru_cache
 from io import BytesIO
 from pathlib import Path
 from threading import Event, Lock, Thread
@@ -45,11 +47,15 @@ class Stills:
         self._lock, self._closed = Lock(), Event()
         self._frames: Iterator[tuple[int, av.VideoFrame]] = iter(())
         self._at: int | None = None
-        self._jpeg, self._scaler = b"", Scaler(clip, self._size)
+        self._pixels: Pixels = np.zeros((0, 0, 3), np.uint8)
+        self._scaler = Scaler(clip, self._size)
         self._copier = Thread(target=self._copy, name="gazegraph-clip", daemon=True)
-        self._copier.start()
 
     def jpeg(self, index: int) -> bytes:
+        self.speed_up()
+        return as_jpeg(self.pixels(index))
+
+    def pixels(self, index: int) -> Pixels:
         index = min(max(index, 0), len(self.clip) - 1)
         with self._lock:
             if index != self._at:
@@ -59,18 +65,22 @@ class Stills:
                     self._frames = self._source.decoded(index)
                 self._at = None
                 frame = next(frame for at, frame in self._frames if at == index)
-                self._at, self._jpeg = index, as_jpeg(self._scaler(frame))
-            return self._jpeg
+                self._at, self._pixels = index, self._scaler(frame)
+            return self._pixels
 
-    def wait(self) -> None:
-        """Return once seeks are as fast as they will be."""
-        self._copier.join()
+    def speed_up(self, *, wait: bool = False) -> None:
+        """Begin the copy, if one is needed. Playing straight through needs none."""
+        with self._lock:
+            if self._copier.ident is None:
+                self._copier.start()
+        if wait:
+            self._copier.join()
 
     def close(self) -> None:
         self._closed.set()
-        self.wait()
+        self.speed_up(wait=True)
 
-    def _pixels(self) -> Iterator[Pixels]:
+    def _all_pixels(self) -> Iterator[Pixels]:
         for pixels in self.clip.frames(size=self._size):
             if self._closed.is_set():
                 raise _Stopped
@@ -92,7 +102,21 @@ class Stills:
             self._source, self._scaler, self._at = copy, Scaler(copy), None
 
     def _write(self, path: Path) -> None:
-        write_clip(path, self._pixels())
+        write_clip(path, self._all_pixels())
+
+
+stills_of = lru_cache(maxsize=4)(Stills)
+
+
+@dataclass(frozen=True)
+class ClipFrame:
+    """Stands where a `Picture` does in a figure."""
+
+    clip: Clip
+    index: int
+
+    def load(self) -> Pixels:
+        return stills_of(self.clip).pixels(self.index)
 
 
 def still_of(clip: Clip, frame: int) -> Picture:

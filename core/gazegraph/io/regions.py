@@ -35,7 +35,7 @@ _key = lru_cache(maxsize=1024)(key)
 
 
 @dataclass(frozen=True, eq=False)
-class _Row:
+class RoiRow:
     image: str
     stimulus: str
     where: dict[str, str]
@@ -45,14 +45,14 @@ class _Row:
 
 
 class RoiFile:
-    def __init__(self, path: Path, rows: Sequence[_Row], further: Mapping[str, str]) -> None:
+    def __init__(self, path: Path, rows: Sequence[RoiRow], further: Mapping[str, str]) -> None:
         """`further` has the file's spelling of each column that is not about shape or time."""
-        self.path, self._rows, self._further = path, rows, further
+        self.path, self.rows, self._further = path, rows, further
         self._variables = {"observer", "trial"} & further.keys()
-        self._by_stem: dict[str, list[_Row]] = defaultdict(list)
+        self._by_stem: dict[str, list[RoiRow]] = defaultdict(list)
         for row in rows:
             self._by_stem[image_stem(row.image)].append(row)
-        self._used: set[_Row] = set()
+        self._used: set[RoiRow] = set()
         self._matched = lru_cache(maxsize=4096)(self._match)
         self._tracks = lru_cache(maxsize=4096)(self._make_tracks)
 
@@ -110,7 +110,7 @@ class RoiFile:
     def unused(self) -> list[str]:
         """Return notes on the rows and columns that have held for no trial so far."""
         notes = []
-        if rows := [row for row in self._rows if row not in self._used]:
+        if rows := [row for row in self.rows if row not in self._used]:
             named = (f"{row.timing.row} ({self._describe(row)})" for row in rows)
             notes.append(f'in "{self.path}", these rows match no trial: {listed(named, 20)}.')
         if columns := [name for own, name in self._further.items() if own not in self._variables]:
@@ -120,7 +120,7 @@ class RoiFile:
             )
         return notes
 
-    def _describe(self, row: _Row) -> str:
+    def _describe(self, row: RoiRow) -> str:
         where = (f"{self._further[name]} {value}" for name, value in row.where.items())
         return ", ".join(filter(None, (row.shapes.name, row.image, row.stimulus, *where)))
 
@@ -130,16 +130,16 @@ class RoiFile:
 
     def _match(
         self, shown: Stimulus, role: str | None, values: frozenset[tuple[str, str]]
-    ) -> tuple[_Row, ...]:
+    ) -> tuple[RoiRow, ...]:
         """Return the rows that hold. Of those with one name, the ones that say the most win."""
-        by_name: dict[str, dict[tuple[int, bool, object], list[_Row]]] = defaultdict(dict)
+        by_name: dict[str, dict[tuple[int, bool, object], list[RoiRow]]] = defaultdict(dict)
         for row in (*self._by_stem[""], *(self._own_rows(shown) if shown.image else ())):
             where = frozenset(item for item in row.where.items() if item[0] in self._variables)
             if where <= values and _is_for(row.stimulus, role, shown.image):
                 weight = bool(row.image) + bool(row.stimulus) + len(where)
                 group = weight, bool(row.image), (name_parts(row.image), row.stimulus, where)
                 by_name[row.shapes.name].setdefault(group, []).append(row)
-        rows: list[_Row] = []
+        rows: list[RoiRow] = []
         for name, groups in by_name.items():
             best, *others = sorted(groups, key=lambda group: group[:2], reverse=True)
             if others and others[0][:2] == best[:2]:
@@ -152,7 +152,7 @@ class RoiFile:
             self._used.update(row for own in groups.values() for row in own)
         return tuple(rows)
 
-    def _own_rows(self, shown: Stimulus) -> list[_Row]:
+    def _own_rows(self, shown: Stimulus) -> list[RoiRow]:
         rows = [row for row in self._by_stem[image_stem(shown.image)] if row.image]
         rows = [row for row in rows if same_image(row.image, shown.image)]
         rows = [row for row in rows if shown.path and same_image(row.image, shown.path)] or rows
@@ -165,7 +165,7 @@ class RoiFile:
         return rows
 
     def _make_tracks(
-        self, rows: tuple[_Row, ...], shown: Stimulus, on: str | None
+        self, rows: tuple[RoiRow, ...], shown: Stimulus, on: str | None
     ) -> tuple[Track, ...]:
         tracks = _tracks(self.path, rows, shown, on)
         _check_fit(self.path, tracks, shown)
@@ -202,7 +202,9 @@ def _is_for(cell: str, role: str | None, image: str) -> bool:
     return cell in ("", role) or same_image(cell, image)
 
 
-def _tracks(path: Path, rows: Iterable[_Row], shown: Stimulus, on: str | None) -> tuple[Track, ...]:
+def _tracks(
+    path: Path, rows: Iterable[RoiRow], shown: Stimulus, on: str | None
+) -> tuple[Track, ...]:
     by_name = defaultdict(list)
     for row in rows:
         for region in row.shapes.on(shown):
@@ -216,11 +218,16 @@ def _tracks(path: Path, rows: Iterable[_Row], shown: Stimulus, on: str | None) -
 def read_regions(path: Path | str, images: ImageFolder | None = None) -> RoiFile:
     """Read a table with one ROI a row. Given the `images`, a misspelt one is refused."""
     is_ias = Path(path).suffix.lower() == ".ias"
-    table = (
-        ias_table(Path(path))
-        if is_ias
-        else Table.open(Path(path), lambda keys: "name" in keys or "roi" in keys)
-    )
+    table = ias_table(Path(path)) if is_ias else Table.open(Path(path), is_header)
+    return regions_of(table, images)
+
+
+def is_header(keys: Sequence[str]) -> bool:
+    return "name" in keys or "roi" in keys
+
+
+def regions_of(table: Table, images: ImageFolder | None = None) -> RoiFile:
+    path = table.path
     name = table.first("name", "roi") or "name"
     texts = {c: table.texts(table.first(c)) for c in ("image", "stimulus", *region_shapes.TEXTS)}
     texts["name"] = table.texts(name)
@@ -254,7 +261,7 @@ def read_regions(path: Path | str, images: ImageFolder | None = None) -> RoiFile
         where = {column: cells[at] for column, cells in further.items() if cells[at]}
         time_s, start_s, end_s = times_s[at]
         timing = Timing(int(table.rows[at]), time_s, start_s, end_s, follows[at])
-        rows.append(_Row(image, stimulus, where, timing, shapes))
+        rows.append(RoiRow(image, stimulus, where, timing, shapes))
     _check_courses(table.path, rows)
     used = {c: table.name(c) for c, cells in further.items() if any(cells)}
     return RoiFile(table.path, rows, used)
@@ -283,7 +290,7 @@ def _seconds(table: Table, stem: str) -> Floats:
     return table.numbers(columns[0]) / PER_SECOND[columns[0].rpartition("_")[2]]
 
 
-def _check_courses(path: Path, rows: Sequence[_Row]) -> None:
+def _check_courses(path: Path, rows: Sequence[RoiRow]) -> None:
     """Refuse bad keyframes and doubled rows now, and not in the trial that they are for."""
     for group in _grouped(rows):
         tracks = _tracks(path, group, Stimulus(rect=(0, 0, 1, 1)), "")
@@ -291,7 +298,7 @@ def _check_courses(path: Path, rows: Sequence[_Row]) -> None:
             _check_fit(path, tracks, Stimulus())
 
 
-def _grouped(rows: Iterable[_Row]) -> list[list[_Row]]:
+def _grouped(rows: Iterable[RoiRow]) -> list[list[RoiRow]]:
     groups = defaultdict(list)
     for row in rows:
         groups[name_parts(row.image), row.stimulus, frozenset(row.where.items())].append(row)

@@ -33,6 +33,10 @@ class Scene:
         return {roi.id: roi.label for roi in self.pool.rois if roi.label}
 
     @property
+    def is_clip(self) -> bool:
+        return self.viewings[0].stimulus.kind == "clip"
+
+    @property
     def size(self) -> tuple[float, float] | None:
         return self.pool.size
 

@@ -7,12 +7,15 @@ from gazegraph.images import ImageFolder
 from gazegraph.images.names import UNKNOWN_SCREEN
 from gazegraph.pipeline.scene import Scene
 from gazegraph.pipeline.trial import Trial
+from gazegraph.study.clips import clip_notes
 
 
 def image_doubts(scenes: dict[str, Scene], images: ImageFolder | None) -> Iterator[str]:
     """Name the images that are missing, unreadable, or not of the size that the gaze fits."""
     absent, askew = [], []
     for name, scene in scenes.items():
+        if scene.is_clip:
+            continue
         if scene.picture is None:
             absent += [name] if name and images and not name.startswith(UNKNOWN_SCREEN) else []
             continue
@@ -28,6 +31,7 @@ def image_doubts(scenes: dict[str, Scene], images: ImageFolder | None) -> Iterat
             askew.append(f'"{name}" ({width}x{height})')
     if images and absent:
         yield f'"{images.root}" lacks {len(absent)} of the images, such as "{absent[0]}".'
+    yield from clip_notes(scenes)
     if askew:
         yield (
             f"most fixations lie off {len(askew)} of the images, such as {askew[0]}. Check that "

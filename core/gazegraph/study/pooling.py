@@ -11,7 +11,7 @@ import numpy as np
 
 from gazegraph._utils.wording import quoted
 from gazegraph.cues.backbone import ModelUnavailable
-from gazegraph.cues.cache import compute_missing, require_cues
+from gazegraph.cues.cache import compute_missing, get_cues, require_cues
 from gazegraph.cues.maps import Cues
 from gazegraph.cues.photographs import is_photograph
 from gazegraph.errors import GazegraphError
@@ -19,9 +19,10 @@ from gazegraph.images import ImageFolder, Picture
 from gazegraph.images.finding import picture_of
 from gazegraph.pipeline.scene import Scene
 from gazegraph.pipeline.viewing import Viewing
-from gazegraph.rois.pool import Content, Pool
+from gazegraph.rois.pool import Content
 from gazegraph.rois.snapshot import COLUMNS, Snapshot
 from gazegraph.settings import Settings
+from gazegraph.study.clips import pool_of, with_frames
 from gazegraph.study.naming import by_image
 
 
@@ -50,6 +51,12 @@ class _Contents:
                 return content_of(require_cues(picture))
         return None
 
+    def of_frame(self, picture: Picture) -> Content | None:
+        """A clip's frames only name its ROIs, so they stand apart from the study's method."""
+        with suppress(GazegraphError):
+            return content_of(get_cues(picture))
+        return None
+
 
 def pool_scenes(viewings: list[Viewing], images: ImageFolder | None) -> dict[str, Scene]:
     """Give each image its pool. Its ROIs are found when they are first read."""
@@ -60,7 +67,9 @@ def pool_scenes(viewings: list[Viewing], images: ImageFolder | None) -> dict[str
     for image, group in groups.items():
         picture = pictures[image]
         own = partial(contents.of, picture) if picture else None
-        pool = Pool([(v.observer, fixations_of(v)) for v in group], settings, own)
+        pool = pool_of(
+            [(v.observer, fixations_of(v)) for v in group], settings, own, contents.of_frame
+        )
         for viewing, first in zip(group, pool.first_handles, strict=True):
             viewing.pool = pool
             for fixation in viewing.fixations:
@@ -86,7 +95,8 @@ def fixations_of(viewing: Viewing) -> Snapshot:
             before = -1 if previous is None else previous
             rows.append((fixation.x, fixation.y, fixation.duration_s, 0, before))
     table = np.array(rows, np.float64).reshape(-1, COLUMNS)
-    return Snapshot(table, (), viewing.graph.px_per_degree, viewing.graph.size)
+    still = Snapshot(table, (), viewing.graph.px_per_degree, viewing.graph.size)
+    return with_frames(viewing, still)
 
 
 def _picture(group: list[Viewing], images: ImageFolder | None) -> Picture | None:

@@ -2,6 +2,7 @@
 
 from gazegraph.io.regions import RoiFile
 from gazegraph.pipeline.trial import Trial
+from gazegraph.study.clips import following_notes
 
 
 def add_rois(trials: list[Trial], file: RoiFile) -> list[str]:
@@ -14,4 +15,4 @@ def add_rois(trials: list[Trial], file: RoiFile) -> list[str]:
             own = facts | viewing.variables | {"trial": trial.name}
             tracks = file.on(viewing.stimulus, own, trial.screen.size_px, viewing.name)
             trial.rois.add(viewing, tracks, from_file=True)
-    return file.unused()
+    return [*file.unused(), *following_notes(trials)]

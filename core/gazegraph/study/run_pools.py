@@ -19,6 +19,7 @@ from gazegraph.pipeline.viewing import Viewing
 from gazegraph.rois.pool import Pool
 from gazegraph.rois.snapshot import Snapshot
 from gazegraph.settings import Settings
+from gazegraph.study.clips import pool_of
 from gazegraph.study.pooling import content_of, fixations_of
 
 
@@ -121,7 +122,7 @@ class RunPools:
             return self.empty
         if (pool := pools.get(places)) is None:
             viewings = [(seen[place].observer, seen[place].fixations) for place in places]
-            pool = Pool(viewings, self._settings, lambda: content_of(self._cues(stimulus)))
+            pool = pool_of(viewings, self._settings, lambda: content_of(self._cues(stimulus)))
             pool = pools.setdefault(places, pool)
             for outgrown in [key for key in list(pools) if key == places[: len(key)]][:-2]:
                 pools.pop(outgrown, None)

@@ -17,9 +17,11 @@ from gazegraph.geometry import Stimulus
 from gazegraph.images import ImageFolder, Picture
 from gazegraph.images.finding import picture_of
 from gazegraph.inputs import Input
+from gazegraph.pipeline.clip_views import rois_now
 from gazegraph.pipeline.viewing import Viewing
 from gazegraph.rois.pool import GrowingPool, Pool
 from gazegraph.rois.snapshot import Roi, Snapshot
+from gazegraph.study.clips import growing_pool
 from gazegraph.study.run_pools import RunPools, is_same_image, stored_cues
 
 if TYPE_CHECKING:
@@ -69,7 +71,7 @@ class LivePools:
     def rois(self, viewing: Viewing, *, wait: bool) -> tuple[Roi, ...]:
         """Return the ROIs over the trials before, and this viewing so far."""
         graph = self._graph(viewing, wait=wait)
-        return graph.rois if graph else ()
+        return rois_now(viewing, graph, self._consumer.pipeline.clock_s) if graph else ()
 
     def current(self, viewing: Viewing) -> int | None:
         """Return the ROI of the viewing's latest fixation. This never waits."""
@@ -94,7 +96,9 @@ class LivePools:
             with self._consumer.lock:
                 own, version = viewing.graph.snapshot(), viewing.graph.version
             growing = standing and standing.growing
-            growing = growing or GrowingPool(self._pools.of(viewing.stimulus, viewing.trial.key))
+            growing = growing or growing_pool(
+                self._pools.of(viewing.stimulus, viewing.trial.key), viewing
+            )
             if not self._ready(growing.pool, viewing.stimulus, wait=wait):
                 return None
             kept = {v: s for v, s in self._standing.items() if v.trial is viewing.trial}

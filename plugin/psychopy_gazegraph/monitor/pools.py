@@ -18,8 +18,9 @@ from gazegraph.inputs import Verdict
 from gazegraph.pipeline.pipeline import Pipeline
 from gazegraph.pipeline.scene import Scene
 from gazegraph.pipeline.viewing import Viewing
-from gazegraph.rois.pool import GrowingPool, Pool
+from gazegraph.rois.pool import Pool
 from gazegraph.rois.snapshot import Snapshot
+from gazegraph.study.clips import growing_pool
 from gazegraph.study.run_pools import RunPools, is_same_image, stored_cues
 
 
@@ -29,7 +30,7 @@ def own_graphs(viewing: Viewing) -> Graphs:
 
 def _growing(pool: Pool, viewing: Viewing) -> Graphs:
     own = viewing.graph.snapshot()
-    return Graphs(own, GrowingPool(pool).snapshot(own), pool.handles)
+    return Graphs(own, growing_pool(pool, viewing).snapshot(own), pool.handles)
 
 
 def recorded_graphs(

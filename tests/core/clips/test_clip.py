@@ -87,7 +87,7 @@ def test_stills_are_exact_in_any_order(tmp_path, monkeypatch, copied):
     if copied:
         monkeypatch.setattr(stills, "SEEK_PIXELS", 0)
     source = stills.Stills(open_clip(write_numbered(tmp_path / "a.mp4")))
-    source.wait()
+    source.speed_up(wait=True)
     asked = [5, 6, 6, 9, 40, 3, 59, 0, 17]
     frames = [np.asarray(Image.open(BytesIO(source.jpeg(index)))) for index in asked]
     assert [number_on(frame) for frame in frames] == asked

@@ -7,6 +7,7 @@ import pandas as pd
 import pytest
 
 from gazegraph import GazegraphError, analyze
+from looks import use_colours_as_features
 from videos import looks, sample_clip
 
 FACE = "sample.mp4,face,rectangle,125,180,90,90"
@@ -32,13 +33,19 @@ def staring(x, y, onset_s=0.0, duration_ms=6000, **more):
     return pd.DataFrame({"image": ["sample.mp4"] * np.size(onset_s), **columns})
 
 
+@pytest.fixture(autouse=True)
+def _without_the_model(monkeypatch):
+    use_colours_as_features(monkeypatch)
+
+
 def dwell_ms(study):
     return study.visits.query("kind == 'defined'").groupby("roi").dwell_ms.sum().to_dict()
 
 
-def test_each_viewer_has_one_roi_for_each_thing(tmp_path):
-    table = viewers(3)
+def test_each_thing_is_one_roi_for_each_viewer_and_pooled(tmp_path):
+    table = viewers(6)
     found = study_of(tmp_path, table).fixations.assign(thing=table.thing)
+    assert len(found.groupby(["roi", "thing"])) == found.roi.nunique() == 3
     for _, own in found.groupby("observer"):
         assert len(own.groupby(["viewing_roi", "thing"])) == own.viewing_roi.nunique() == 3
 

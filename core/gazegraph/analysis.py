@@ -7,7 +7,7 @@ from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import Any, Literal, get_type_hints
 
-from gazegraph.classify.whole_study import understand_study
+from gazegraph.classify.whole_study import has_maps, understand_study
 from gazegraph.errors import Arguments, GazegraphError, as_arguments, in_python
 from gazegraph.geometry import Screen, Size
 from gazegraph.images import ImageFolder
@@ -135,6 +135,8 @@ def analyze(
         raise GazegraphError("\n".join(study.failures.values()))
     if scenes or detections_as_rois:
         understand_study(study, detections_as_rois=detections_as_rois)
+    else:
+        has_maps(study)  # pooling needs them too
     study.run |= {"scenes": scenes, "detections_as_rois": detections_as_rois}
     study.check_analysis()
     study.failures = {path: as_arguments(why) for path, why in study.failures.items()}

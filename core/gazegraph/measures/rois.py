@@ -17,18 +17,8 @@ BOX = ["x0", "y0", "x1", "y1"]
 
 
 def roi_rows(scenes: dict[str, Scene], defined: Mapping[str, DefinedSums]) -> pd.DataFrame:
-    columns = [
-        "image",
-        "roi",
-        "x",
-        "y",
-        *BOX,
-        "fixations",
-        "dwell_ms",
-        "bias_weight",
-        "kind",
-        "label",
-    ]
+    columns = ["image", "roi", "x", "y", *BOX, "fixations", "dwell_ms", "bias_weight", "kind"]
+    columns += ["label", "label_p", "stability"]
     rows = []
     for image in sorted({*scenes, *defined}):
         rows += [(image, *row) for row in _discovered(scenes[image])] if image in scenes else []
@@ -37,16 +27,16 @@ def roi_rows(scenes: dict[str, Scene], defined: Mapping[str, DefinedSums]) -> pd
 
 
 def _discovered(scene: Scene) -> Iterator[tuple[Any, ...]]:
-    for roi in scene.pool.rois:
-        label = scene.labels.get(roi.id, "")
-        yield *roi[:8], 1000 * roi.dwell_s, roi.bias_weight, "discovered", label
+    for roi in (pool := scene.pool).rois:
+        name, stability = pool.names.get(roi.id, ("", np.nan)), pool.stability.get(roi.id, np.nan)
+        yield *roi[:8], 1000 * roi.dwell_s, roi.bias_weight, "discovered", *name, stability
 
 
 def _defined(sums: DefinedSums) -> Iterator[tuple[Any, ...]]:
     for name, region in sums.regions.items():
         (x0, y0, x1, y1), (fixations, dwell_s) = region.box, sums.dwell[name]
         dwell = fixations, 1000 * dwell_s, dwell_s / (sums.total_s or 1)
-        yield name, (x0 + x1) / 2, (y0 + y1) / 2, *region.box, *dwell, "defined", ""
+        yield name, (x0 + x1) / 2, (y0 + y1) / 2, *region.box, *dwell, "defined", "", np.nan, np.nan
 
 
 def transition_rows(scenes: dict[str, Scene], defined: Mapping[str, DefinedSums]) -> pd.DataFrame:
@@ -84,11 +74,13 @@ def image_rows(scenes: dict[str, Scene]) -> pd.DataFrame:
             "trials": len({v.trial for v in scene.viewings}),
         }
         row |= {"rois": len(scene.pool.rois), "transitions": sum(scene.pool.transitions.values())}
+        row |= {"pooled_by": scene.pool.method, "chance_p": scene.pool.chance_p}
         if scene.verdict is not None:
             row |= {name: getattr(scene.verdict, name) for name in VERDICT}
             row |= dict(zip(("roi_a", "roi_b"), scene.verdict.pair or (), strict=False))
         rows.append(row)
     columns = ["image", "observers", "trials", "rois", "transitions", *VERDICT, "roi_a", "roi_b"]
+    columns += ["pooled_by", "chance_p"]
     return pd.DataFrame(rows, columns=columns).astype({"roi_a": "Int64", "roi_b": "Int64"})
 
 

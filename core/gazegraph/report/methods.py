@@ -11,6 +11,7 @@ from gazegraph.pipeline.pipeline import SACCADE_S
 from gazegraph.pipeline.trial import Trial
 from gazegraph.report import group_methods
 from gazegraph.report.group_methods import joined_with
+from gazegraph.rois.pooled.reliability import LEAST_OVERLAP, RESAMPLES
 from gazegraph.study.drift import CORRECTED
 from gazegraph.study.options import POOR
 from gazegraph.study.study import Study
@@ -36,6 +37,13 @@ _KATTI = "Katti et al. (2010)"
 _BINNING = {
     "katti": f"the binning of {_KATTI}",
     "merging": f"online binning with merges, after {_KATTI}",
+}
+_LINKAGE = "by average linkage of how likely two places are to lie on one object, as predicted from"
+_POOLING = {
+    "katti": "by the same rule, with the viewings sorted by their fixations' coordinates",
+    "gaze": f"{_LINKAGE} the gaze by a network trained on the OSIE data set",
+    "gaze and image": f"{_LINKAGE} the gaze and the image's DINOv2 features by a network trained "
+    "on the OSIE data set",
 }
 _DRIFT = {
     "cross": "its first fixation from the fixation cross",
@@ -189,15 +197,21 @@ def _rois(study: Study) -> Iterator[str]:
 
 
 def _discovery(study: Study) -> Iterator[str]:
-    if not any(len(scene.viewings) > 1 for scene in study.scenes.values()):
-        pooled = ""
-    else:
-        pooled = ", and pooled over each image's viewings in the order of observer, trial and onset"
     used = list(dict.fromkeys(trial.settings for trial in study.all_trials))
     yield (
-        f"Regions of interest (ROIs) were formed by {_either(_BINNING[s.binning] for s in used)}, "
-        f"with a radius of {_either(s.radius_deg for s in used)}°{pooled}."
+        "Within a viewing, regions of interest (ROIs) were formed by "
+        f"{_either(_BINNING[s.binning] for s in used)}, with a radius of "
+        f"{_either(s.radius_deg for s in used)}°."
     )
+    pools = [scene.pool for scene in study.scenes.values() if scene.pool.rois]
+    for method, count in sorted(Counter(pool.method for pool in pools).items()):
+        where = "each image" if count == len(pools) else counted(count, "image")
+        yield f"The fixations on {where} were pooled into ROIs {_POOLING[method]}."
+    if any(not math.isnan(share) for pool in pools for share in pool.stability.values()):
+        yield (
+            f"An ROI's stability is the share of {RESAMPLES} bootstrap samples of the observers in "
+            f"which it came back, with a Jaccard index of {LEAST_OVERLAP:g} or more."
+        )
 
 
 def _models(study: Study, predicted: bool) -> Iterator[str]:

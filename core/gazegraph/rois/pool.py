@@ -106,6 +106,13 @@ class Pool:
         """Whether the image's cue maps were at hand."""
         return self._found[2]
 
+    @property
+    def method(self) -> str:
+        """What has grouped the fixations: `katti`, `gaze`, or `gaze and image`."""
+        if self.settings.binning == "katti":
+            return "katti"
+        return "gaze and image" if self._found[0].by_image else "gaze"
+
     @cached_property
     def _graph(self) -> Snapshot:
         found, rows = self._found[0], self._rows.copy()

@@ -29,7 +29,7 @@ from gazegraph.study.factors import factor_levels, is_roi_factor
 from gazegraph.study.naming import in_order, name_images, shared_trial_names
 from gazegraph.study.options import AnalysisOptions
 from gazegraph.study.periods import Span
-from gazegraph.study.pooling import pool_scenes
+from gazegraph.study.pooling import pool_scenes, pooling_notes
 from gazegraph.study.samples import NO_SAMPLES, RecordedSamples
 from gazegraph.study.study import Study
 
@@ -157,6 +157,7 @@ def load_study(
     with collecting_rarely():
         study.scenes = pool_scenes([v for v in viewings if not v.trial.excluded], read.images)
     study.notes += [*image_doubts(study.scenes, read.images), *copy_doubts(trials), *renamed]
+    study.notes += pooling_notes(study.scenes)
     return study if rois is None else study.applying(rois)
 
 

@@ -1,6 +1,7 @@
 """Writing a study's tables, and the settings that repeat it."""
 
 import json
+from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from dataclasses import asdict
@@ -29,6 +30,7 @@ TABLES = (
 def _asked_for(study: "Study") -> dict[str, object]:
     options = study.analysis
     return {
+        "discovered_rois": True,  # older results lack it, so a file of that name may be the user's
         "periods": options.period and not study.period,
         "timecourse": options.bin_ms or options.compare,
         "pupil": options.pupil,
@@ -80,6 +82,7 @@ def save(study: "Study", folder: Path) -> None:
         path.unlink()
     described: dict[str, Any] = {"gazegraph": __version__, RUN: _run(study), "tables": names}
     described |= {"settings": asdict(study.all_trials[0].settings)}
+    described |= {"pooled_by": Counter(scene.pool.method for scene in study.scenes.values())}
     described |= {"analysis": asdict(study.analysis)}
     for name in "options", "recordings", "failures", "notes":
         described[name] = getattr(study, name)

@@ -18,6 +18,7 @@ from gazegraph.images import ImageFolder
 from gazegraph.io.options import ReadOptions
 from gazegraph.io.regions import RoiFile, read_regions
 from gazegraph.measures.defined import DefinedSums, defined_sums
+from gazegraph.measures.discovered import discovered_rows
 from gazegraph.measures.fixations import fixation_rows, gap_rows, mark_rows, saccade_rows
 from gazegraph.measures.rois import detection_rows, image_rows, roi_rows, transition_rows
 from gazegraph.measures.trials import trial_rows
@@ -202,6 +203,10 @@ class Study:
     def rois(self) -> pd.DataFrame:
         rows = roi_rows(self.scenes, self.defined)
         return cutting.recounted(rows, self.visits) if self.period else rows
+
+    @cached_property
+    def discovered_rois(self) -> pd.DataFrame:
+        return discovered_rows(self.scenes)
 
     @cached_property
     def transitions(self) -> pd.DataFrame:

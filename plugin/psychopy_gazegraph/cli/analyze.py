@@ -38,7 +38,7 @@ def command(
     settings: SettingsFile = None,
 ) -> None:
     """Turn recordings into tables and a report."""
-    from gazegraph.classify.whole_study import FEW_IMAGES, understand_study
+    from gazegraph.classify.whole_study import FEW_IMAGES, has_maps, understand_study
     from gazegraph.stats.design import DesignError
     from gazegraph.study.earlier_report import report_path
     from gazegraph.study.options import AnalysisOptions
@@ -55,6 +55,8 @@ def command(
             study.notes += [] if scenes else ["for verdicts and detections, add --scenes."]
         if scenes:
             understand_study(study, progress, detections_as_rois=detections_as_rois)
+        else:
+            has_maps(study, progress)  # pooling needs them too
         study.run |= {"scenes": scenes, "detections_as_rois": detections_as_rois}
         study.run |= {"report": report, "predicted": predicted}
         try:

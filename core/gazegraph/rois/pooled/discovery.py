@@ -26,6 +26,8 @@ class Discovery(NamedTuple):
     """Each fixation's ROI. Ids count from 1, by falling dwell."""
     outlines: dict[int, Outline]
     """By id, in image pixels."""
+    by_image: bool = False
+    """Whether the image had a say."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -152,4 +154,4 @@ def _by_dwell(gaze: Gaze, groups: Ints, outlines: list[Outline]) -> Discovery:
     dwell = np.bincount(groups, np.rint(np.nan_to_num(gaze.points[:, 2]) * 1e6))
     order = np.lexsort((-np.bincount(groups), -dwell))
     by_id = {roi: outlines[group] for roi, group in enumerate(order.tolist(), 1)}
-    return Discovery(np.argsort(order)[groups] + 1, by_id)
+    return Discovery(np.argsort(order)[groups] + 1, by_id, gaze.look is not None)

@@ -64,7 +64,7 @@ class SampleReader:
         self._places: dict[str, int] = {}
 
     def set_aside(self, path: str, samples: RecordedSamples) -> None:
-        """Keep a file's samples on the disk until `close`, which is faster than reading it again."""
+        """Keep a file's samples on the disk until `close`: that is faster than a new reading."""
         with suppress(OSError):  # with no room there, it is read again
             self._scratch = self._scratch or tempfile.TemporaryFile()  # noqa: SIM115
             place = self._scratch.seek(0, os.SEEK_END)

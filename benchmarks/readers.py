@@ -3,6 +3,7 @@
 import re
 import tracemalloc
 import warnings
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -120,9 +121,9 @@ else:
         ("mono500.asc", EYELINK / "mono500.asc"),
         ("bino1000.asc 15 times over", small),
     ):
-        own_s, peer_s = (
-            median_s(lambda way=way, path=path: way(path), 3) for way in (ours, theirs)
-        )
+        # In turns, so that a busy machine slows both alike.
+        turns = [[median_s(partial(way, path), 1) for way in (ours, theirs)] for _ in range(9)]
+        own_s, peer_s = np.median(turns, axis=0)
         note = f"{own_s * 1000:.1f} ms against {peer_s * 1000:.0f} ms"
         report(
             f"{label} to fixations, times pymovements' speed", peer_s / own_s, at_least=5, note=note

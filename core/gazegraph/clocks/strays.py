@@ -38,7 +38,7 @@ def wild(stamp_s: Floats, arrival_s: Floats | None = None, back_s: float = JITTE
 
 def _out_of_line(stamp_s: Floats, back_s: float) -> Bools:
     steps_s, found = np.diff(stamp_s), np.zeros(len(stamp_s), bool)
-    if len(steps_s) < AGREEING:
+    if len(steps_s) < AGREEING or abs(steps_s).max() <= back_s:
         return found
     usual_s = float(np.median(abs(steps_s[:: 1 + len(steps_s) // 1000])))
     breaks = np.flatnonzero((steps_s < -back_s) | (steps_s > back_s + usual_s)) + 1

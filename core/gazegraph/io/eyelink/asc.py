@@ -26,6 +26,7 @@ from gazegraph.io.timeline import JITTER_S, after_s, joined, on_axes, spread_tie
 from gazegraph.trackers.lost import FARTHEST, is_seen, signs
 
 _MESSAGE = re.compile(r"MSG\s+(\S+)\s*(?:(-?\d+)\s+(?=\D))?(.*)")
+_UNREAD = ("SFIX", "SSACC", "ESACC", "SBLINK", "EBLINK", "INPUT", "**")
 _EYES = {"LEFT": "left", "RIGHT": "right", "L": "left", "R": "right"}
 
 
@@ -133,11 +134,14 @@ def _blocks(path: Path, lines: Lines) -> tuple[list[_Block], list[Text]]:
     blocks: list[_Block] = []
     texts: list[Text] = []
     for line, row, text in lines.others:
-        kind, *words = text.split() or [""]
+        if text.startswith(_UNREAD):
+            continue
+        match = _MESSAGE.match(text)
+        kind, *words = ["MSG"] if match else text.split() or [""]
         try:
-            if kind == "MSG" and (match := _MESSAGE.match(text)):
+            if match:
                 # A number before the text says how many ms ago the event was.
-                texts.append(Text(_seconds(match[1]) - _seconds(match[2] or "0"), match[3].strip()))
+                texts.append(Text(_seconds(match[1]) - int(match[2] or 0) / 1000, match[3].strip()))
             elif kind == "START" and words and words[0][0].isdigit():
                 if blocks and _seconds(words[0]) < max(blocks[-1].start_s, blocks[-1].end_s):
                     raise GazegraphError(

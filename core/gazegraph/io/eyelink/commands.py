@@ -2,7 +2,8 @@
 
 import re
 from collections.abc import Iterator, Sequence
-from pathlib import Path, PureWindowsPath
+from functools import cache, partial
+from pathlib import Path
 
 from gazegraph._utils.wording import quoted
 from gazegraph.io import source
@@ -17,10 +18,15 @@ _SUFFIXES = (".vcl", ".ias", ".txt")
 def expanded(texts: Sequence[Text], path: Path) -> tuple[list[Text], list[str]]:
     """Return the messages with each such file's lines in place of its name, and notes."""
     found, missing = [], []
-    for time_s, text in texts:
+    folders = cache(partial(_folders, path.absolute().parent))
+    for message in texts:
+        time_s, text = message
         if not (match := _POINTER.match(text)):
-            found.append(Text(time_s, text))
-        elif file := _located(match[2].strip('"'), path):
+            found.append(message)
+            continue
+        folder, _, name = match[2].strip('"').replace("\\", "/").rpartition("/")
+        places = (own / name for own in folders(folder) if name.lower().endswith(_SUFFIXES))
+        if file := next(filter(Path.is_file, places), None):
             prefix = "!V " if match[1] == "DRAW_LIST" else "!V IAREA "
             found += [Text(time_s + s, prefix + line) for s, line, _ in timed_lines(file)]
         else:
@@ -44,11 +50,9 @@ def timed_lines(file: Path) -> Iterator[tuple[float, str, int]]:
             yield -int(offset[1]) / 1000 if offset else 0.0, command, number
 
 
-def _located(given: str, path: Path) -> Path | None:
-    """Find the file from the recording's folder, which may have moved. Never on another drive."""
-    name, folder = PureWindowsPath(given), path.absolute().parent
-    parts = name.parts[bool(name.anchor) :]
-    own = [part for part in parts if part != ".."]
-    places = [folder.joinpath(*parts)]
-    places += [above.joinpath(*own) for above in (folder, *list(folder.parents)[:2])]
-    return next((p for p in places if p.suffix.lower() in _SUFFIXES and p.is_file()), None)
+def _folders(home: Path, given: str) -> list[Path]:
+    """Return where a folder may be, seen from a recording that may have moved. Never elsewhere."""
+    parts = [part for part in given.split("/") if part and ":" not in part]
+    own = "/".join(part for part in parts if part != "..")
+    places = [home / "/".join(parts), home / own, home.parent / own, home.parent.parent / own]
+    return [place for place in places if place.is_dir()]

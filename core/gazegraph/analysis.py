@@ -5,7 +5,7 @@ import inspect
 import os
 from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
-from typing import Any, Literal, get_type_hints
+from typing import Any, Literal, cast, get_type_hints
 
 from gazegraph.classify.whole_study import has_maps, understand_study
 from gazegraph.errors import Arguments, GazegraphError, as_arguments, in_python
@@ -31,7 +31,7 @@ def _with_settings(function: Callable[Arguments, Study]) -> Callable[Arguments, 
         own = inspect.signature(function).bind(*given, **named).arguments
         stored = stored_options(Path(own["settings"])) if own.get("settings") else {}
         usable = {name: value for name, value in stored.items() if name not in COMMAND_ONLY}
-        return function(*(), **usable | own)
+        return cast(Callable[..., Study], function)(**usable | own)
 
     return called
 

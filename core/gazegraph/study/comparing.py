@@ -99,6 +99,10 @@ def compare(part: Part, factor: str) -> Comparison:
     else:
         design, trials = trial_levels(part, factor)
         rois = _watched(part).join(trials["level"], on="key")
+    if design.within:  # the figures show just those who are tested
+        levels = (rois if trials is None else trials).groupby("observer")["level"].nunique()
+        for own in [rois] if trials is None else [rois, trials]:
+            own["level"] = own["level"].where(own["observer"].map(levels) > 1)
     means = _roi_means(part, rois)
     curves = [_curves(part, rois)] if len(rois) and not part.no_curves else []
     moves = None if trials is None else _move_means(part, rois, trials)

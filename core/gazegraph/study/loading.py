@@ -30,7 +30,7 @@ from gazegraph.study.naming import in_order, name_images, shared_trial_names
 from gazegraph.study.options import AnalysisOptions
 from gazegraph.study.periods import Span
 from gazegraph.study.pooling import pool_scenes, pooling_notes
-from gazegraph.study.samples import NO_SAMPLES, RecordedSamples
+from gazegraph.study.samples import NO_SAMPLES, RecordedSamples, SampleReader
 from gazegraph.study.study import Study
 
 
@@ -63,8 +63,8 @@ def trials_of(
 
 def _measured_trials(
     recording: Recording, settings: Settings, analysis: AnalysisOptions
-) -> list[Trial]:
-    """Return the trials with all that needs their recording, while that is in memory."""
+) -> tuple[list[Trial], RecordedSamples | None]:
+    """Return the trials with all that needs their recording, and its samples for the ROIs."""
     trials = trials_of(recording, settings)
     if analysis.drift and trials:
         trials = trials_of(recording, settings, drifts(recording, trials, analysis))
@@ -78,13 +78,14 @@ def _measured_trials(
         for period in analysis.periods:
             if isinstance(span := period.of(trial), Span):
                 trial.period_quality[period.name] = quality_between(trial, samples, *span[:2])
-    return trials
+    return trials, recorded if analysis.measures_shares or analysis.pupil else None
 
 
 class _Result(NamedTuple):
     trials: list[Trial]
     described: dict[str, Any]
     notes: list[str]
+    samples: RecordedSamples | None
 
 
 def _process(
@@ -95,7 +96,7 @@ def _process(
         with collecting_rarely():
             recording = read(path, options)
             settings = settings_for(recording, options, changes)
-            trials = _measured_trials(recording, settings, analysis)
+            trials, samples = _measured_trials(recording, settings, analysis)
         if not trials:
             raise GazegraphError("it holds no gaze. Check that the tracker was sending.")
     except GazegraphError as error:
@@ -103,7 +104,7 @@ def _process(
     except Exception as error:  # one damaged file must not cost the user the others
         return f'"{path}" cannot be read ({type(error).__name__}: {error}). It may be damaged.'
     described = {"screen": asdict(recording.screen), "settings": asdict(settings)}
-    return _Result(trials, described, recording.notes)
+    return _Result(trials, described, recording.notes, samples)
 
 
 def load_study(
@@ -134,7 +135,8 @@ def load_study(
 
         spread = Parallel(n_jobs=jobs, return_as="generator")
         outcomes = spread(delayed(_process)(path, read, changes, analysis) for path in paths)
-    outcomes = _sharing_screenshots(outcomes)
+    reader = SampleReader(read)
+    outcomes = _lightened(outcomes, reader)
     results = dict(zip(map(str, paths), progress(outcomes, "Reading", len(paths)), strict=True))
     good = {path: result for path, result in results.items() if isinstance(result, _Result)}
     failures = {path: result for path, result in results.items() if isinstance(result, str)}
@@ -151,6 +153,7 @@ def load_study(
     notes += dict.fromkeys(note for result in good.values() for note in result.notes)
     run = {"inputs": list(inputs), **changes}
     study = Study(trials, {}, described, options, failures, notes, read.images, analysis, read, run)
+    study.reader = reader
     if conditions is not None:
         study.join_conditions(conditions)
     _screen(study, rois)
@@ -180,13 +183,16 @@ def _screen(study: Study, rois: RoiFile | None) -> None:
         study.notes += exclude(trials, analysis)
 
 
-def _sharing_screenshots(outcomes: Iterable[_Result | str]) -> Iterator[_Result | str]:
-    """Keep one copy of a screen that many trials show."""
+def _lightened(outcomes: Iterable[_Result | str], reader: SampleReader) -> Iterator[_Result | str]:
+    """Keep one copy of a screen that many trials show, and no samples in memory."""
     known: dict[bytes, bytes] = {}
     for outcome in outcomes:
         for trial in outcome.trials if isinstance(outcome, _Result) else ():
             if shot := trial.screenshot:
                 trial.screenshot = replace(shot, jpeg=known.setdefault(shot.jpeg, shot.jpeg))
+        if isinstance(outcome, _Result) and outcome.samples:
+            reader.set_aside(outcome.trials[0].path, outcome.samples)
+            outcome = outcome._replace(samples=None)
         yield outcome
 
 

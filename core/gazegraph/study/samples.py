@@ -3,6 +3,7 @@
 import os
 import pickle
 import tempfile
+import weakref
 from collections import defaultdict
 from contextlib import suppress
 from pathlib import Path
@@ -66,7 +67,9 @@ class SampleReader:
     def set_aside(self, path: str, samples: RecordedSamples) -> None:
         """Keep a file's samples on the disk until `close`: that is faster than a new reading."""
         with suppress(OSError):  # with no room there, it is read again
-            self._scratch = self._scratch or tempfile.TemporaryFile()  # noqa: SIM115
+            if self._scratch is None:
+                self._scratch = tempfile.TemporaryFile()  # noqa: SIM115
+                weakref.finalize(self, self._scratch.close)
             place = self._scratch.seek(0, os.SEEK_END)
             pickle.dump(samples, self._scratch, protocol=5)
             self._scratch.flush()

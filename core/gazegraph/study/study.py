@@ -64,6 +64,8 @@ class Study:
     """The inputs, and those options of `analyze` that no other field holds."""
     period: str = ""
     """The one that its trials are cut to, if it came from `during`."""
+    reader: SampleReader | None = None
+    """It may hold the samples of the first reading."""
     _shared: Looking | None = None
     _roi_notes: list[str] = field(default_factory=list)
     _conditions: frozenset[str] = frozenset()
@@ -314,7 +316,7 @@ class Study:
     @cached_property
     def _looking(self) -> Looking:
         kept = [trial for trial in self.all_trials if not trial.excluded]
-        return self._shared or Looking(kept, SampleReader(self.read), self.analysis)
+        return self._shared or Looking(kept, self.reader or SampleReader(self.read), self.analysis)
 
     @cached_property
     def _fixations(self) -> pd.DataFrame:

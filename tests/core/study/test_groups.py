@@ -250,3 +250,15 @@ def test_the_report_leads_with_the_groups(tmp_path, table):
     assert page.index('id="groups"') < page.index('id="exclusions"') < page.index('id="quality"')
     assert "&lt;b&gt;$_{ lies above _$x$ in a cluster from 1,200 to 2,200 ms" in page
     assert page.count("data:application/pdf") == 2 + 4 + 1 + 1
+
+
+def test_an_observer_who_lacks_a_level_is_in_no_figure(tmp_path, table):
+    own = analyze(tmp_path, table.query("observer != 'c7' or target == 'thing'"), compare="target")
+    assert own.comparison().observers == {"animal": 7, "thing": 7}
+    assert len(own.comparison().curves) == 14
+    assert any('missing from 1 observer ("c7")' in note for note in own.notes)
+
+
+def test_a_small_p_is_not_saved_as_zero(tmp_path, study):
+    study.save(tmp_path)
+    assert 0 < pd.read_csv(tmp_path / "comparisons.csv")["p"].min() < 1e-7

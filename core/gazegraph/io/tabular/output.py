@@ -22,6 +22,11 @@ def _as_text(column: "pa.Array") -> "pa.Array":
 
 
 def _cells(column: "pd.Series[float]") -> "pa.Array":
+    if column.dtype.kind == "f" and column.name in ("p", "p_uncorrected"):
+        # A small p must not be rounded to 0.
+        return pa.array(
+            [float(f"{p:.{DECIMALS}g}") for p in column], pa.float64(), from_pandas=True
+        )
     if column.dtype.kind == "f":
         return pa.array(np.round(column.to_numpy(dtype=float), DECIMALS) + 0.0, from_pandas=True)
     if column.dtype.kind in "iub":

@@ -17,8 +17,8 @@ SPEED = [
 ]
 ACCURACY = [
     ["fixations_tuning"],
-    ["binning", "--meanshift"],
     ["../scripts/retrain", "--images", "odd", "--out", scratch.name],
+    ["pooled", "--meanshift", "--weights", scratch.name],
     ["scene_accuracy", scratch.name],
     ["detect", "--accuracy", "--weights", scratch.name],
     ["scanpath", "--accuracy", scratch.name],

@@ -18,6 +18,8 @@ from sklearn.metrics import adjusted_rand_score
 
 from common import data_folder, report
 from gazegraph._utils.versioned import load_arrays
+from gazegraph.cues.cache import require_cues
+from gazegraph.cues.photographs import is_photograph
 from gazegraph.rois.graph import RoiGraph
 from gazegraph.rois.pooled.appearance import FORMAT, Appearance
 from gazegraph.rois.pooled.discovery import Gaze, discover
@@ -79,7 +81,8 @@ def accuracy():
     for name in names:
         (points, observers), drawn = pooling.fixations(name), pooling.objects(name)[0]
         look, on = Appearance.of(osie.features(name), weights["image"]), drawn > 0
-        for method, given in ("gaze alone", None), ("with the image", look):
+        guide = look if is_photograph(require_cues(osie.picture(name))) else None
+        for method, given in ("gaze alone", None), ("with the image", guide):
             found = discover(gaze(points, given))
             halves = [from_half(points, observers % 2 == half, given) for half in (0, 1)]
             own = {"halves": adjusted_rand_score(*halves), "ROIs": len(found.outlines)}

@@ -17,7 +17,6 @@ from gazegraph.inputs import (
     TrialEnd,
     TrialStart,
 )
-from gazegraph.rois.graph import StoredGraph
 from gazegraph.settings import Settings
 
 
@@ -34,8 +33,6 @@ class Recording:
     """Stands in where a trial names none."""
     settings: Settings | None = None
     """Those of the live run, if there was one."""
-    pools: dict[str, StoredGraph] = field(default_factory=dict)
-    """The pooled ROIs that the live run started from, by image."""
     first_trial: int | None = None
     """Where a live run began to count its trials. Their names and the images' then stand."""
     notes: list[str] = field(default_factory=list)

@@ -1,19 +1,17 @@
-"""The graph of discovered ROIs, for one viewing or pooled over many."""
+"""The graph of discovered ROIs of one viewing."""
 
 import math
 from array import array
 from collections.abc import Sequence
-from typing import Any
 
 import numpy as np
 
 from gazegraph._utils.arrays import Floats, Ints
 from gazegraph.images import Picture
 from gazegraph.rois.binning import Merge, make_binner
-from gazegraph.rois.snapshot import COLUMNS, DURATION, PREVIOUS, ROI, Roi, Snapshot, X, Y, described
+from gazegraph.rois.snapshot import COLUMNS, DURATION, Roi, Snapshot, X, Y, described
 from gazegraph.settings import Settings
 
-StoredGraph = dict[str, Any]
 Transitions = dict[tuple[int, int], int]
 
 
@@ -140,21 +138,6 @@ class RoiGraph:
         """Return a still copy, at the cost of copying bytes. `picture` gives an unknown size."""
         rows, size = np.array(self._rows), self.size or (picture.size if picture else None)
         return Snapshot(rows.reshape(-1, COLUMNS), tuple(self.merges), self.px_per_degree, size)
-
-    def stored(self) -> StoredGraph:
-        """Return plain data from which `restored` builds the graph again."""
-        rows = {h: row for h in range(self.handles) if not math.isnan((row := self._row(h))[X])}
-        kept = {old: new for new, old in enumerate(rows)}
-        fixations = [[*row[:ROI], kept.get(int(row[PREVIOUS]))] for row in rows.values()]
-        return {"px_per_degree": self.px_per_degree, "size": self.size, "fixations": fixations}
-
-    @classmethod
-    def restored(cls, stored: StoredGraph, settings: Settings) -> "RoiGraph":
-        size = stored["size"]
-        graph = cls(tuple(stored["px_per_degree"]), settings, size and tuple(size))
-        for fixation in stored["fixations"]:
-            graph.add(*fixation)
-        return graph
 
     def _row(self, handle: int) -> Sequence[float]:
         return self._rows[COLUMNS * handle : COLUMNS * (handle + 1)]

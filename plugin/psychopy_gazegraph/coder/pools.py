@@ -56,7 +56,7 @@ class LivePools:
         self._tasks: SimpleQueue[tuple[Pool, Stimulus, Future[bool]] | None] = SimpleQueue()
         self._found: WeakKeyDictionary[Pool, Future[bool]] = WeakKeyDictionary()
         self._standing: dict[Viewing, _Standing] = {}
-        self._stopped = False
+        self._stopped = self._warned = False
         # A daemon, since it may be waiting for cue maps when the experiment ends.
         threading.Thread(target=self._run, name="gazegraph-pools", daemon=True).start()
         for stimulus in dict.fromkeys(viewing.stimulus for viewing in earlier):
@@ -101,10 +101,25 @@ class LivePools:
             )
             if not self._ready(growing.pool, viewing.stimulus, wait=wait):
                 return None
+            self._check_maps(growing.pool, viewing.stimulus)
             kept = {v: s for v, s in self._standing.items() if v.trial is viewing.trial}
             standing = _Standing(growing, version, growing.snapshot(own))
             self._standing = kept | {viewing: standing}
         return standing.graph
+
+    def _check_maps(self, pool: Pool, stimulus: Stimulus) -> None:
+        if (
+            stimulus.path
+            and stimulus.kind == "image"
+            and pool.rois
+            and not (pool.uses_image or self._warned)
+        ):
+            self._warned = True
+            log.warning(
+                '"%s" has no cue maps, so its pooled ROIs go by gaze alone, and may differ from '
+                "those of analyze. Run gazegraph prepare on the images.",
+                stimulus.image,
+            )
 
     def _heard(self, _: list[Input], events: list[Event]) -> None:
         if any(event.kind == "trial_end" for event in events):

@@ -21,7 +21,7 @@ def test_a_small_example_worked_by_hand():
         *[(110, 130, 0.1), (100, 300, 0.1), (300, 120, 0.1)],
     )
     man, book, dog = graph.rois
-    assert man == pytest.approx((1, 110, 110, 90, 90, 130, 140, 3, 0.5, 0.5))
+    assert man[:10] == pytest.approx((1, 110, 110, 90, 90, 130, 140, 3, 0.5, 0.5))
     assert (book.bias_weight, dog.bias_weight) == pytest.approx((0.4, 0.1))
     assert graph.counts.tolist() == [[0, 1, 1], [1, 0, 0], [0, 1, 0]]
     assert transition_probability(graph.counts).tolist() == [[0, 0.5, 0.5], [1, 0, 0], [0, 1, 0]]

@@ -65,7 +65,7 @@ def read(path: Path, options: ReadOptions | None = None) -> Recording:
         last_s = next(filter(math.isfinite, map(_last_time_s, reversed(inputs))), 0.0)
         inputs.append(Fault(last_s, "recording_cut"))
     recording = LiveRecording(
-        str(path), inputs, screen, setup.observer, setup.settings, setup.pools, setup.first_trial
+        str(path), inputs, screen, setup.observer, setup.settings, setup.first_trial
     )
     recording.notes += damage_notes(path, contents.closed, contents.damaged)
     return recording

@@ -6,12 +6,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from gazegraph._utils.arrays import Floats, Ints
+from gazegraph._utils.arrays import Bools, Floats, Ints
 from gazegraph.rois.pooled.appearance import Appearance, Weights, shipped
 from gazegraph.rois.pooled.linkage import average_linkage
 from gazegraph.rois.pooled.outlines import Outline, holds, trace
 from gazegraph.rois.pooled.pairs import PairModel
-from gazegraph.rois.pooled.sites import Sites, gather
+from gazegraph.rois.pooled.sites import Sites, finely, gather
 
 USUAL_RADIUS_DEG = 3.0
 """The models were trained at this radius. Another one makes all distances count less or more."""
@@ -19,6 +19,7 @@ CUT_WITH_IMAGE = 0.31
 CUT_WITH_GAZE = 0.39
 STRAYS, STRAY_SHARE, STRAY_DEG = 4, 0.2, 2.0
 """So few fixations, so near to a group that is so much larger, were aimed at it."""
+_AT_ONCE = 1_000_000
 
 
 class Discovery(NamedTuple):
@@ -75,8 +76,9 @@ class Gaze:
         site = self.sites.of_fixation
         return self.groups(np.bincount(site, weights).astype(np.float64))[site]
 
-    def traced(self, places: Floats, counts: Floats, groups: Ints) -> list[list[Outline]]:
+    def traced(self, groups: Ints, own: Bools | slice = slice(None)) -> list[list[Outline]]:
         """Return each group's pieces in pixels, rounded as an ROI file holds them."""
+        (places, counts, _), groups = finely(self.points[own, :2] / self.unit, groups[own])
         return [
             [tuple((ring * self.unit).round(2) for ring in piece) for piece in pieces]
             for pieces in trace(places, counts, groups, self.look, self.extent)
@@ -104,17 +106,17 @@ def discover(gaze: Gaze) -> Discovery:
     """
     if not len(gaze.points):
         return Discovery(np.empty(0, np.int64), {})
-    places, counts, _ = gaze.sites
+    groups = gaze.regroup(np.ones(len(gaze.points), np.int64))
     points, outlines = gaze.points[:, :2], []
     rois = np.full(len(points), -1)
-    for pieces in gaze.traced(places, counts, gaze.groups(counts)):
+    for pieces in gaze.traced(groups):
         for rim, *holes in pieces:
             outline = (rim, *(hole for hole in holes if holds((hole,), points).any()))
             if (own := holds(outline, points) & (rois < 0)).any():
                 rois[own] = len(outlines)
                 outlines.append(outline)
     if not outlines:
-        return outlined(gaze, gaze.regroup(np.ones(len(points), np.int64)))
+        return outlined(gaze, groups)
     if (between := rois < 0).any():
         rois[between] = nearest_outline(outlines, points[between], gaze.unit)[0]
     return _by_dwell(gaze, rois, outlines)
@@ -125,15 +127,12 @@ def outlined(gaze: Gaze, groups: Ints) -> Discovery:
     if not len(groups):
         return Discovery(np.empty(0, np.int64), {})
     groups = np.unique(groups, return_inverse=True)[1]
-    points, each = gaze.points[:, :2], range(groups.max() + 1)
-    sites = [gather(points[groups == group] / gaze.unit) for group in each]
-    places, counts, _ = map(np.concatenate, zip(*sites, strict=True))
-    traced = gaze.traced(places, counts, np.repeat(each, [len(own.counts) for own in sites]))
     outlines = []
-    for group, pieces, own in zip(each, traced, sites, strict=True):
-        held = [piece for piece in pieces if holds(piece, points[groups == group]).any()]
+    for group, pieces in enumerate(gaze.traced(groups)):
+        own = groups == group
+        held = [piece for piece in pieces if holds(piece, gaze.points[own, :2]).any()]
         # Where its neighbours outweigh a group everywhere, it is outlined as if it were alone.
-        held = held or gaze.traced(own.places, own.counts, np.zeros(len(own.counts), np.int64))[0]
+        held = held or gaze.traced(0 * groups, own)[0]
         outlines.append(tuple(ring for piece in held for ring in piece))
     return _by_dwell(gaze, groups, outlines)
 
@@ -143,10 +142,14 @@ def nearest_outline(outlines: list[Outline], points: Floats, unit: Floats) -> tu
     starts = np.vstack([ring for rings in outlines for ring in rings]) / unit
     ends = np.vstack([np.roll(ring, -1, axis=0) for rings in outlines for ring in rings]) / unit
     owners = np.repeat(np.arange(len(outlines)), [sum(map(len, rings)) for rings in outlines])
-    edges, offsets = ends - starts, points[:, None] / unit - starts
-    along = ((offsets * edges).sum(axis=2) / ((edges**2).sum(axis=1) + 1e-12)).clip(0, 1)
-    gaps = np.linalg.norm(offsets - along[..., None] * edges, axis=2)
-    return owners[gaps.argmin(axis=1)], gaps.min(axis=1)
+    edges, nearest, least = ends - starts, [], []
+    for part in np.array_split(points, len(points) * len(edges) // _AT_ONCE + 1):
+        offsets = part[:, None] / unit - starts
+        along = ((offsets * edges).sum(axis=2) / ((edges**2).sum(axis=1) + 1e-12)).clip(0, 1)
+        gaps = np.linalg.norm(offsets - along[..., None] * edges, axis=2)
+        nearest.append(gaps.argmin(axis=1))
+        least.append(gaps.min(axis=1))
+    return owners[np.concatenate(nearest)], np.concatenate(least)
 
 
 def _by_dwell(gaze: Gaze, groups: Ints, outlines: list[Outline]) -> Discovery:

@@ -46,7 +46,19 @@ def gather(places: Floats) -> Sites:
     side = CELL_DEG
     while len((found := np.unique(_keys(places, side), return_inverse=True))[0]) > MOST_SITES:
         side *= 1.25
-    site = found[1]
+    return _sites(places, found[1])
+
+
+def finely(places: Floats, groups: Ints) -> tuple[Sites, Ints]:
+    """Return sites of the smallest size, however many that makes, and the group of each."""
+    cell = np.unique(_cells(places, CELL_DEG), return_inverse=True)[1]
+    sites = _sites(places, np.unique(groups * len(places) + cell, return_inverse=True)[1])
+    own = np.empty(len(sites.counts), np.int64)
+    own[sites.of_fixation] = groups
+    return sites, own
+
+
+def _sites(places: Floats, site: Ints) -> Sites:
     counts = np.bincount(site).astype(np.float64)
     # Whole steps add up alike in any order.
     steps = np.rint(places * _STEPS).T

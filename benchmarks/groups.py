@@ -3,6 +3,7 @@
 Without a name, all four run. `size` writes 2 GB of scratch files.
 """
 
+import os
 import sys
 import time
 
@@ -70,17 +71,25 @@ def recording(observer, trials=100, trial_s=3):
     return FOLDER / f"s{observer}.csv"
 
 
+def timed(*arguments):
+    """Return the command's CPU seconds, its seconds on the clock, and its peak memory in MB."""
+    before = os.times()
+    measured, after = analyze(*arguments), os.times()
+    return sum(after[2:4]) - sum(before[2:4]), *measured
+
+
 def size():
     files = [recording(observer) for observer in range(200)]
     (FOLDER / "rois.csv").write_text("roi,x0,y0,x1,y1\nleft,0,0,600,800\nright,600,0,1200,800\n")
     options = "--rois", FOLDER / "rois.csv", "--compare", "target", "--bin-ms", "50"
     options += "--period", "0.5..3", "--exclude", "poor"
     analyze(*files[:2], *options)
-    (few_s, _), (all_s, all_mb) = analyze(*files[:50], *options), analyze(*files, *options)
+    (few_s, _, _), (all_s, wall_s, all_mb) = (timed(*own, *options) for own in (files[:40], files))
     assert pd.read_csv(FOLDER / "out" / "clusters.csv")["p"].min() < 0.001
-    report("200 observers of 100 trials of 3 s at 1,000 Hz to clusters, s", all_s, at_most=120)
+    what = "200 observers of 100 trials of 3 s at 1,000 Hz to clusters, CPU s"
+    report(what, all_s, at_most=120, note=f"{wall_s:.0f} s on the clock")
     report("the same, MB", all_mb, at_most=2000)
-    report("the same against 50 observers: times the time", all_s / few_s, note=f"{few_s:.1f} s")
+    report("the same against 40 observers: times the time", all_s / few_s, at_most=5.5)
     for file in files:
         file.unlink()
 

@@ -26,7 +26,12 @@ from gazegraph.io.timeline import JITTER_S, after_s, joined, on_axes, spread_tie
 from gazegraph.trackers.lost import FARTHEST, is_seen, signs
 
 _MESSAGE = re.compile(r"MSG\s+(\S+)\s*(?:(-?\d+)\s+(?=\D))?(.*)")
-_UNREAD = ("SFIX", "SSACC", "ESACC", "SBLINK", "EBLINK", "INPUT", "**")
+_UNREAD = re.compile(r"[SE]SACC|SFIX|[SE]BLINK|INPUT|\*\*")
+_UNREAD_OR_CHATTER = re.compile(
+    _UNREAD.pattern + r"|MSG\s+\d+\s+(?:!CAL(?! VALIDATION| CALIBRATION)|VALIDATE|ELCL|RECCFG"
+    r"|THRESHOLDS|!MODE|!CMD)"
+)
+"""Most messages are the tracker's own, and only a user's pattern could want them."""
 _EYES = {"LEFT": "left", "RIGHT": "right", "L": "left", "R": "right"}
 
 
@@ -48,7 +53,7 @@ class _Block:
 
 def read(path: Path, options: ReadOptions) -> Recording:
     lines = read_lines(path)
-    blocks, texts = _blocks(path, lines)
+    blocks, texts = _blocks(path, lines, _UNREAD if options.trial_start else _UNREAD_OR_CHATTER)
     texts, notes = expanded(texts, path)
     screens = Screens(texts, [block.start_s for block in blocks])
     screen = screens.whole([block.px_per_degree for block in blocks])
@@ -60,14 +65,16 @@ def read(path: Path, options: ReadOptions) -> Recording:
     faults: list[Timed] = []
     for block in blocks:
         axes = screens.axes_at(block.start_s, block.prescaler)
-        own = _fixations(block, options.eye, axes)
+        sampled = _has_gaze_samples(block, options)
+        wanted = options.fixations == "tracker" or not sampled
+        own = _fixations(block, options.eye, axes) if wanted else []
         fixations += own
-        if _has_gaze_samples(block, options):
+        if sampled:
             samples, wild = _samples(path, lines, block, options.eye, axes)
             runs.append(samples)
             faults += wild
             first_s = float(samples.time_s[0])
-            if own and options.fixations == "tracker":  # the first may precede every sample
+            if own:  # the first may precede every sample
                 first_s = min(first_s, own[0].onset_s)
             periods.append((first_s, after_s(samples.time_s)))
         elif own:
@@ -130,11 +137,11 @@ def _seconds(word: str) -> float:
     return value / 1000
 
 
-def _blocks(path: Path, lines: Lines) -> tuple[list[_Block], list[Text]]:
+def _blocks(path: Path, lines: Lines, unread: re.Pattern[str]) -> tuple[list[_Block], list[Text]]:
     blocks: list[_Block] = []
     texts: list[Text] = []
     for line, row, text in lines.others:
-        if text.startswith(_UNREAD):
+        if unread.match(text):
             continue
         match = _MESSAGE.match(text)
         kind, *words = ["MSG"] if match else text.split() or [""]

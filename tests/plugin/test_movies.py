@@ -2,14 +2,19 @@
 
 import subprocess
 import sys
+from io import BytesIO
 
 import numpy as np
 import pytest
+from PIL import Image
 
 from builder import run_psyexp
 from gazegraph import analyze
+from gazegraph.report.assets import jpeg
 from psychopy_gazegraph.cli.new import command as new
-from videos import sample_clip, write_numbered
+from psychopy_gazegraph.monitor.replay import Replay
+from psychopy_gazegraph.monitor.server import ViewRequest
+from videos import number_on, sample_clip, write_numbered
 from window import in_window, simulated_viewer
 
 pytestmark = pytest.mark.slow
@@ -66,10 +71,15 @@ def test_the_recorded_frame_is_the_one_on_the_screen_and_in_replay(room, tmp_pat
     assert 'gone.mp4" does not exist' in refusal
     study = analyze(tmp_path / "a.xdf", scenes=False)
     assert study.trials.image.tolist() == ["a.mp4", "b.avi"]
+    replay = Replay(study, study.read)
     for trial in study.all_trials:
         times_s, numbers = np.transpose([s for s in shown if trial.start_s <= s[0] < trial.end_s])
         assert numbers.max() > 50 > numbers[-1]
         assert [trial.picture.frame_at(time_s) for time_s in times_s] == numbers.tolist()
+        for time_s, number in list(zip(times_s - trial.start_s, numbers, strict=True))[::-5]:
+            link = replay.frame(ViewRequest(trial=trial.key, time_s=time_s))["scene"]["picture"]
+            picture = jpeg(replay.gallery.pictures[link.rpartition("/")[2]], 2048, 90)
+            assert number_on(np.asarray(Image.open(BytesIO(picture)))) == number
 
 
 FOLLOWED = """

@@ -156,6 +156,11 @@ class ClipPool(Pool):
     def _graph(self) -> ClipSnapshot:
         return replace(self._unnamed, labels={roi: name.label for roi, name in self.names.items()})
 
+    @property
+    def moving(self) -> ClipSnapshot:
+        """The graph, which can be put on any frame."""
+        return self._graph
+
     @cached_property
     def stability(self) -> dict[int, float]:
         shares = reliability.stability(self._discovery.rois, self._observers, self._regroup)
@@ -200,7 +205,7 @@ class GrowingClipPool(GrowingPool):
                 roi := pool.roi_at(frame, sighting[PLACE] / pool.scale)
             ):
                 offset = sighting[PLACE] - pool.routes[roi].at(frame)
-                self._joined[key] = roi, pool._graph.members[roi][:, ANCHOR].mean(axis=0) + offset
+                self._joined[key] = roi, pool.moving.members[roi][:, ANCHOR].mean(axis=0) + offset
         return self._joined[key]
 
     def snapshot(self, own: Snapshot) -> Snapshot:

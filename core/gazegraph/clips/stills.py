@@ -20,6 +20,7 @@ from gazegraph.clips import cache
 from gazegraph.clips.clip import Clip, Scaler, open_clip
 from gazegraph.clips.writing import write_clip
 from gazegraph.errors import GazegraphError
+from gazegraph.geometry import Size
 from gazegraph.images import Picture
 
 MOST_PIXELS = 1280 * 720
@@ -115,8 +116,15 @@ class ClipFrame:
     clip: Clip
     index: int
 
+    @property
+    def size(self) -> Size:
+        return self.clip.size
+
     def load(self) -> Pixels:
         return stills_of(self.clip).pixels(self.index)
+
+    def expect_seeks(self) -> None:
+        stills_of(self.clip).speed_up()
 
 
 def still_of(clip: Clip, frame: int) -> Picture:

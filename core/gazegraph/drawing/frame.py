@@ -20,10 +20,13 @@ from gazegraph.geometry import inverted, mapped
 from gazegraph.images import Picture
 from gazegraph.inputs import Detection
 from gazegraph.measures.looks import looks
+from gazegraph.pipeline.clip_views import frame_at, gaze_about, graph_at
+from gazegraph.pipeline.defined_rois import as_clip
 from gazegraph.pipeline.trial import Trial
 from gazegraph.pipeline.viewing import Viewing
 
 NUMBERED_FIXATIONS = 30
+CLIP_PATH_S = 1.0
 _LAYERS = "heat", "detections", "rois", "arrows", "remarks"
 _MOMENT_S = 0.1
 
@@ -64,14 +67,17 @@ def describe(
         rows += [(chips[n.id], n.fixations, n.dwell_s) for n in graph.rois]
         current += [chips[roi]["id"]] if viewing is on and roi in chips else []
         matrix = panels.graph_matrix(graph, labels) if trial.picture else matrix
+        warm = gaze_about(viewing, graph, time_s) if heat else None
+        graph = graph_at(viewing, graph, time_s)
         if frame is None:
             if not viewing.was_on(time_s):
                 continue
+            warm = warm and screen.on_screen(warm, viewing, time_s)
             graph, found = (
                 screen.on_screen(graph, viewing, time_s),
                 _on_screen(found, viewing, time_s),
             )
-        drawn["heat"] += layers.heat(graph, box) if heat else []
+        drawn["heat"] += layers.heat(warm, box) if warm else []
         drawn["detections"] += layers.detections(found, box)
         drawn["rois"] += layers.rois(graph, box, roi if viewing is on else None)
         drawn["arrows"] += layers.arrows(graph, box)
@@ -84,11 +90,16 @@ def describe(
         said = f"The screen as it was at {time_s - trial.start_s:.2f} s"
         drawn["remarks"].append(layers.footnote(said, box))
     who = f"Observer {trial.observer} · trial" if trial.observer else "Trial"
+    shown = frame_at(trial.picture, time_s) if trial.picture else None
     return {
         "title": screen.title(trial),
-        "subtitle": "Before the first marker" if trial.implied else f"{who} {trial.name}",
+        "subtitle": "Before the first marker"
+        if trial.implied
+        else f"{who} {trial.name}" + ("" if shown is None else f" · frame {shown}"),
         "box": box,
-        "has_verdict": trial.picture is not None and not screen.is_unplaced(trial.picture),
+        "has_verdict": trial.picture is not None
+        and not screen.is_unplaced(trial.picture)
+        and not as_clip(trial.picture),
         "backdrop": layers.BACKDROP,
         "if_damaged": layers.remark(screen.DAMAGED, box),
         "layers": drawn,
@@ -117,6 +128,8 @@ def _on_screen(found: Sequence[Detection], viewing: Viewing, time_s: float) -> l
 
 def _path(view: TrialView, box: Box) -> list[Shape]:
     last, alone = view.fixations[-NUMBERED_FIXATIONS:], view.trial.is_one_image
+    if any(map(as_clip, view.trial.viewings)):  # what older ones lay on has moved away
+        last = [f for f in last if not f.offset_s < view.time_s - CLIP_PATH_S]
     points = [f.parts[0][1] if alone and f.parts else f for f in last]
     return layers.scanpath([complex(p.x, p.y) for p in points], box, view.begun - len(last) + 1)
 

@@ -6,6 +6,7 @@ from collections import Counter
 from collections.abc import Callable, Container, Iterable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING
 
 import cv2
 import numpy as np
@@ -19,10 +20,14 @@ from gazegraph.errors import GazegraphError
 from gazegraph.geometry import Affine, Rect, Stimulus, composed, inverted, mapped
 from gazegraph.images import Picture
 from gazegraph.images.names import UNKNOWN_SCREEN
+from gazegraph.pipeline.clip_views import clip_frame
 from gazegraph.pipeline.trial import Trial, joined
 from gazegraph.pipeline.viewing import Viewing
 from gazegraph.rois.regions import Region
 from gazegraph.rois.snapshot import Snapshot, X, Y
+
+if TYPE_CHECKING:
+    from gazegraph.clips.stills import ClipFrame
 
 MISSING = "Image not found. Give its folder with --images."
 UNPLACED = "The image's place is unknown, so this is the bare screen. Give --placement."
@@ -38,7 +43,7 @@ class ScreenPicture:
     box: Box
     screenshot: tuple[Rect, bytes] | None
     gone: tuple[Box, ...]
-    pictures: tuple[tuple[Picture, tuple[float, float], Affine], ...]
+    pictures: tuple[tuple["Picture | ClipFrame", tuple[float, float], Affine], ...]
     """Each with the size of its pixels in the trial, and its placement."""
 
     def load(self) -> Pixels:
@@ -98,7 +103,7 @@ def absences(
     for viewing in (v for v in trial.viewings if v.was_on(time_s) and names_file(v.stimulus)):
         if is_unplaced(viewing):
             text = UNPLACED
-        elif not trial.screenshot and picture_of(viewing) is None:
+        elif not trial.screenshot and not (clip_frame(viewing, time_s) or picture_of(viewing)):
             text = MISSING
         else:
             continue
@@ -128,8 +133,11 @@ def screen_picture(
     pictures = tuple(
         (picture, extent, tuple(viewing.placement(viewing.periods[0][0])))
         for viewing in trial.viewings
-        if viewing.was_on(time_s) and (gone or viewing not in first)
-        if (extent := viewing.stimulus.extent) and (picture := picture_of(viewing))
+        if viewing.was_on(time_s) and (extent := viewing.stimulus.extent)
+        if (
+            picture := clip_frame(viewing, time_s)
+            or (picture_of(viewing) if gone or viewing not in first else None)
+        )
     )
     return ScreenPicture(
         screen_box(trial), (shot.rect, shot.jpeg) if shot else None, gone, pictures
@@ -138,11 +146,12 @@ def screen_picture(
 
 def backdrop(
     trial: Trial, time_s: float, picture_of: Callable[[Viewing], Picture | None]
-) -> Picture | ScreenPicture | None:
+) -> "Picture | ClipFrame | ScreenPicture | None":
     """Return what a trial is drawn over: its one image, or its whole screen."""
     if not trial.is_one_image:
         return screen_picture(trial, time_s, picture_of)
-    return None if is_unplaced(trial.viewings[0]) else picture_of(trial.viewings[0])
+    only = trial.viewings[0]
+    return None if is_unplaced(only) else clip_frame(only, time_s) or picture_of(only)
 
 
 def on_screen(graph: Snapshot, viewing: Viewing, time_s: float) -> Snapshot:

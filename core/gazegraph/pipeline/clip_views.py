@@ -9,6 +9,7 @@ from gazegraph.rois.snapshot import Roi, Snapshot
 
 if TYPE_CHECKING:
     from gazegraph.clips.graph import ClipSnapshot
+    from gazegraph.clips.stills import ClipFrame
 
 
 def frame_at(viewing: Viewing, time_s: float) -> int | None:
@@ -42,3 +43,12 @@ def rois_now(viewing: Viewing, graph: Snapshot, time_s: float) -> tuple[Roi, ...
         moved[roi.id]._replace(bias_weight=roi.bias_weight) if roi.id in moved else roi
         for roi in graph.rois
     )
+
+
+def clip_frame(viewing: Viewing, time_s: float) -> "ClipFrame | None":
+    """Return the frame that a clip showed. None for an image, and without the file."""
+    if (clip := as_clip(viewing)) is None or clip.motion is None:
+        return None
+    from gazegraph.clips.stills import ClipFrame
+
+    return ClipFrame(clip.motion.clip, clip.frame_at(time_s) or 0)

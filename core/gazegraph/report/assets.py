@@ -3,14 +3,19 @@
 import base64
 import io
 from pathlib import Path
+from typing import Protocol
 
 from PIL import Image
 
-from gazegraph.drawing.screen import ScreenPicture
-from gazegraph.images import Picture
+from gazegraph._utils.arrays import Pixels
 
-Shown = Picture | ScreenPicture
 WEB = Path(__file__).with_name("web")
+
+
+class Shown(Protocol):
+    """An image, a screen, or a frame of a clip."""
+
+    def load(self) -> Pixels: ...
 
 
 def embedded(picture: Shown, longest_px: int, quality: int = 70) -> str:

@@ -22,8 +22,8 @@ from gazegraph.errors import GazegraphError
 from gazegraph.measures.defined import DefinedSums
 from gazegraph.pipeline.scene import Scene
 from gazegraph.pipeline.trial import Trial
+from gazegraph.report import clips, methods, paths, screens, summaries
 from gazegraph.report import groups as compared
-from gazegraph.report import methods, paths, screens, summaries
 from gazegraph.report.assets import WEB, embedded
 from gazegraph.report.overview import Overview
 from gazegraph.report.prediction import predicted_path
@@ -114,13 +114,13 @@ def _image(study: Study, scene: Scene, longest_px: int, predicted: bool) -> dict
     try:
         if overview.picture is not None:
             picture = embedded(overview.picture, longest_px)
-            model = layers.predicted(predicted_path(scene)) if predicted else []
+            model = layers.predicted(predicted_path(scene)) if predicted and scene.picture else []
         elif overview.is_screenshot:
             picture = embedded(screens.picture(study, scene.trials[0]), longest_px)
     except GazegraphError as error:  # the gaze is worth showing even so
         notes.append(str(error))
         remarks += [] if picture else [layers.remark(screen.DAMAGED, overview.box)]
-    own = ((v.trial, [complex(f.x, f.y) for f in v.fixations]) for v in scene.viewings)
+    own = ((v.trial, [place for place, _ in overview.path(v)]) for v in scene.viewings)
     moves = study.defined.get(scene.image, DefinedSums()).transitions["defined"]
     drawn = {
         "box": overview.box,
@@ -134,11 +134,12 @@ def _image(study: Study, scene: Scene, longest_px: int, predicted: bool) -> dict
         "remarks": remarks,
         "matrices": [
             panels.defined_matrix(moves, screens.MATRIX_ROIS),
-            panels.graph_matrix(overview.graph, scene.labels),
+            panels.graph_matrix(scene.pool.snapshot(), scene.labels),
         ],
     }
     verdict = panels.verdict(scene.verdict, "all observers")
-    return _section({"image": scene.image, "verdict": verdict, "notes": notes}, drawn, picture)
+    said = {"image": scene.image, "verdict": verdict, "notes": notes}
+    return _section(said | {"clip": clips.section(scene, longest_px // 2)}, drawn, picture)
 
 
 def _environment() -> Environment:

@@ -21,6 +21,7 @@ from gazegraph.errors import GazegraphError
 from gazegraph.images import ImageFolder, Picture
 from gazegraph.images.finding import picture_of
 from gazegraph.inputs import Moves, Restart
+from gazegraph.pipeline.defined_rois import as_clip
 from gazegraph.pipeline.pipeline import Pipeline
 from gazegraph.pipeline.trial import Trial
 from gazegraph.pipeline.viewing import Viewing
@@ -34,6 +35,7 @@ from psychopy_gazegraph.monitor.update import Update
 
 CHANGES_EVERY_S, DWELL_EVERY_S = 0.08, 0.2
 """How soon the scene is drawn again after an event, and for the growth of a fixation alone."""
+CLIP_EVERY_S = 1 / 15
 HEARTBEAT_S = 0.25
 FAREWELL_S = 4.0
 """A page that misses the last frame takes the end of the run for a fault."""
@@ -210,6 +212,8 @@ class _Page:
         self._sent_s, self._update = time.monotonic(), live.update
         scene_of = request, live.version
         wait_s = DWELL_EVERY_S if scene_of == self._scene_of else CHANGES_EVERY_S
+        if (opened := live.pipeline.open) and any(map(as_clip, opened.trial.viewings)):
+            wait_s = CLIP_EVERY_S
         if over := live.over:
             live.pages.discard(self)
         if with_scene := over or self._sent_s >= self._scene_s + wait_s:

@@ -17,6 +17,7 @@ from gazegraph.errors import GazegraphError
 from gazegraph.images import Picture
 from gazegraph.inputs import Detection
 from gazegraph.io.options import ReadOptions
+from gazegraph.pipeline.clip_views import clip_frame
 from gazegraph.pipeline.scene import Scene
 from gazegraph.pipeline.trial import Trial
 from gazegraph.pipeline.viewing import Viewing
@@ -90,6 +91,8 @@ class Replay:
         done, notices, findings = True, [], {}
         for viewing in (v for v in trial.viewings if v is trial.picture or v.was_on(view.screen_s)):
             own = self._scene_of(viewing)
+            if shown_frame := clip_frame(viewing, view.screen_s):
+                shown_frame.expect_seeks()
             if own.picture and done:  # one at a time, as the work on another image would end it
                 done, unusable, failure = self._background.get(understand, own)
                 notices += [f"No detections: {unusable or failure}"] if unusable or failure else []
@@ -101,8 +104,8 @@ class Replay:
         picture = screen.backdrop(trial, view.screen_s, self._picture_of)
         shown["picture"] = self.gallery.link(picture)
         shown["subtitle"] += "" if trial.onsets_known else " · times are summed durations"
-        if request.predicted and not trial.is_one_image:
-            notices.append("No predicted path: the model takes one image alone.")
+        if request.predicted and (scene.is_clip or not trial.is_one_image):
+            notices.append("No predicted path: the model takes one still image alone.")
         elif request.predicted:
             predicted, path, problem = self._background.get(predicted_path, scene)
             shown["layers"]["predicted"], done = layers.predicted(path or []), done and predicted

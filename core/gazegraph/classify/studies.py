@@ -43,6 +43,8 @@ def evidence_for(scene: Scene, features: str) -> Evidence:
     needs = feature_set(features).needs
     if needs == "gaze":
         return Evidence()
+    if scene.is_clip:
+        raise GazegraphError(f'"{scene.image}" is a clip, and verdicts are for still images.')
     if scene.picture is None:
         raise GazegraphError(
             f'the image "{scene.image}" was not found. Give its folder with --images.'

@@ -110,6 +110,7 @@ class ClipGraph(RoiGraph):
         self._anchors = Anchors(motion, (self._degree[0], self._degree[1]))
         self._binner = self._anchored = _AnchoredBinner(self._binner)
         self._sightings = array("d")
+        self._snapshot: tuple[int, ClipSnapshot] | None = None
 
     def sight(self, frame: int, x: float, y: float) -> None:
         x, y = (self._scale * (x, y)).tolist()
@@ -119,7 +120,7 @@ class ClipGraph(RoiGraph):
 
     def resight(self, handle: int, frame: int, x: float, y: float) -> None:
         """Say where gaze lay in the middle of a fixation that has ended, for pooling."""
-        at = SIGHTING * handle
+        at, self._snapshot = SIGHTING * handle, None
         self._sightings[at : at + 3] = array("d", (frame, *(self._scale * (x, y))))
 
     def _sighted(self) -> Floats:
@@ -136,6 +137,11 @@ class ClipGraph(RoiGraph):
         return graph
 
     def snapshot(self, picture: Picture | None = None) -> ClipSnapshot:
+        if self._snapshot is None or self._snapshot[0] != self.version:
+            self._snapshot = self.version, self._copied()
+        return self._snapshot[1]
+
+    def _copied(self) -> ClipSnapshot:
         still = super().snapshot()
         return ClipSnapshot(
             *(still.rows, still.merges, still.px_per_degree, still.size),

@@ -14,6 +14,8 @@ def _fill(
     scene: Scene, detectors: Sequence[Detector], exhaustive: bool, with_maps: bool
 ) -> str | None:
     scene.detections = ()
+    if scene.is_clip:
+        return f'"{scene.image}" is a clip. For its faces, use analyze --detections-as-rois.'
     if scene.picture is None:
         return f'"{scene.image}": the image was not found. Give its folder with --images.'
     try:

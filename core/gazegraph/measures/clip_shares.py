@@ -45,9 +45,8 @@ def _binned(viewing: Viewing, stays: list[Stay], edges_s: Floats) -> Iterator[tu
     pieces, spans_s = clip.playback.cut(np.array(sorted(rows)))
     first_s, last_s = spans_s.T[:, :, None]
     # A frame that was held falls in one bin, with all the time that it was held for.
-    passed = np.where(
-        last_s > first_s, (edges_s - first_s) / (last_s - first_s + 1e-12), edges_s > first_s
-    )
+    lengths_s = np.maximum(last_s - first_s, 1e-9)
+    passed = ((edges_s - first_s) / lengths_s).round(6)
     spent_s = np.diff(passed.clip(0, 1)) * (pieces[:, 1:2] - pieces[:, :1])
     for at, own in zip(pieces[:, 4].astype(int).tolist(), spent_s, strict=True):
         yield stays[at][0], own

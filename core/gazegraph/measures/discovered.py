@@ -1,12 +1,17 @@
 """The pooled ROIs as an ROI file, to preregister and to apply to a new sample."""
 
+import numpy as np
 import pandas as pd
 
 from gazegraph._utils.arrays import Floats
 from gazegraph.images.names import UNKNOWN_SCREEN
+from gazegraph.measures.clips import clip_pool, frozen
 from gazegraph.pipeline.scene import Scene
 from gazegraph.rois.pooled.outlines import as_polygon
 from gazegraph.rois.regions import polygon
+
+_TIMES = ["time_s", "start_s", "end_s"]
+_STILL = [(np.zeros(2), np.nan, np.nan, np.nan)]
 
 
 def discovered_rows(scenes: dict[str, Scene]) -> pd.DataFrame:
@@ -18,14 +23,18 @@ def discovered_rows(scenes: dict[str, Scene]) -> pd.DataFrame:
             continue
         for roi, outline in scene.pool.snapshot().outlines.items():
             name, corners = f"{scene.labels.get(roi, 'roi')}_{roi}", as_polygon(outline)
-            if polygon(name, corners.tolist()).area >= 1:
-                rows.append((image, name, "polygon", _written(corners)))
-    return pd.DataFrame(rows, columns=["image", "name", "shape", "points"])
+            if polygon(name, corners.tolist()).area < 1:
+                continue
+            for shift, *times_s in frozen(pool, roi) if (pool := clip_pool(scene)) else _STILL:
+                rows.append(
+                    (image, name, "polygon", _written((corners + shift).round(2)), *times_s)
+                )
+    table = pd.DataFrame(rows, columns=["image", "name", "shape", "points", *_TIMES]).round(4)
+    return table if table["time_s"].notna().any() else table.drop(columns=_TIMES)
 
 
 def _written(corners: Floats) -> str:
     """
-    >>> import numpy as np
     >>> _written(np.array([[0, 1.25], [10, 0], [5, 8]])), _written(np.array([[-1.0, 2]]))
     ('0 1.25; 10 0; 5 8', '(-1 2)')
     """

@@ -7,6 +7,7 @@ from collections.abc import Iterable, Iterator
 from gazegraph import __version__
 from gazegraph._utils.wording import counted
 from gazegraph.drawing.layers import HEAT_SIGMA_DEG
+from gazegraph.measures.clips import clip_pool, defined_tracks
 from gazegraph.pipeline.pipeline import SACCADE_S
 from gazegraph.pipeline.trial import Trial
 from gazegraph.report import group_methods
@@ -185,6 +186,7 @@ def _exclusions(study: Study) -> Iterator[str]:
 
 def _rois(study: Study) -> Iterator[str]:
     yield from _discovery(study)
+    yield from _clips(study)
     if any(viewing.name for trial in study.all_trials for viewing in trial.stimuli):
         yield "Each named stimulus was an ROI while it was shown."
     if study.run.get("detections_as_rois") and any(s.detections for s in study.scenes.values()):
@@ -194,6 +196,19 @@ def _rois(study: Study) -> Iterator[str]:
             "A fixation counted towards each defined ROI that held it, and towards the smallest of "
             "them for transitions."
         )
+
+
+def _clips(study: Study) -> Iterator[str]:
+    if not (scenes := [scene for scene in study.scenes.values() if clip_pool(scene)]):
+        return
+    yield (
+        "On clips, fixations were first carried along the optical flow (dense inverse search), "
+        "and ROIs were formed within each shot."
+    )
+    if study.run.get("detections_as_rois"):
+        yield "Faces were detected twice a second, followed between, and used as defined ROIs."
+    if study.options.get("rois") and any(map(defined_tracks, scenes)):
+        yield "Defined ROIs were timed by the clip; time in which one was lost was not counted."
 
 
 def _discovery(study: Study) -> Iterator[str]:

@@ -58,7 +58,12 @@ class Recorded:
 
 def recorded_paths(study: "Study") -> list[Recorded]:
     """Return a study's paths, image by image, in the pixels of the images' files."""
-    found = [seen for scene in study.scenes.values() if (seen := _paths_on(scene)).paths]
+    stills = [scene for scene in study.scenes.values() if not scene.is_clip]
+    if not stills:
+        raise GazegraphError("the scanpath model is for still images, and the input has clips.")
+    if len(stills) < len(study.scenes):
+        study.notes.append("the scanpath model is for still images, so the clips are left out.")
+    found = [seen for scene in stills if (seen := _paths_on(scene)).paths]
     if not found:
         raise GazegraphError("the input holds no fixations. Check it with gazegraph analyze.")
     return found

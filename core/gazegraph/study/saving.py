@@ -30,6 +30,7 @@ TABLES = (
 def _asked_for(study: "Study") -> dict[str, object]:
     options = study.analysis
     return {
+        "roi_tracks": any(scene.is_clip for scene in study.scenes.values()),
         "discovered_rois": True,  # older results lack it, so a file of that name may be the user's
         "periods": options.period and not study.period,
         "timecourse": options.bin_ms or options.compare,

@@ -17,6 +17,7 @@ from gazegraph.errors import GazegraphError, in_python
 from gazegraph.images import ImageFolder
 from gazegraph.io.options import ReadOptions
 from gazegraph.io.regions import RoiFile, read_regions
+from gazegraph.measures.clips import track_rows, with_clip_times
 from gazegraph.measures.defined import DefinedSums, defined_sums
 from gazegraph.measures.discovered import discovered_rows
 from gazegraph.measures.fixations import fixation_rows, gap_rows, mark_rows, saccade_rows
@@ -207,6 +208,10 @@ class Study:
         return cutting.recounted(rows, self.visits) if self.period else rows
 
     @cached_property
+    def roi_tracks(self) -> pd.DataFrame:
+        return track_rows(self.scenes)
+
+    @cached_property
     def discovered_rois(self) -> pd.DataFrame:
         return discovered_rows(self.scenes)
 
@@ -320,7 +325,7 @@ class Study:
 
     @cached_property
     def _fixations(self) -> pd.DataFrame:
-        return fixation_rows(self.all_trials, self.hits)
+        return with_clip_times(fixation_rows(self.all_trials, self.hits), self.all_trials)
 
     @cached_property
     def _saccades(self) -> pd.DataFrame:

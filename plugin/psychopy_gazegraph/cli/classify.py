@@ -47,8 +47,11 @@ def predict(
 
     chosen = get_model(model) if model else None
     with opened_study(inputs, read, changes, jobs, out, [model]) as study:
-        scenes = [scene for scene in study.scenes.values() if scene.image]
-        scenes = scenes or list(study.scenes.values())
+        if not (stills := [scene for scene in study.scenes.values() if not scene.is_clip]):
+            raise GazegraphError("verdicts are for still images, and the input has clips.")
+        if len(stills) < len(study.scenes):
+            study.notes.append("verdicts are for still images, so the clips are left out.")
+        scenes = [scene for scene in stills if scene.image] or stills
         work = (
             partial(prediction, model=chosen)
             if chosen

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 from typer import Argument, Option, Typer
 
 from gazegraph._utils.files import refuse_to_overwrite
+from gazegraph.errors import GazegraphError
 from gazegraph.geometry import Screen
 from gazegraph.io.options import ReadOptions
 from gazegraph.scanpath.names import Preset, Semantics
@@ -68,6 +69,13 @@ def predict(
 
     chosen, degree = Model.named(model) if model else None, screen.px_per_degree
     folder = ImageFolder(images)
+    if not folder.paths:
+        raise GazegraphError(f'the scanpath model is for still images, and "{images}" has clips.')
+    if folder.clips:
+        print(
+            "note: the scanpath model is for still images, so the clips are left out.",
+            file=sys.stderr,
+        )
     refuse_to_overwrite(out, [*folder.paths, model])
     table, failures = predict_folder(folder, length, samples, seed, degree, chosen, masks, progress)
     if len(table):

@@ -38,8 +38,9 @@ class Overlay:
     def draw(self, trial: "Trial", gaze: tuple[float, float] | None) -> None:
         """`gaze` is in the window's `pix`."""
         state = [(v, v.graph.version, p.placement) for p in trial.pictures if (v := p.viewing)]
-        if state != self._drawn:
-            self._drawn = state
+        frames = [movie.frame for movie in trial.screen.movies.values()]
+        if (state, frames) != self._drawn:
+            self._drawn = state, frames
             shown = [p for p in trial.pictures if (v := p.viewing) and v.is_on]
             parts = [_laid_out(*p.graph(), p.to_window, _degree_pix(p)) for p in shown] or [
                 _NOTHING

@@ -7,6 +7,7 @@ import pandas as pd
 import pytest
 
 from gazegraph import GazegraphError, analyze
+from gazegraph.clips import sample
 from looks import use_colours_as_features
 from videos import looks, sample_clip
 
@@ -148,3 +149,40 @@ def test_markers_seek_and_pause(tmp_path):
     ]
     study = asc(tmp_path, [(ms, json.dumps(marker)) for ms, marker in markers])
     assert dwell_ms(study)["ball"] == pytest.approx(310 + 400, abs=5)
+
+
+def test_tracks_say_where_rois_lie_and_where_following_fails(tmp_path):
+    rois = "image,name,left,top,width,height,follow\nsample.mp4,cat,565,155,90,90,1\n"
+    study = study_of(tmp_path, viewers(6), rois)
+    study.save(tmp_path / "out")
+    tracks = pd.read_csv(tmp_path / "out" / "roi_tracks.csv", dtype={"roi": str})
+    assert tracks.groupby("roi").time_s.diff().max() <= 0.2
+    cat = tracks[tracks.roi == "cat"].set_index("time_s")
+    assert cat.lost[[0.4, 2.0, 3.6, 4.0]].tolist() == [False, True, False, True]
+    assert (cat.x0[3.6] + cat.x1[3.6]) / 2 == pytest.approx(sample.places(3.6)["cat"][0], abs=5)
+    assert any('"cat" in "sample.mp4"' in note for note in study.notes)
+    face = tracks[tracks.roi == "1"]
+    true = np.array([sample.places(time_s)["face"] for time_s in face.time_s])
+    assert face.time_s.max() == 3.96
+    assert (face.y0 + face.y1).to_numpy() / 2 == pytest.approx(true[:, 1], abs=20)
+
+
+def test_frozen_rois_and_our_own_fixations_give_the_same_again(tmp_path):
+    study = study_of(tmp_path, viewers(6))
+    study.save(tmp_path / "out")
+    again = study.with_rois(tmp_path / "out" / "discovered_rois.csv").fixations
+    assert (again.defined_roi.str.rpartition("_")[2] == again.roi.astype(str)).mean() > 0.95
+    assert again.frame.tolist()[:3] == [0, 5, 10]
+    later = study_of(tmp_path, study.fixations.assign(onset_s=again.onset_s + 500)).fixations
+    assert later.roi.tolist() == again.roi.tolist()
+
+
+def test_a_face_is_detected_and_followed(tmp_path):
+    table = viewers(1)
+    found = study_of(tmp_path, table, detections_as_rois=True).fixations
+    assert ((found.defined_roi == "face_1") == (table.thing == "face")).mean() > 0.9
+
+
+def test_periods_and_other_processes_keep_the_clips_time(tmp_path):
+    study = study_of(tmp_path, staring(250, 50), KEYFRAMES, period=["3..5"], jobs=2)
+    assert dwell_ms(study)["ball"] == pytest.approx(500, abs=2)

@@ -27,6 +27,7 @@ from gazegraph.report import groups as compared
 from gazegraph.report.assets import WEB, embedded
 from gazegraph.report.overview import Overview
 from gazegraph.report.prediction import predicted_path
+from gazegraph.study.earlier_report import report_path
 from gazegraph.study.study import Study
 
 PREDICTED_UNASKED = 100
@@ -41,6 +42,7 @@ def write_report(
 
     `predicted` says whether to add the scanpath model's paths. By default a small study has them.
     """
+    path = report_path(Path(folder))
     scenes, groups, undrawn = screens.sections(study)
     scenes.sort(key=lambda scene: natural(scene.image.casefold()))
     with_paths = len(scenes) <= PREDICTED_UNASKED if predicted is None else predicted
@@ -82,9 +84,9 @@ def write_report(
             script_hash=base64.b64encode(hashlib.sha256(script.encode()).digest()).decode(),
         )
     )
-    path = Path(folder) / "report.html"
     with replacing(path) as scratch:
         page.dump(str(scratch), encoding="utf-8", errors="replace")
+    study.reported_in.add(path.parent.resolve())
     return path
 
 

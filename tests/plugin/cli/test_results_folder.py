@@ -1,7 +1,9 @@
 import pytest
 from typer.testing import CliRunner
 
+import gazegraph
 from gazegraph import GazegraphError
+from gazegraph.report import write_report
 from psychopy_gazegraph.cli import build_app
 from psychopy_gazegraph.cli.studies import fail_for
 
@@ -33,6 +35,13 @@ def test_an_earlier_report_never_stays_beside_new_tables(analyze, tmp_path):
     assert (tmp_path / "out/report.html").exists()
     analyze("--no-report")
     assert not (tmp_path / "out/report.html").exists()
+
+
+def test_saving_keeps_the_report_of_the_same_study(analyze, tmp_path):
+    study = gazegraph.analyze(tmp_path / "a.csv", px_per_degree=30, scenes=False)
+    report = write_report(study, tmp_path / "out", predicted=False)
+    study.save(tmp_path / "out")
+    assert report.exists()
 
 
 def test_every_failure_is_named():

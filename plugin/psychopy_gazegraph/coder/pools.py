@@ -130,7 +130,8 @@ class LivePools:
         """Have a pool's ROIs found, and say whether they can be read."""
         if self._stopped or pool is self._pools.empty:
             return True
-        if (found := self._found.setdefault(pool, new := Future())) is new:
+        new: Future[bool] = Future()
+        if (found := self._found.setdefault(pool, new)) is new:
             self._tasks.put((pool, stimulus, new))
         return (wait or found.done()) and found.result()
 

@@ -43,15 +43,17 @@ def recorded_graphs(
         own = viewing.graph.rebinned(replace(viewing.settings, radius_deg=radius_deg)).snapshot()
         return Graphs(own, own)
     pool, place = scene.pool, scene.viewings.index(viewing)
-    trials = {"earlier": scene.trials[:place], "later": scene.trials[place + 1 :]}
+    earlier, later = scene.trials[:place], scene.trials[place + 1 :]
     settings = replace(pool.settings, radius_deg=radius_deg or pool.settings.radius_deg)
     own_trial = [at for at, other in enumerate(scene.viewings) if other.trial is viewing.trial]
     if scope == "pool" and not at_end:
-        return _growing(pool.part(range(own_trial[0]), settings), viewing)._replace(**trials)
+        return _growing(pool.part(range(own_trial[0]), settings), viewing)._replace(earlier=earlier)
     stop = own_trial[-1] + 1 if scope == "pool" else len(scene.viewings)
     if (stop, settings) != (len(scene.viewings), pool.settings):
         pool = pool.part(range(stop), settings)
-    return Graphs(viewing.graph.snapshot(), pool.snapshot(), pool.first_handles[place], **trials)
+    return Graphs(
+        viewing.graph.snapshot(), pool.snapshot(), pool.first_handles[place], earlier, later
+    )
 
 
 class RunGraphs:

@@ -40,7 +40,7 @@ def shares(along: Floats, cells: int) -> Floats32:
     [[1.0, 0.0], [0.5, 0.5]]
     """
     at = (along * cells - 0.5).clip(0, cells - 1)
-    return np.maximum(1 - np.abs(at[:, None] - np.arange(cells)), 0).astype(np.float32)
+    return np.asarray(np.maximum(1 - np.abs(at[:, None] - np.arange(cells)), 0), dtype=np.float32)
 
 
 def sample(grid: Floats32, places: Floats) -> Floats32:

@@ -107,8 +107,8 @@ def discover(gaze: Gaze) -> Discovery:
     if not len(gaze.points):
         return Discovery(np.empty(0, np.int64), {})
     groups = gaze.regroup(np.ones(len(gaze.points), np.int64))
-    points, outlines = gaze.points[:, :2], []
-    rois = np.full(len(points), -1)
+    points, rois = gaze.points[:, :2], np.full(len(groups), -1)
+    outlines: list[Outline] = []
     for pieces in gaze.traced(groups):
         for rim, *holes in pieces:
             outline = (rim, *(hole for hole in holes if holds((hole,), points).any()))

@@ -102,7 +102,7 @@ def trace(
         contours = contour_generator(z=lead, fill_type=FillType.OuterOffset).filled(0, np.inf)
         pieces = [
             [simplified(np.asarray(ring), first) for ring in np.split(points, starts[1:-1])]
-            for points, starts in zip(*contours, strict=True)  # type: ignore[call-overload]
+            for points, starts in zip(*contours, strict=True)
         ]
         traced.append(
             [tuple(r for r in rings if len(r) > 2) for rings in pieces if len(rings[0]) > 2]

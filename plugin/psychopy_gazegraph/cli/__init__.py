@@ -13,8 +13,8 @@ from gazegraph import GazegraphError, __version__
 from gazegraph._utils.collector import collecting_rarely
 
 COMMANDS = (
-    *("demo", "new", "streams", "simulate", "run", "listen", "replay", "analyze", "export"),
-    *("prepare", "classify", "detect", "scanpath"),
+    *("demo", "new", "streams", "simulate", "run", "listen", "replay", "edit", "analyze"),
+    *("export", "prepare", "classify", "detect", "scanpath"),
 )
 """Each is a module here, with a function or a Typer group named `command`."""
 _BATCH = {"analyze", "classify", "detect", "scanpath"}

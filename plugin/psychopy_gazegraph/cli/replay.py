@@ -13,16 +13,19 @@ from psychopy_gazegraph.monitor.options import Serving
 @with_options(read=read_options, changes=setting_changes, serving=serving_options)
 def command(inputs: Inputs, read: ReadOptions, changes: dict[str, Any], serving: Serving) -> None:
     """Watch recordings again in the browser."""
+    from psychopy_gazegraph.editor.replay import replay_server
     from psychopy_gazegraph.monitor.address import Address
-    from psychopy_gazegraph.monitor.replay import Replay
-    from psychopy_gazegraph.monitor.server import Server
 
     address = Address.claim(serving.host, serving.port)
-    with address.listener, opened_study(inputs, read, changes) as study:
-        server = Server(Replay(study, read), address)
+    with (
+        address.listener,
+        opened_study(inputs, read, changes) as study,
+        replay_server(study, read, address) as server,
+    ):
         for reason in study.failures.values():
             print(f"left out: {reason}", file=sys.stderr)
         print(
-            f"Replay of {len(study.all_trials)} trials: {address.url}\nCtrl-C ends it.", flush=True
+            f"Replay of {len(study.all_trials)} trials: {server.address.url}\nCtrl-C ends it.",
+            flush=True,
         )
         server.serve_pages(serving.open_browser)

@@ -123,7 +123,7 @@ class Table:
         cells = self._cells(column)
         distinct = pc.unique(cells)
         places: dict[str, int] = {}
-        merged = [places.setdefault(_plain(text), len(places)) for text in distinct.to_pylist()]
+        merged = [places.setdefault(plain(text), len(places)) for text in distinct.to_pylist()]
         return np.array(merged, np.int64)[pc.index_in(cells, distinct).to_numpy()], list(places)
 
     def texts(self, column: str) -> list[str]:
@@ -173,7 +173,7 @@ def _only_last(cells: Any) -> bool:
     return bool(pc.index(cells, cells[-1]).as_py() == len(cells) - 1)
 
 
-def _plain(text: str) -> str:
+def plain(text: str) -> str:
     """Return text with its accents composed, and without the quote that keeps `=1` a text."""
     guarded = text.startswith("'") and text[1:2] in ("=", "+", "-", "@")
     return normalize("NFC", text[guarded:]).replace("\u00a0", " ")

@@ -1,0 +1,1 @@
+"""The ROI editor. Its page draws, and all that is measured or saved happens here."""

@@ -18,6 +18,12 @@ os.environ["LSLAPICFG"] = str(private_settings(Path(_scratch.name)))
 os.environ["GAZEGRAPH_CACHE"] = _scratch.name
 os.environ.setdefault("HF_HOME", str(Path.home() / ".cache" / "huggingface"))
 os.environ["MPLBACKEND"] = "Agg"
+LAB = """
+from psychopy import monitors
+lab = monitors.Monitor("lab", width=40, distance=60)
+lab.setSizePix((1280, 720))
+lab.save()
+"""
 
 
 @pytest.fixture(scope="session")
@@ -48,7 +54,9 @@ def display():
         pytest.skip("needs PsychoPy and Xvfb")
     home = tempfile.mkdtemp(dir=_scratch.name)  # for PsychoPy's preferences and monitors
     with virtual_screen((1280, 720)) as name:
-        yield os.environ | {"DISPLAY": name, "HOME": home}
+        environment = os.environ | {"DISPLAY": name, "HOME": home}
+        subprocess.run([sys.executable, "-c", LAB], env=environment, check=True)
+        yield environment
 
 
 @pytest.fixture

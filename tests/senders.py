@@ -86,6 +86,35 @@ class Tracker:
         self.outlet = None
 
 
+class Follower(Tracker):
+    """An eye that looks where it is told, behind a tracker that is slow or has a wrong clock."""
+
+    def __init__(self, delay_s=0.0, behind_s=0.0, burst_s=0.0):
+        super().__init__(rate_hz=250)
+        self.delay_s, self.behind_s, self.burst_s = delay_s, behind_s, burst_s
+        self._looks, self._stop = [(0.0, 200.0, 200.0)], threading.Event()
+        self._thread = threading.Thread(target=self._send, daemon=True)
+        self._thread.start()
+
+    def look(self, x, y, from_s):
+        self._looks = sorted([*self._looks, (from_s, x, y)])
+
+    def _send(self):
+        self.start_s = pylsl.local_clock()
+        while not self._stop.wait(self.burst_s or 0.004):
+            due_s = pylsl.local_clock() - self.delay_s - self.time_s()
+            rows, stamps_s = self.next(max(due_s - 0.002, 0))
+            looks = np.array(self._looks)
+            noise = rows[:, :2] - rows[:, :2].round(-1)
+            rows[:, :2] = looks[np.searchsorted(looks[:, 0], stamps_s) - 1, 1:] + noise
+            self.push(rows, stamps_s - self.behind_s)
+
+    def close(self):
+        self._stop.set()
+        self._thread.join()
+        super().close()
+
+
 class FixationTracker(Tracker):
     """Sends whole fixations, each stamped at its onset."""
 

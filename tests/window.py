@@ -10,9 +10,7 @@ PRELUDE = """
 import json, sys
 from psychopy import logging, monitors, visual
 logging.console.setLevel(logging.CRITICAL)
-lab = monitors.Monitor("lab", width=40, distance=60)
-lab.setSizePix((1280, 720))
-lab.save()
+lab = monitors.Monitor("lab")
 def window(**options):
     return visual.Window(**{"monitor": lab, "checkTiming": False, "units": "pix"} | options)
 def answer(value):

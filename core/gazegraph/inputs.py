@@ -196,6 +196,20 @@ class Fault:
 
 
 @dataclass(frozen=True)
+class Lags:
+    """How long after their times some samples came. The last of them has the time `time_s`."""
+
+    time_s: float
+    earlier_ms: tuple[int, ...]
+    """How far each lies before the last."""
+    lags_ms: tuple[float, ...]
+    shift_s: float = 0.0
+    """What was added to their timestamps, as the tracker's clock was shown to be wrong."""
+    doubtful: bool = False
+    """Their lag may be a delay or a wrong clock."""
+
+
+@dataclass(frozen=True)
 class GazeCheck:
     """A gaze check's result. `shift_px` is added to all gaze fed after it, in place of the last."""
 
@@ -240,7 +254,7 @@ class Finding:
 
 
 ScreenChange = StimulusOn | StimulusOff | ImageMove | RegionChange | Moves | ClipTime
-Timed = TrialStart | TrialEnd | Mark | Fault | Screenshot | ScreenChange
+Timed = TrialStart | TrialEnd | Mark | Fault | Lags | Screenshot | ScreenChange
 """These act at their own time, whenever they arrive."""
 Message = Timed | GazeCheck | Finding | Silence | Restart
 Input = Samples | Fixation | Message

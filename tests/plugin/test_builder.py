@@ -68,7 +68,8 @@ def test_pilot_mode_takes_the_mouse_and_the_models_can_be_switched_off(room, psy
     changes = NO_CHECK + 'change(part("viewing", "picture"), stopVal="0.6")\n'
     changes += 'change(part("viewing", "gaze"), scenes=False)\n'
     changes += 'change(part("fixation", "cross"), stopVal="5", stopType="duration (frames)")'
-    done = run_psyexp(psyexp, room, changes, "--pilot")
+    unmeasured = room | {"HOME": str(psyexp.parent)}
+    done = run_psyexp(psyexp, unmeasured, changes, "--pilot")
     assert done.returncode == 0, done.stdout + done.stderr
     trials = gazegraph.analyze(psyexp.parent / "data", scenes=False).trials
     assert len(trials) == 5 and trials["verdict"].isna().all()
@@ -82,7 +83,7 @@ def test_pilot_mode_takes_the_mouse_and_the_models_can_be_switched_off(room, psy
             'change(part("viewing", "gaze"), image="pic")',
             'no visual component "pic". Name one of: picture',
         ),
-        ('change(exp.settings, Monitor="unmeasured")', "Monitor Center"),
+        ('change(exp.settings, Monitor="testMonitor")', "made-up width of 30 cm"),
         ("", "stream"),
     ],
 )

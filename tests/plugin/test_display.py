@@ -16,6 +16,12 @@ from psychopy_gazegraph.coder.display import Display
 from psychopy_gazegraph.coder.following import Followed
 from gazegraph.geometry import Stimulus, mapped
 
+def photographed():
+    screen = np.asarray(ImageGrab.grab(xdisplay="")).astype(int)
+    for channel in range(3):
+        y, x = np.nonzero(2 * screen[..., channel] - screen.sum(axis=2) > 128)
+        yield x.mean() + 0.5, y.mean() + 0.5
+
 def dots(win, display, **look):
     # It is followed from elsewhere to its place, which must be where it is read to lie.
     picture = visual.ImageStim(win, "dots.png", interpolate=True, **look)
@@ -32,12 +38,10 @@ def dots(win, display, **look):
         picture.draw()
         win.flip()
     stimulus = display.placed(own, picture)[0]
-    screen = np.asarray(ImageGrab.grab(xdisplay="")).astype(int)
     found = []
-    for channel in range(3):
-        y, x = np.nonzero(2 * screen[..., channel] - screen.sum(axis=2) > 128)
-        found.append(stimulus.to_image(x.mean() + 0.5, y.mean() + 0.5))
-        tracked = mapped(followed.placement, x.mean() + 0.5, y.mean() + 0.5)
+    for dot in photographed():
+        found.append(stimulus.to_image(*dot))
+        tracked = mapped(followed.placement, *dot)
         assert np.allclose(found[-1], tracked, atol=0.1)
     return found
 """
@@ -105,6 +109,25 @@ answer(found)
     assert errors_px.tolist() == pytest.approx([0] * 32, abs=1)
 
 
+def test_a_view_that_an_fbo_applies_twice_or_that_moves_in_a_trial_is_followed(room, folder):
+    code = """
+from pyglet import gl
+from psychopy_gazegraph import GazeSession
+win = window(size=(900, 600), useFBO=True, viewScale=(-0.9, 0.8), viewPos=(40, 20))
+gl.glDisable(gl.GL_DEPTH_TEST)  # which blanks an FBO under software rendering
+picture, found = visual.ImageStim(win, "dots.png", pos=(60, -40), interpolate=True), []
+with GazeSession(win, "s", "s.xdf", mouse=True, scenes=False) as gaze, gaze.trial(picture) as trial:
+    for picture.autoDraw, shift in (True, (40, 20)), (False, (40, 20)), (True, (-70, 0)):
+        win.viewPos = shift
+        for _ in range(3):
+            picture.autoDraw or picture.draw()
+            win.flip()
+        found.append([mapped(trial.placement, *dot) for dot in photographed()])
+answer(found)
+"""
+    assert np.abs(np.array(in_window(PHOTOGRAPH + code, room, folder)) - DOTS).max() < 1
+
+
 def test_retina_pixels_and_unknown_geometry(display, tmp_path):
     code = """
     from types import SimpleNamespace as Fake
@@ -116,6 +139,7 @@ def test_retina_pixels_and_unknown_geometry(display, tmp_path):
     win = Fake(
         winType="pyglet", monitor=lab, clientSize=(1440, 900), frameBufferSize=(2880, 1800),
         winHandle=Fake(screen=screen, fullscreen=True), viewScale=None, viewPos=None, viewOri=0,
+        useFBO=False,
     )
     retina = Display(win)
     point = retina.to_screen(100, 50)

@@ -109,6 +109,18 @@ class GazeClock:
             self._work()
         return self._settled()
 
+    @property
+    def offset_s(self) -> float:
+        """What is being added to the stamps."""
+        return self._offset_s
+
+    def shift(self, by_s: float) -> None:
+        """Move all later samples, whose clock is shown to be wrong by this much."""
+        self.correction_s += by_s
+        self._offset_s += by_s
+        self._target_s += by_s
+        self.lag_s -= by_s
+
     def _settled(self) -> list[Run]:
         runs, self._runs = self._runs, []
         return runs

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Sequence
 from itertools import groupby, pairwise
+from statistics import median
 from typing import Any
 
 from gazegraph.inputs import Verdict
@@ -35,6 +36,7 @@ def trial_summary(
         "longest_gap_ms": round(1000 * quality.longest_gap_s, 3),
         "off_screen_fraction": quality.off_screen_fraction,
         "accuracy_deg": math.nan if trial.accuracy_deg is None else trial.accuracy_deg,
+        "lag_ms": round(median(trial.lags_ms), 1) if trial.lags_ms else math.nan,
         "faults": "; ".join(trial.faults),
         "poor": bool(reasons),
         "poor_reasons": "; ".join(reasons),

@@ -17,6 +17,7 @@ from gazegraph.inputs import (
     Fixation,
     GazeCheck,
     Input,
+    Lags,
     Mark,
     Restart,
     Samples,
@@ -129,6 +130,10 @@ class Pipeline:
     def finish(self) -> list[Event]:
         """End the input. A trial never closed ends at its last data."""
         return self.push(Restart())
+
+    def advance(self, time_s: float) -> None:
+        """Apply the markers up to a time as the next sample would, when none can come before it."""
+        self._apply_due(time_s, time_s)
 
     def _push_samples(self, samples: Samples) -> None:
         if self.shift_px != (0.0, 0.0):
@@ -248,6 +253,8 @@ class Pipeline:
                 trials.mark(marker, known_s)
             elif isinstance(marker, Fault):
                 self._fault(marker, known_s)
+            elif isinstance(marker, Lags):
+                trials.lags(marker, known_s)
             elif isinstance(marker, Screenshot):
                 trials.screenshot(marker)
             elif opened is None:

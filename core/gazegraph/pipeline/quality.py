@@ -9,6 +9,9 @@ POOR_LOST_FRACTION = 0.25
 POOR_PRECISION_DEG = 1.0
 POOR_OFF_SCREEN_FRACTION = 0.25
 POOR_ACCURACY_DEG = 1.5
+LATE_MS, LATE_READINGS = 100, 4
+"""A trial's gaze was late if this many readings of its lag, 50 ms apart, were over this."""
+TIMING_DOUBT = "timing_doubt"
 
 
 class Limits(NamedTuple):
@@ -75,7 +78,11 @@ def longest_gap_s(gaps: list[Gap]) -> float:
 
 
 def concerns(
-    quality: Quality, fixations: int, accuracy_deg: float | None, limits: Limits = USUAL_LIMITS
+    quality: Quality,
+    fixations: int,
+    accuracy_deg: float | None,
+    faults: list[str],
+    limits: Limits = USUAL_LIMITS,
 ) -> list[str]:
     """Return the reasons to call a trial poor. Where gaze went is a result, and never one."""
     checks = {
@@ -84,5 +91,6 @@ def concerns(
         "noisy": quality.precision_rms_deg > limits.precision_deg,
         "much gaze off screen": quality.off_screen_fraction > limits.off_screen,
         "inaccurate": (accuracy_deg or 0) > limits.accuracy_deg,
+        "timing in doubt": TIMING_DOUBT in faults,
     }
     return [reason for reason, failed in checks.items() if failed]

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from gazegraph.events import Event, Kind
-from gazegraph.inputs import Fault, Finding, Fixation, Mark, Screenshot
+from gazegraph.inputs import Fault, Finding, Fixation, Lags, Mark, Screenshot
 from gazegraph.pipeline.open_trial import OpenTrial
 from gazegraph.pipeline.quality import Gap
 from gazegraph.pipeline.roi_events import trial_event
@@ -123,6 +123,14 @@ class Router:
         for trial in self._touched(time_s, time_s + fault.lost_s):
             trial.add_fault(fault.kind)
         self.tell("fault", time_s, known_s, duration_s=fault.lost_s or None, text=fault.kind)
+
+    def lags(self, lags: Lags, known_s: float) -> None:
+        first_s = lags.time_s - max(lags.earlier_ms, default=0) / 1000
+        for trial in self._touched(first_s, lags.time_s):
+            for kind in trial.add_lags(lags):
+                trial.add_fault(kind)
+                time_s = max(first_s, trial.start_s)
+                self.out.append(trial_event(trial, "fault", time_s, known_s, text=kind))
 
     def screenshot(self, shot: Screenshot) -> None:
         for trial in self._touched(shot.time_s, shot.time_s):

@@ -2,6 +2,7 @@
 
 import math
 import re
+from array import array
 from collections.abc import Iterable, Iterator
 from copy import copy
 from dataclasses import replace
@@ -11,9 +12,18 @@ import numpy as np
 
 from gazegraph.fixations import Totals
 from gazegraph.geometry import Screen, Stimulus
-from gazegraph.inputs import WHOLE_RUN, ClipTime, Mark, Moves, Screenshot, TrialStart
+from gazegraph.inputs import WHOLE_RUN, ClipTime, Lags, Mark, Moves, Screenshot, TrialStart
 from gazegraph.pipeline.defined_rois import DefinedRois, Hit, RoiKey, as_clip, stays
-from gazegraph.pipeline.quality import Gap, Quality, concerns, fixation_quality, sample_quality
+from gazegraph.pipeline.quality import (
+    LATE_MS,
+    LATE_READINGS,
+    TIMING_DOUBT,
+    Gap,
+    Quality,
+    concerns,
+    fixation_quality,
+    sample_quality,
+)
 from gazegraph.pipeline.trial_fixations import TrialFixation
 from gazegraph.pipeline.viewing import Viewing
 from gazegraph.rois.gaze import Gaze, of_fixations
@@ -84,6 +94,8 @@ class Trial:
         self.faults: list[str] = []
         self.quality = Quality()
         self.accuracy_deg: float | None = None
+        self.lags_ms = array("d")
+        """How long after their times its samples came, in a live run."""
         self.screenshot: Screenshot | None = None
         self.drift = Drift()
         self.origin_s = self.start_s
@@ -114,7 +126,7 @@ class Trial:
     @property
     def concerns(self) -> list[str]:
         """The reasons to call the closed trial poor."""
-        return concerns(self.quality, len(self.fixations), self.accuracy_deg)
+        return concerns(self.quality, len(self.fixations), self.accuracy_deg, self.faults)
 
     def with_viewings(self, others: dict[Viewing, Viewing]) -> "Trial":
         """Return a copy of the closed trial, with another viewing in the place of each."""
@@ -243,6 +255,19 @@ class Trial:
     def add_fault(self, kind: str) -> None:
         if kind not in self.faults:
             self.faults.append(kind)
+
+    def add_lags(self, lags: Lags) -> list[str]:
+        """Take the readings that fall into the trial, and return the new faults that they show."""
+        readings = zip(lags.earlier_ms, lags.lags_ms, strict=True)
+        own = [lag for ms, lag in readings if self.start_s <= lags.time_s - ms / 1000 < self.end_s]
+        self.lags_ms.extend(own)
+        late = max(own, default=0) > LATE_MS and "late" not in self.faults
+        shown = {
+            "late": late and sum(lag > LATE_MS for lag in self.lags_ms) >= LATE_READINGS,
+            TIMING_DOUBT: lags.doubtful,
+            "clock_corrected": lags.shift_s != 0,
+        }
+        return [kind for kind, found in shown.items() if found and kind not in self.faults]
 
     def add_gap(self, gap: Gap) -> None:
         if gap.offset_s > self.start_s + EDGE_S:

@@ -30,7 +30,7 @@ if TYPE_CHECKING:
     from gazegraph.simulation.watching import Watching
 
 REACTION_S = 0.2
-"""How long the eye stays where it was once an image has appeared."""
+"""How long the eye stays where it was once an image or a target has appeared."""
 
 
 def viewings(stretches: Iterable[Piece]) -> Iterator[tuple[TrialStart, Piece]]:
@@ -134,6 +134,7 @@ class Viewer:
             return False
         elif isinstance(message, Mark) and (target := _target(message)):
             self._rest(target)
+            self._looks = itertools.chain([(*self._at, REACTION_S)], self._looks)
         elif isinstance(message, Mark) and not self._shown:
             self._rest(self._centre)
         else:

@@ -25,7 +25,9 @@ from gazegraph.study.samples import SampleReader
 def poor_reasons(trial: Trial, options: AnalysisOptions, cut_to: str = "") -> list[str]:
     """Return why a trial is poor: in any of its periods or, without periods, as a whole."""
     if cut_to or not options.periods:
-        return concerns(trial.quality, len(trial.fixations), trial.accuracy_deg, options.limits)
+        return concerns(
+            trial.quality, len(trial.fixations), trial.accuracy_deg, trial.faults, options.limits
+        )
     reasons = []
     for period in options.periods:
         if isinstance(span := period.of(trial), Span):
@@ -33,7 +35,7 @@ def poor_reasons(trial: Trial, options: AnalysisOptions, cut_to: str = "") -> li
                 f.offset_s > span.start_s and f.onset_s < span.end_s for f in trial.fixations
             )
             quality = trial.period_quality[period.name]
-            found = concerns(quality, looks, trial.accuracy_deg, options.limits)
+            found = concerns(quality, looks, trial.accuracy_deg, trial.faults, options.limits)
             reasons += [f"{reason} in {period.name}" for reason in found]
     return reasons
 

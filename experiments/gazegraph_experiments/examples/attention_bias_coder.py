@@ -7,16 +7,16 @@ import random
 import sys
 from pathlib import Path
 
-from psychopy import core, data, event, monitors, visual
+from psychopy import core, data, event, visual
 
 from psychopy_gazegraph import GazeSession
 
 HERE = Path(__file__).parent
 OBSERVER = sys.argv[1] if len(sys.argv) > 1 else "test"
 GROUP = sys.argv[2] if len(sys.argv) > 2 else "control"
-LAB = monitors.Monitor("lab", width=53, distance=60)  # in cm: measure your own
 
-win = visual.Window(monitor=LAB, fullscr=True, units="height", checkTiming=False)
+# Save your screen's width and distance as "lab" in Monitor Center first.
+win = visual.Window(monitor="lab", fullscr=True, units="height", checkTiming=False)
 cross = visual.ShapeStim(win, vertices="cross", size=0.03, fillColor="white")
 left, right = (visual.ImageStim(win, pos=(x, 0), size=0.5) for x in (-0.38, 0.38))
 pairs = data.importConditions(str(HERE / "pairs.csv"))

@@ -9,15 +9,15 @@ import random
 import sys
 from pathlib import Path
 
-from psychopy import core, data, event, monitors, visual
+from psychopy import core, data, event, visual
 
 from psychopy_gazegraph import GazeSession
 
 HERE = Path(__file__).parent
 OBSERVER = sys.argv[1] if len(sys.argv) > 1 else "test"
-LAB = monitors.Monitor("lab", width=53, distance=60)  # in cm: measure your own
 
-win = visual.Window(monitor=LAB, fullscr=True, units="pix", checkTiming=False)
+# Save your screen's width and distance as "lab" in Monitor Center first.
+win = visual.Window(monitor="lab", fullscr=True, units="pix", checkTiming=False)
 star = visual.ShapeStim(win, vertices="star7", fillColor="gold", lineColor=None)
 paths = [HERE / row["file"] for row in data.importConditions(str(HERE / "clips.csv"))]
 random.Random(OBSERVER).shuffle(paths)

@@ -4,15 +4,15 @@ import random
 import sys
 from pathlib import Path
 
-from psychopy import core, event, monitors, visual
+from psychopy import core, event, visual
 
 from psychopy_gazegraph import GazeSession
 
 HERE = Path(__file__).parent
 OBSERVER = sys.argv[1] if len(sys.argv) > 1 else "test"
-LAB = monitors.Monitor("lab", width=53, distance=60)  # in cm: measure your own
 
-win = visual.Window(monitor=LAB, fullscr=True, units="pix", checkTiming=False)
+# Save your screen's width and distance as "lab" in Monitor Center first.
+win = visual.Window(monitor="lab", fullscr=True, units="pix", checkTiming=False)
 cross = visual.ShapeStim(win, vertices="cross", size=24, fillColor="white")
 paths = sorted((HERE / "images").glob("[!.]*.png"))
 random.Random(OBSERVER).shuffle(paths)

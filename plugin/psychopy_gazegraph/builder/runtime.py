@@ -66,6 +66,7 @@ def prepare_clips(
 def check_gaze(session: GazeSession, experiment: Any, name: str, **options: Any) -> CheckResult:
     result = session.check(**options)
     experiment.addData(f"{name}.accuracy_deg", result.accuracy_deg)
+    experiment.addData(f"{name}.clock_shift_ms", round(1000 * result.clock_shift_s, 1))
     for axis, shift_px in zip("xy", result.correction_px, strict=True):
         experiment.addData(f"{name}.correction_{axis}_px", shift_px)
     return result

@@ -22,7 +22,7 @@ COLUMNS = {
     "transitions": "viewing_transitions",
     **{name: name for name in ("dwell_ms", "defined_sequence", "stimulus_sequence")},
     **{name: name for name in ("verdict", "p_action")},
-    **{name: name for name in ("lost_fraction", "accuracy_deg", "faults", "poor")},
+    **{name: name for name in ("lost_fraction", "accuracy_deg", "lag_ms", "faults", "poor")},
 }
 """The columns of PsychoPy's data file, each with its name in `trials.csv`."""
 _PSYCHOPYS_OWN = {
@@ -181,7 +181,8 @@ class Watcher:
             trial.add_rois({name: own for name, own in shapes.items() if name not in before})
 
     def _write_finished(self) -> None:
-        while self._unwritten and self._unwritten[0][0].finished:
+        # The gaze of a silent tracker may yet come. Its rows wait for that, or for the end.
+        while self._unwritten and (trial := self._unwritten[0][0]).finished and trial.settled:
             self._write(*self._unwritten.pop(0))
 
     def _write(self, trial: Trial, row: int) -> None:

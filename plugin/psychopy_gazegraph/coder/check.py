@@ -1,13 +1,21 @@
-"""The gaze check: a few targets, the accuracy at them, and the drift that they share."""
+"""The gaze check: the accuracy at a few targets, the drift that they share, and the timing."""
 
-from collections.abc import Callable
-from dataclasses import dataclass
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
+from itertools import pairwise
 from typing import TYPE_CHECKING
 
 import numpy as np
 
 from gazegraph._utils.arrays import Floats
+from gazegraph.clocks.reaction import reaction_s
 from gazegraph.errors import GazegraphError
+from gazegraph.events import Event
+from gazegraph.inputs import Input, Samples
+from gazegraph.io.timeline import joined
+from psychopy_gazegraph.live.consumer import Consumer
+from psychopy_gazegraph.live.gaze_feed import STALE_S
 
 if TYPE_CHECKING:
     from psychopy_gazegraph.coder.session import GazeSession
@@ -21,6 +29,7 @@ REACH = 0.35
 """How far out the targets lie, as a share of the window's size."""
 MAX_DRIFT_DEG = 3.0
 """A larger shift is no drift: the tracker needs calibrating, or the eyes were elsewhere."""
+_LATEST_S = 5.0
 
 
 @dataclass(frozen=True)
@@ -35,6 +44,8 @@ class CheckResult:
     """Escape ended the check early."""
     error_px: tuple[float, float] | None = None
     """The median of gaze minus its target that is left, for a correction afterwards."""
+    clock_shift_s: float = 0.0
+    """What this check added to the timestamps, as it showed the tracker's clock to be behind."""
 
 
 def judge(offsets_px: Floats, px_per_degree: float, correct: bool) -> CheckResult:
@@ -65,34 +76,89 @@ def run_check(
     session: "GazeSession", targets: int, target_s: float, correct: bool, stop: Callable[[], bool]
 ) -> CheckResult:
     """Show each target in turn, and take the median of gaze over the second half of its time."""
-    from psychopy.visual import Circle
-
     if targets not in LAYOUTS or not target_s > 0:
         raise GazegraphError("a gaze check has 1, 5 or 9 targets, each shown for more than 0 s.")
+    consumer = session.consumer
+    # Only the steps from target to target show whether the timestamps are right.
+    layout = LAYOUTS[max(targets, 5) if consumer.timing_in_doubt else targets]
+    parts: list[Samples] = []
+    with _gathering(consumer, parts):
+        shown = _show(session, layout, target_s, stop, parts)
+    if shown is None:
+        return CheckResult(None, (), stopped=True)
+    (edges_s, points), gaze = shown, joined(parts) if parts else Samples(*np.empty((3, 0)))
+    shift_s, lag_s = 0.0, consumer.steady_lag_s
+    if not (session.mouse or consumer.sparse):
+        shift_s = consumer.settle_timing(reaction_s(gaze, edges_s, points, lag_s))
+    gaze = gaze._replace(time_s=gaze.time_s + shift_s)
+    seen = [_median(gaze, (start_s + end_s) / 2, end_s) for start_s, end_s in pairwise(edges_s)]
+    result = judge(points - seen, session.display.screen.require_px_per_degree(), correct)
+    return replace(result, clock_shift_s=shift_s)
+
+
+@contextmanager
+def _gathering(consumer: Consumer, parts: list[Samples]) -> Iterator[None]:
+    def hear(fed: list[Input], _: list[Event]) -> None:
+        dx, dy = (np.nan, np.nan) if consumer.status == "frozen" else consumer.pipeline.shift_px
+        parts.extend(Samples(s.time_s, s.x + dx, s.y + dy) for s in fed if isinstance(s, Samples))
+
+    consumer.listen(hear)
+    try:
+        yield
+    finally:
+        consumer.unlisten(hear)
+
+
+def _show(
+    session: "GazeSession",
+    layout: list[tuple[int, int]],
+    target_s: float,
+    stop: Callable[[], bool],
+    parts: list[Samples],
+) -> tuple[Floats, Floats] | None:
+    """Return when the targets came and went, and where they lay. None if it was stopped."""
+    from psychopy.visual import Circle
+
     display, consumer, win = session.display, session.consumer, session.display.win
     display.locate()
     rings = [
         Circle(win, radius=radius, units="pix", fillColor=colour, lineColor=None, autoLog=False)
         for radius, colour in ((14, "white"), (4, "black"))
     ]
-    offsets = np.full((targets, 2), np.nan)
-    for i, place in enumerate(LAYOUTS[targets]):
+
+    def frame() -> float:
+        for ring in rings:
+            ring.draw()
+        win.flip()
+        now_s = consumer.now()
+        if consumer.sparse and (gaze := consumer.gaze):
+            parts.append(Samples(*np.array([now_s, *gaze])[:, None]))
+        return now_s
+
+    edges_s, points = [], []
+    for place in layout:
         position = REACH * np.multiply(place, win.clientSize)
-        target = display.to_screen(*position)
         for ring in rings:
             ring.pos = position
+        edges_s.append(now_s := frame())
+        target = display.to_screen(*position)
+        points.append((target.real, target.imag))
         session.announce_target(target)
-        start_s, frames = consumer.now(), 0
-        seen: list[tuple[float, float]] = []
-        while (elapsed_s := consumer.now() - start_s) < target_s or not frames:
+        while now_s < edges_s[-1] + target_s:
             if stop():
-                return CheckResult(None, (), stopped=True)
-            for ring in rings:
-                ring.draw()
-            win.flip()
-            if elapsed_s > target_s / 2:
-                frames += 1
-                seen += filter(None, [consumer.gaze])
-        if 2 * len(seen) >= frames:
-            offsets[i] = (target.real, target.imag) - np.median(seen, axis=0)
-    return judge(offsets, display.screen.require_px_per_degree(), correct)
+                return None
+            now_s = frame()
+    while consumer.is_behind(now_s) and frame() < now_s + _LATEST_S:  # the last target's gaze
+        if stop():
+            return None
+    return np.array([*edges_s, now_s]), np.array(points)
+
+
+def _median(gaze: Samples, start_s: float, end_s: float) -> Floats:
+    """Return where gaze was, or NaN if it was lost or absent for over half of the time."""
+    instants_s = np.linspace(start_s, end_s, 101)
+    rows = np.searchsorted(np.maximum.accumulate(gaze.time_s), instants_s, "right") - 1
+    instants_s, rows = instants_s[rows >= 0], rows[rows >= 0]
+    points = np.column_stack([gaze.x[rows], gaze.y[rows]])
+    points = points[(instants_s - gaze.time_s[rows] <= STALE_S) & np.isfinite(points).all(axis=1)]
+    return np.median(points, axis=0) if len(points) > 50 else np.full(2, np.nan)

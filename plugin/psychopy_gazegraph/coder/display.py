@@ -5,6 +5,7 @@ pixels wide. Points here are complex numbers, x + yj.
 """
 
 import cmath
+import logging
 import math
 import sys
 from contextlib import suppress
@@ -17,14 +18,23 @@ from gazegraph.geometry import Screen, Size, Stimulus, inverted, mapped
 from gazegraph.rois.regions import Region, polygon
 
 _SHARES = {"left": 0.0, "bottom": 0.0, "center": 0.5, "right": 1.0, "top": 1.0}
+_STOCK_CM = 30, 57
+"""The width and distance that PsychoPy makes up for its testMonitor."""
+log = logging.getLogger("psychopy_gazegraph")
 
 
 class Display:
     """A PsychoPy window on its screen."""
 
     def __init__(
-        self, win: Any, screen_px: Size | None = None, px_per_degree: float | None = None
+        self,
+        win: Any,
+        screen_px: Size | None = None,
+        px_per_degree: float | None = None,
+        *,
+        piloting: bool = False,
     ) -> None:
+        """While `piloting`, no eyes are measured, and so the screen need not be either."""
         if win.winType != "pyglet":
             raise GazegraphError(
                 f'a "{win.winType}" window cannot say where it lies. Use winType="pyglet".'
@@ -34,18 +44,37 @@ class Display:
         size_px = screen_px or _tracker_pixels(win)
         if px_per_degree is not None:
             self.screen = Screen(size_px, px_per_degree)
-        elif monitor.getWidth() and monitor.getDistance():
+        elif not (problem := _unmeasured(monitor, (system.width, system.height))):
             self.screen = Screen.measured(size_px, monitor.getWidth(), monitor.getDistance())
+        elif piloting:
+            self.screen = Screen.measured(size_px, *_STOCK_CM)
+            log.warning("degrees are made up in this run. A tracker will need more: %s", problem)
         else:
-            raise GazegraphError(
-                f'PsychoPy\'s monitor "{monitor.name}" has no screen width or no distance. Enter '
-                "both in Monitor Center, and name that monitor in the experiment's settings."
-            )
+            raise GazegraphError(problem)
         self._stretch = size_px[0] / system.width, size_px[1] / system.height
         self.locate()
 
+    def _view(self) -> tuple[object, ...]:
+        win = self.win
+        points = win.viewScale, win.viewPos, getattr(win, "pos", None), win.clientSize
+        # With an FBO and a stimulus on autoDraw, PsychoPy also copies the frame through the view.
+        return (
+            bool(win.useFBO and win._toDraw),
+            win.viewOri,
+            *(own if own is None else (*own,) for own in points),
+        )
+
+    def follow(self) -> bool:
+        """Keep up with a window that has moved, or whose view has. Says whether one has."""
+        if self._view() == self._located:
+            return False
+        before = self.to_pix
+        self.locate()
+        return self.to_pix != before
+
     def locate(self) -> None:
         """Look again at where the window lies, and how its view is turned or mirrored."""
+        self._located = self._view()
         win, system = self.win, self.win.winHandle.screen
         width, height = map(float, win.clientSize)
         left, top = 0.0, 0.0
@@ -61,9 +90,11 @@ class Display:
 
         def on_screen(pix: complex) -> complex:
             # As Window.flip does it: in a square from -1 to 1, turn, shift, and then scale.
-            norm = complex(2 * pix.real / width, 2 * pix.imag / height) * turn
-            x = scale_x * (norm.real + shift_x / abs(scale_x))
-            y = scale_y * (norm.imag + shift_y / abs(scale_y))
+            x, y = 2 * pix.real / width, 2 * pix.imag / height
+            for _ in range(2 if self._located[0] else 1):
+                norm = complex(x, y) * turn
+                x = scale_x * (norm.real + shift_x / abs(scale_x))
+                y = scale_y * (norm.imag + shift_y / abs(scale_y))
             stretch_x, stretch_y = self._stretch
             x, y = left + (1 + x) * width / 2, top + (1 - y) * height / 2
             return complex(x * stretch_x, y * stretch_y)
@@ -110,6 +141,25 @@ class Display:
         with suppress(GazegraphError):
             return polygon(name, [(point.real, point.imag) for point in points])
         return None
+
+
+def _unmeasured(monitor: Any, size_px: Size) -> str:
+    """Return what to do about a monitor that nobody has measured, or nothing if somebody has."""
+    given_cm, name = (monitor.getWidth(), monitor.getDistance()), monitor.name
+    stated_px = monitor.getSizePix()
+    copied = stated_px is not None and tuple(stated_px) == (1024, 768) != size_px
+    if not all(given_cm):
+        problem = "has no screen width or no distance"
+    elif given_cm == _STOCK_CM and (name == "testMonitor" or copied):
+        problem = "still has the made-up width of 30 cm and distance of 57 cm"
+    else:
+        return ""
+    own = "under a new name" if name in ("testMonitor", "__blank__") else f'as "{name}"'
+    return (
+        f"PsychoPy's monitor \"{name}\" {problem}. In Monitor Center, enter the screen's width "
+        f"and its distance from the eyes in cm, and its size in pixels. Save that {own}, and "
+        "choose it in Experiment Settings > Screen or with visual.Window(monitor=...)."
+    )
 
 
 def _tracker_pixels(win: Any) -> Size:

@@ -7,6 +7,7 @@ from gazegraph.inputs import Detection, Verdict
 from gazegraph.pipeline.viewing import Viewing
 from gazegraph.rois.graph import Transitions
 from gazegraph.rois.snapshot import Roi
+from psychopy_gazegraph.coder.position import Position, position
 
 if TYPE_CHECKING:
     from psychopy_gazegraph.coder.session import GazeSession
@@ -36,10 +37,10 @@ class TrialPicture:
         return screen.pictures[self._name].affine if self._name in screen.pictures else IDENTITY
 
     @property
-    def gaze(self) -> tuple[float, float] | None:
+    def gaze(self) -> Position | None:
         """The newest gaze in image pixels, which may lie off the image. None when it is lost."""
-        gaze = self._consumer.gaze
-        return gaze and mapped(self.placement, *gaze)
+        gaze = self._session.running.gaze()
+        return gaze and position(mapped(self.placement, gaze[0], gaze[1]), gaze[2])
 
     def to_window(self, x: float, y: float) -> tuple[float, float]:
         """Turn image pixels into the window's `pix`, to draw at gaze or at an ROI."""
@@ -67,7 +68,7 @@ class TrialPicture:
         """Return `rois` and `transitions`, as they were at one and the same moment."""
         self._trial.wait()
         with self._consumer.lock:
-            viewing = self.viewing
+            viewing = self.viewing and self._trial.whole(self.viewing)
             return (viewing.graph.rois, dict(viewing.graph.transitions)) if viewing else ((), {})
 
     @property

@@ -1,6 +1,7 @@
 """The trials that are on the screen: begins them at a flip, follows them, and hands out events."""
 
-from collections.abc import Iterator
+import math
+from collections.abc import Callable, Iterator
 from dataclasses import replace
 from functools import partial
 from typing import TYPE_CHECKING
@@ -8,7 +9,7 @@ from typing import TYPE_CHECKING
 from gazegraph.errors import GazegraphError
 from gazegraph.events import Event
 from gazegraph.geometry import Rect
-from gazegraph.inputs import Fault, Input, Screenshot, TrialStart
+from gazegraph.inputs import Fault, Input, Message, Screenshot, TrialStart
 from gazegraph.pipeline.trial import Trial as Recorded
 from gazegraph.pipeline.trial import label_of
 from psychopy_gazegraph.coder.display import Display
@@ -26,12 +27,15 @@ class Running:
     def __init__(self, consumer: Consumer, display: Display) -> None:
         self._consumer, self._display = consumer, display
         self._slots: dict[str, Trial] = {}
+        self.latest: Trial | None = None
         self._starting: dict[Trial, TrialStart] = {}
         self._ending: list[Trial] = []
         self._heard: list[Trial] = []
         """Those whose events may still come. Only the reader's thread takes any out."""
         self._count = consumer.first_trial - 1
         self._captures: list[Capture] = []
+        self._drawn_s, self._used_s = math.nan, math.nan
+        """The time of the gaze that this frame was drawn by, and of the last that was read."""
         self.flips = Flips(display.win, self._failed)
         self.flips.before.append(self._before_flip)
         self.flips.after.append(self._after_flip)
@@ -51,7 +55,7 @@ class Running:
             raise GazegraphError(f'two stimuli are named "{name}". Give each its own name.')
         if trial.slot in self._slots:
             self._slots[trial.slot].end()
-        self._slots[trial.slot] = trial
+        self._slots[trial.slot] = self.latest = trial
 
     def stop(self, trial: "Trial") -> bool:
         """Take a trial off the screen. Says whether it was on."""
@@ -59,11 +63,22 @@ class Running:
             del self._slots[trial.slot]
         return was_on
 
+    def feed(self, *makers: Callable[[float], Message]) -> float:
+        """Feed messages with the time of the flip whose callback this is, or else the present."""
+        return self._consumer.feed_now(*makers, flip_s=self.flips.time_s)
+
+    def gaze(self) -> tuple[float, float, float] | None:
+        """Return the newest gaze and its time, which the coming frame is taken to be drawn by."""
+        if sample := self._consumer.sample:
+            self._used_s = sample[2]
+        return sample
+
     def end_at_flip(self, trial: "Trial") -> None:
         self._ending.append(trial)
 
     def close(self) -> None:
         self.flips.close()
+        self._consumer.flipping(False)
         for capture in self._captures:
             capture.finish()
 
@@ -73,6 +88,13 @@ class Running:
         self._consumer.feed_now(partial(Fault, kind="stimulus_error"))
 
     def _before_flip(self) -> None:
+        if self._slots:
+            self._consumer.flipping(True)
+            self._drawn_s = self._consumer.newest_s if math.isnan(self._used_s) else self._used_s
+        self._used_s = math.nan
+        if self._display.follow():
+            for trial in self:
+                self.flips.guarded(trial.screen.relocate)
         if not (new := [trial for trial in self._slots.values() if trial.number is None]):
             return
         self._display.locate()
@@ -99,18 +121,27 @@ class Running:
 
     def _after_flip(self) -> None:
         while self._ending:
-            self._ending.pop(0).end()
+            self.flips.guarded(self._ending.pop(0).end)
         starting, self._starting = self._starting, {}
         for trial in self:
-            if trial in starting:
-                self._heard.append(trial)
-                start = partial(self._stamp, trial, starting[trial])
-                self._consumer.feed_now(start, *trial.screen.waiting())
-            if trial.onset_s is not None and (changes := trial.screen.changes()):
-                self._consumer.feed_now(*changes)
+            self.flips.guarded(partial(self._flipped, trial, starting.get(trial)))
+        self._consumer.flipping(False)
+        if shown := [trial for trial in self._slots.values() if trial.onset_s is not None]:
+            flip_s = self.flips.time_s or self._consumer.now()
+            age_ms = 1000 * (flip_s - self._drawn_s)
+            self._consumer.record_gaze_age(flip_s, age_ms)
+            for trial in shown:
+                trial.gaze_ages_ms.append(age_ms)
         if self._captures and not starting:
             self._captures = [capture for capture in self._captures if not capture.delivered]
             all(capture.fetch() for capture in self._captures)
+
+    def _flipped(self, trial: "Trial", start: TrialStart | None) -> None:
+        if start is not None:
+            self._heard.append(trial)
+            self.feed(partial(self._stamp, trial, start), *trial.screen.waiting())
+        if trial.onset_s is not None and (changes := trial.screen.changes()):
+            self.feed(*changes)
 
     @staticmethod
     def _stamp(trial: "Trial", marker: TrialStart, now_s: float) -> TrialStart:

@@ -137,6 +137,13 @@ class TrialScreen:
                 self._waiting.append(ClipTime(0.0, media_s, False, told, self.marker.slot))
         return self.waiting() + moves
 
+    def relocate(self) -> None:
+        """Tell again where everything lies, as the window or its view has moved."""
+        for name in self.stimuli if self._begun else ():
+            self._tell(name)
+        for name in self._shapes if self._begun else ():
+            self._outline(name)
+
     def waiting(self) -> list[Callable[[float], ScreenChange]]:
         waiting, self._waiting = self._waiting, []
         return list(map(_stamped, waiting))

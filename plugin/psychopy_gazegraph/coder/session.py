@@ -26,6 +26,7 @@ from psychopy_gazegraph.coder.display import Display
 from psychopy_gazegraph.coder.overlay import Overlay
 from psychopy_gazegraph.coder.pointer import mouse_as_tracker
 from psychopy_gazegraph.coder.pools import LivePools
+from psychopy_gazegraph.coder.position import Position, position
 from psychopy_gazegraph.coder.running import Running
 from psychopy_gazegraph.coder.screen import Rois, TrialScreen
 from psychopy_gazegraph.coder.stimuli import Stimuli, absolute, by_name, is_picture
@@ -88,7 +89,8 @@ class GazeSession:
         self.variables = dict(variables or {})
         """Columns for every trial's rows, such as the participant's group."""
         self.observer = str(observer)
-        self.display = Display(win, screen_px, px_per_degree)
+        self.mouse = mouse
+        self.display = Display(win, screen_px, px_per_degree, piloting=mouse)
         self.images = None if images is None else ImageFolder(Path(images))
         self.roi_file = None
         if rois is not None:
@@ -141,6 +143,8 @@ class GazeSession:
                 self.prepare(Picture(path, upright=False) for path in self.images.paths)
             self.pools = LivePools(self.consumer, earlier, self.images, self.prepare)
             stack.callback(self.pools.close)
+            if not mouse:
+                self.consumer.measure_lag()
             self._parts = stack.pop_all()
             undo.pop_all()
 
@@ -155,6 +159,7 @@ class GazeSession:
         with self._parts:
             for trial in (last := list(self.running)):
                 trial.end(interrupted=True)
+            last += filter(None, [self.running.latest])  # whose gaze may still be on its way
             for picture in (picture for trial in last for picture in trial.pictures):
                 with suppress(GazegraphError):
                     _ = picture.verdict  # which puts it into the recording
@@ -229,16 +234,16 @@ class GazeSession:
         return self.consumer.status
 
     @property
-    def position(self) -> tuple[float, float] | None:
-        """The newest gaze in the window's `pix`. None when it is lost."""
-        gaze = self.consumer.gaze
-        return gaze and self.display.to_window(*gaze)
+    def position(self) -> Position | None:
+        """The newest gaze in the window's `pix`, with its `time_s`. None when it is lost."""
+        gaze = self.running.gaze()
+        return gaze and position(self.display.to_window(gaze[0], gaze[1]), gaze[2])
 
     def distance_deg(self, position_pix: tuple[float, float] = (0, 0)) -> float:
         """Return how far gaze is from a point of the window; infinity when it is lost."""
-        if (gaze := self.consumer.gaze) is None:
+        if (gaze := self.running.gaze()) is None:
             return float("inf")
-        away_px = abs(complex(*gaze) - self.display.to_screen(*position_pix))
+        away_px = abs(complex(*gaze[:2]) - self.display.to_screen(*position_pix))
         return away_px / self.display.screen.require_px_per_degree()
 
     def health(self) -> Health:
@@ -247,7 +252,7 @@ class GazeSession:
 
     def mark(self, text: str) -> None:
         """Put a marker of your own into the recording, and send it over LSL."""
-        self.consumer.feed_now(partial(Mark, text=str(text)))
+        self.running.feed(partial(Mark, text=str(text)))
 
     def draw_overlay(self, trial: Trial) -> None:
         """Draw gaze, ROIs and transitions. The participant sees them, so use it for piloting."""

@@ -1,6 +1,7 @@
 """One trial of a `GazeSession`, as the frame loop sees it."""
 
 import threading
+import time
 from collections import Counter, deque
 from functools import partial
 from typing import TYPE_CHECKING, Any, Literal
@@ -27,7 +28,8 @@ if TYPE_CHECKING:
 State = Literal["in_roi", "outside_rois", "off_image", "blink", "lost", "frozen", "no_data"]
 _LOST: tuple[State, ...] = ("blink", "lost", "frozen")
 PATIENCE_S = 5.0
-"""The longest wait for the last of a trial's gaze. It takes a few milliseconds as a rule."""
+"""The longest wait for the last of a trial's gaze, beyond the tracker's lag and its pauses."""
+_LOOK_EVERY_S = 0.001
 
 
 class Trial(TrialPicture):
@@ -46,6 +48,8 @@ class Trial(TrialPicture):
         self.onset_s: float | None = None
         """The first flip, on the LSL clock."""
         self.offset_s: float | None = None
+        self.gaze_ages_ms: list[float] = []
+        """At each flip, the age of the gaze last read before it, or else of the newest sample."""
         self.recorded: pipeline.Trial | None = None
         """The pipeline's side of the trial, once gaze has reached its onset."""
         self.live: RoiEvents | None = None
@@ -82,7 +86,7 @@ class Trial(TrialPicture):
         """End the trial now. One that was `interrupted` says so in its row."""
         if self._session.running.stop(self) and self.onset_s is not None:
             faults = [partial(Fault, kind="interrupted")] * interrupted
-            self.offset_s = self._consumer.feed_now(*faults, partial(TrialEnd, slot=self.slot))
+            self.offset_s = self._session.running.feed(*faults, partial(TrialEnd, slot=self.slot))
 
     def mark(self, text: str) -> None:
         """Put a marker of your own into the recording, and send it over LSL."""
@@ -126,8 +130,32 @@ class Trial(TrialPicture):
     @property
     def finished(self) -> bool:
         """Whether the results are final, so that reading them will not wait."""
-        settled = map(self._session.scene.is_settled, list(self.viewings.values()))
-        return self._closed.is_set() and all(settled)
+        if not self._closed.is_set() or self._awaits_gaze():
+            return False
+        return all(map(self._session.scene.is_settled, list(self.viewings.values())))
+
+    @property
+    def settled(self) -> pipeline.Trial | None:
+        """The trial as `analyze` finds it, once the gaze has passed its end."""
+        live, tables = self.recorded, self._consumer.settled
+        if live is None or self.offset_s is None or tables is None:
+            return None
+        with self._consumer.lock:
+            trial = tables.trials[live.key] if live.key < len(tables.trials) else None
+            passed = self._goes_on() and tables.clock_s >= self.offset_s
+            return trial if trial and (trial.closed or passed) else None
+
+    def whole(self, viewing: Viewing) -> Viewing:
+        """Return a picture's viewing as `analyze` finds it, once that is known."""
+        own = trial.viewings if (trial := self.settled) else ()
+        return next((each for each in own if each.number == viewing.number), viewing)
+
+    def _goes_on(self) -> bool:
+        """While other slots go on, this one's results cannot wait for the whole trial's."""
+        return any(other.number == self.number for other in self._session.running)
+
+    def _awaits_gaze(self) -> bool:
+        return not self.settled and self._consumer.may_reach(self.offset_s or 0.0)
 
     def _visits(self) -> dict[RoiKey, float]:
         live = self.live
@@ -179,7 +207,7 @@ class Trial(TrialPicture):
 
     def new_events(self) -> list[Event]:
         """Return this trial's events since the last call."""
-        self.wait()
+        self._wait_for_end()
         return [self._events.popleft() for _ in range(len(self._events))]
 
     @property
@@ -196,7 +224,7 @@ class Trial(TrialPicture):
             return super().transitions
         self.wait()
         with self._consumer.lock:
-            fixations = self.recorded.fixations if self.recorded else []
+            fixations = trial.fixations if (trial := self.settled or self.recorded) else []
             steps = transitions(looks(self._hits(), "stimulus"), fixations)
             return dict(Counter((source.name, target.name) for source, target in steps))
 
@@ -204,7 +232,7 @@ class Trial(TrialPicture):
         """Return the dwell so far on each named stimulus and in each defined ROI."""
         self.wait()
         with self._consumer.lock:
-            if (trial := self.recorded) is None:
+            if (trial := self.settled or self.recorded) is None:
                 return {}
             stimuli = (RoiKey("stimulus", v.name, v) for v in trial.stimuli if v.name)
             dwell_s = {key.label: 0.0 for key in (*stimuli, *trial.rois.since_s())}
@@ -218,7 +246,7 @@ class Trial(TrialPicture):
         Where other slots shared the screen, dwell, ROIs and the verdict are of this one's stimuli.
         """
         self.wait()
-        if (trial := self.recorded) is None or self.offset_s is None:
+        if (trial := self.settled or self.recorded) is None or self.offset_s is None:
             raise GazegraphError("a trial has a summary once it has been shown and has ended.")
         own = [viewing for viewing in trial.stimuli if viewing.slot == self.slot]
         pictures = [viewing for viewing in own if viewing.stimulus.is_picture]
@@ -232,16 +260,20 @@ class Trial(TrialPicture):
         return {"trial": trial.label, "image": image} | summary | {"duration_ms": lasted_ms}
 
     def _hits(self) -> list[Hit]:
-        trial = self.recorded
+        trial = self.settled or self.recorded
         return trial.hits(trial.gaze(self._consumer.pipeline.clock_s)) if trial else []
 
     def wait(self) -> None:
         """Once the trial has ended, wait for its last samples."""
+        self._wait_for_end()
+        while self.offset_s is not None and self._awaits_gaze():
+            time.sleep(_LOOK_EVERY_S)
+
+    def _wait_for_end(self) -> None:
         if self.offset_s is None:
             return
-        # While other slots go on, this one's results cannot wait for the whole trial's.
-        goes_on = any(other.number == self.number for other in self._session.running)
-        if not (self._left if goes_on else self._closed).wait(PATIENCE_S):
+        ended = self._left if self._goes_on() else self._closed
+        if not (ended.is_set() or ended.wait(PATIENCE_S + self._consumer.behind_s)):
             raise GazegraphError("the trial's results did not come. They are in the recording.")
 
     def take(self, trial: pipeline.Trial, opened: OpenTrial | None, events: list[Event]) -> None:

@@ -108,6 +108,7 @@ class LiveScene:
         self._trials: dict[int, _Trial] = {}
         self._tasks: SimpleQueue[Callable[[], object] | None] = SimpleQueue()
         self._warned: set[str] = set()
+        self._revised = 0
         self._saying, self._closed = threading.Lock(), False
         shipped("semantic")
         self.worker = worker or Worker()
@@ -175,6 +176,19 @@ class LiveScene:
         keys = {e.key for e in events if e.kind in _CHANGES and e.key is not None}
         for viewing in (v for key in keys for v in self._consumer.pipeline.trials[key].viewings):
             self._tasks.put(partial(self._update, self._trial(viewing)))
+        settled = self._consumer.settled.viewings if self._consumer.settled else []
+        while self._revised < len(settled) and settled[self._revised].trial.closed:
+            self._revise(settled[self._revised])
+            self._revised += 1
+
+    def _revise(self, whole: Viewing) -> None:
+        """Judge a trial anew whose gaze came only after it had been given up."""
+        trial = self._trial(whole)
+        if [f.onset_s for f in whole.fixations] != [f.onset_s for f in trial.viewing.fixations]:
+            trial.viewing, trial.asked, trial.answered, trial.closed_s = whole, -1, -1, None
+            trial.decided.clear()
+            trial.searched.clear()
+            self._tasks.put(partial(self._update, trial))
 
     def _run(self) -> None:
         for task in iter(self._tasks.get, None):

@@ -10,7 +10,7 @@ _FAULTS = {
     "reconnected": "the tracker is back.",
     "no_data": "no gaze is coming, though the tracker's stream is there.",
     "frozen": "the tracker keeps sending one and the same position.",
-    "late": "gaze is arriving more than a second late.",
+    "late": "a trial's gaze came over 100 ms late. A display that follows gaze was late too.",
     "overflow": "LSL dropped samples while this process was held up.",
     "foreign_clock": "the tracker's clock is not LSL's, so samples go by their arrival.",
     "clock_jump": "the tracker's clock jumped. Its samples were lined up again by their arrival.",
@@ -26,11 +26,27 @@ _FAULTS = {
 }
 
 
+class Guard:
+    """A `with` block whose error is told of, and stops nothing else."""
+
+    def __init__(self, alerts: "Alerts") -> None:
+        self._alerts = alerts
+
+    def __enter__(self) -> None:
+        pass
+
+    def __exit__(self, _kind: object, error: BaseException | None, _trace: object) -> bool:
+        if isinstance(error, Exception):
+            self._alerts.warn(f"live processing failed ({error!r}). Recording goes on.", error)
+        return isinstance(error, Exception)
+
+
 class Alerts:
     """Any thread may call it."""
 
     def __init__(self) -> None:
         self.latest: str | None = None
+        self.guard = Guard(self)
         self._said_s: dict[str, float] = {}
 
     def warn(self, text: str, error: Exception | None = None) -> None:

@@ -12,6 +12,7 @@ from queue import Empty, SimpleQueue
 from typing import Any
 
 from gazegraph.clocks.gaze import LATE_S
+from gazegraph.clocks.reaction import Timing, timing_of
 from gazegraph.fixations import warm
 from gazegraph.geometry import Screen
 from gazegraph.images import ImageFolder
@@ -29,10 +30,11 @@ from gazegraph.trackers.choice import MARKER_STREAM
 from gazegraph.trackers.decoder import wrong_units
 from gazegraph.trackers.matching import EVENT_STREAM, Refusal, check_options
 from psychopy_gazegraph.live.alerts import Alerts
-from psychopy_gazegraph.live.engine import Engine, Listener
-from psychopy_gazegraph.live.gaze_feed import GazeFeed
+from psychopy_gazegraph.live.engine import AHEAD_S, Engine, Listener
+from psychopy_gazegraph.live.gaze_feed import BACKLOG_S, SILENT_S, GazeFeed
 from psychopy_gazegraph.live.health import Health, Status, recent_quality
 from psychopy_gazegraph.live.marker_feed import MarkerFeed
+from psychopy_gazegraph.live.settled import Settled
 from psychopy_gazegraph.lsl.exits import exit_on_signals
 from psychopy_gazegraph.lsl.link import Link, now
 from psychopy_gazegraph.lsl.outlets import TextOutlet
@@ -42,6 +44,7 @@ from psychopy_gazegraph.lsl.sources import find_sources, link_markers
 TURN_S = 0.012
 """Gaze is shown at every sample, but binned in batches, which costs far less."""
 _LAST_GAZE_S = 0.3
+_MEASURE_S = 2.0
 _UNITS_AFTER_ROWS = 100
 
 
@@ -69,6 +72,7 @@ class Consumer:
     ) -> None:
         self.gaze: tuple[float, float] | None = None
         """The newest sample in screen pixels, corrected for drift. None if lost or stale."""
+        self._newest = math.nan, math.nan, math.nan
         self.status = Status.NO_DATA
         self.observer, self._options = observer, portable(options or StreamOptions())
         path = None if record is None else Path(record).expanduser().absolute()
@@ -85,12 +89,19 @@ class Consumer:
             _settings(settings, self._options),
             first_trial=self.first_trial,
         )
+        self.settled = None
+        """With `sends_markers`, a pipeline that has the ended trials as `analyze` finds them."""
+        if sends_markers:
+            self.settled = Pipeline(
+                self.screen, self.pipeline.settings, tables_only=True, first_trial=self.first_trial
+            )
         self._gives = decoder_for(sources.gaze.description, self._options, self.screen).gives
         self.ready_made = "fixations" in self._gives
         """Whether fixations are the tracker's own. A trial's last may then come after its end."""
+        self.sparse = "samples" not in self._gives
         reader = MarkerReader(self._options, self.screen, images)
         reader.check()
-        if "samples" in self._gives:
+        if not self.sparse:
             warm()
         hits.warm()
         self._alerts, self._frozen, self._seen_s = Alerts(), False, -math.inf
@@ -122,7 +133,10 @@ class Consumer:
                 if isinstance(source, Link)
                 else source
             )
-            self._engine = Engine(self.pipeline, gaze, markers, events, self._writer, self._alerts)
+            settled = Settled(self.settled, self._alerts.guard) if self.settled else None
+            self._engine = Engine(
+                self.pipeline, gaze, markers, events, self._writer, self._alerts, settled
+            )
             self._links, self._outlets = links.pop_all(), outlets.pop_all()
         self.lock = self._engine.lock
         """Hold it, briefly, to read the pipeline from another thread."""
@@ -142,11 +156,87 @@ class Consumer:
         self._engine.put(message)
         self._wake.put(None)
 
-    def feed_now(self, *makers: Callable[[float], Message]) -> float:
-        """Feed what each returns for the present time, ahead of any gaze from after it."""
-        now_s = self._engine.put_now(makers)
+    def feed_now(self, *makers: Callable[[float], Message], flip_s: float | None = None) -> float:
+        """Feed what each returns for the present time, or for that of the flip under way."""
+        now_s = self._engine.put_now(makers, flip_s)
         self._wake.put(None)
         return now_s
+
+    def flipping(self, under_way: bool) -> None:
+        """Say that a flip begins, or that all its messages have been fed."""
+        self._engine.flipping_s = now() if under_way else math.inf
+
+    def record_gaze_age(self, flip_s: float, age_ms: float) -> None:
+        self._engine.gaze_ages.append((flip_s, age_ms))
+
+    @property
+    def sample(self) -> tuple[float, float, float] | None:
+        """`gaze`, with its time on LSL's clock."""
+        x, y, stamp_s = self._newest
+        if self.gaze is None or x != x:
+            return None
+        return x, y, stamp_s + self._engine.gaze.clock.offset_s
+
+    @property
+    def newest_s(self) -> float:
+        """The time of the newest sample, also if the eyes were lost in it."""
+        return self._newest[2] + self._engine.gaze.clock.offset_s
+
+    @property
+    def behind_s(self) -> float:
+        """How long after its time a sample may be expected."""
+        return self._engine.gaze.behind_s
+
+    def is_behind(self, time_s: float) -> bool:
+        """Say whether samples from before this time are on their way."""
+        gaze = self._engine.gaze
+        return not (
+            gaze.sparse or self.pipeline.clock_s >= time_s or gaze.is_silent(now(), SILENT_S)
+        )
+
+    def may_reach(self, time_s: float) -> bool:
+        """Say whether to wait on for the gaze of this time, which may have been held up."""
+        gaze, now_s = self._engine.gaze, now()
+        waited = now_s > time_s + gaze.behind_s + 2 * BACKLOG_S
+        return not (waited or gaze.is_silent(now_s, BACKLOG_S))
+
+    @property
+    def steady_lag_s(self) -> float:
+        """How long after their timestamps the quickest samples come, or 0 if that is not known."""
+        return 0.0 if math.isnan(lag_s := self._engine.gaze.lag.steady_s) else lag_s
+
+    @property
+    def timing_in_doubt(self) -> bool:
+        return (lag := self._engine.gaze.lag).is_offset or lag.timing.doubtful
+
+    def measure_lag(self) -> None:
+        """Wait until a steady lag would be known and told, and put back a clock that is ahead."""
+        lag, until_s = self._engine.gaze.lag, now() + _MEASURE_S
+        while not self.sparse and math.isnan(lag.steady_s) and now() < until_s + self.behind_s:
+            time.sleep(TURN_S)
+        if -LATE_S < (lag_s := lag.steady_s) < -AHEAD_S:  # no sample comes before it is taken
+            self._settle(Timing(shift_s=lag_s))
+            time.sleep(-lag_s)
+
+    def settle_timing(self, reaction_s: float) -> float:
+        """Explain the steady lag by a gaze check's reaction time. Returns the clock's shift."""
+        if math.isnan(reaction_s):
+            return 0.0
+        self._settle(timing := timing_of(self.steady_lag_s, reaction_s))
+        if timing.doubtful:
+            self.warn(
+                f"by the tracker's timestamps, the eyes took {1000 * reaction_s:.0f} ms to reach "
+                "the targets, which leaves its timing in doubt. Trials are flagged timing_doubt."
+            )
+        elif timing.delay_s:
+            self.warn(f"gaze comes {1000 * timing.delay_s:.0f} ms late. Its timestamps are right.")
+        return timing.shift_s
+
+    def _settle(self, timing: Timing) -> None:
+        self._engine.settle(timing)
+        if by_ms := round(1000 * timing.shift_s):
+            way = "behind" if by_ms > 0 else "ahead"
+            self.warn(f"the tracker's clock is {abs(by_ms)} ms {way}. It is corrected from now on.")
 
     def warn(self, text: str) -> None:
         """Tell the experimenter, in the log and the monitor."""
@@ -160,6 +250,10 @@ class Consumer:
     def listen(self, callback: Listener) -> None:
         """Have `callback(fed, events)` called after each push, with `lock` held. Keep it light."""
         self._engine.listeners = [*self._engine.listeners, callback]
+
+    def unlisten(self, callback: Listener) -> None:
+        with self.lock:
+            self._engine.listeners = [own for own in self._engine.listeners if own is not callback]
 
     def health(self) -> Health:
         gaze, markers, disk = self._engine.gaze, self._engine.markers, self._writer.disk
@@ -198,9 +292,10 @@ class Consumer:
             raise Refusal(stream, f"is not read, as this run began with {self._gives[0]}.")
         return decoder
 
-    def _see(self, decoder: Decoder, row: Sequence[float]) -> None:
+    def _see(self, decoder: Decoder, row: Sequence[float], stamp_s: float) -> None:
         x, y = decoder.position(row)
         dx, dy = self.pipeline.shift_px
+        self._newest = x + dx, y + dy, stamp_s
         self.gaze = None if x != x or self._frozen else (x + dx, y + dy)
 
     def _run(self) -> None:
@@ -213,17 +308,17 @@ class Consumer:
                     self._wake.get(timeout=TURN_S)
                     while True:
                         self._wake.get_nowait()
-            self._await_last_gaze()
+            with self._alerts.guard:
+                self._await_last_gaze()
 
     def _turn(self, *, last: bool = False) -> None:
-        try:
+        with self._alerts.guard:
             self._engine.turn(last=last)
-        except Exception as error:
-            self._alerts.warn(f"the live input failed ({error!r}). The run goes on.", error)
-        self._frozen = self.pipeline.gap == "frozen"
-        self.status = self._status(now())
-        if self.gaze and not self._units_checked:
-            self._check_units(self._engine.gaze)
+        with self._alerts.guard:
+            self._frozen = self.pipeline.gap == "frozen"
+            self.status = self._status(now())
+            if self.gaze and not self._units_checked:
+                self._check_units(self._engine.gaze)
 
     def _check_units(self, gaze: GazeFeed) -> None:
         self._units_checked = gaze.samples >= _UNITS_AFTER_ROWS and bool(gaze.clock.epochs)
@@ -250,15 +345,16 @@ class Consumer:
         gaze, end_s = self._engine.gaze, now()
         while (clock := gaze.clock).newest_s < end_s or clock.hurried:
             # Gaze that runs late, or a backlog, needs as much longer to reach this moment.
-            behind_s = LATE_S if clock.hurried else min(max(clock.lag_s, 0.0), LATE_S)
-            if gaze.sparse or gaze.is_stale(now()) or now() > end_s + behind_s + _LAST_GAZE_S:
+            behind_s = LATE_S if clock.hurried else min(gaze.behind_s, 2 * BACKLOG_S)
+            if gaze.sparse or now() > end_s + behind_s + _LAST_GAZE_S or gaze.has_paused(now()):
                 break
             time.sleep(TURN_S / 2)
             self._turn()
 
     def _finish(self) -> None:
         with self._outlets:
-            self._links.close()
+            with self._alerts.guard:
+                self._links.close()
             self._turn(last=True)
             self.gaze, self.status = None, Status.CLOSED
             self._writer.close()

@@ -31,6 +31,8 @@ _CORRECT_EVERY_S = 1.0
 _BEHIND_S = 0.003
 _SINGLE_ROWS = 64
 _Reader = TypeVar("_Reader")
+Seen = Callable[[_Reader, Any, float], None]
+"""Is shown the newest row and its stamp."""
 
 
 class Connection(Generic[_Reader]):
@@ -71,7 +73,7 @@ class Connection(Generic[_Reader]):
         stamps_s, arrivals_s, values = zip(*taken, strict=True) if taken else ((), (), ())
         return stamps_s, arrivals_s, values
 
-    def pull(self, seen: Callable[[_Reader, Any], None], stop: threading.Event) -> None:
+    def pull(self, seen: Seen[_Reader], stop: threading.Event) -> None:
         """Read for a second, or until nothing comes. Raises if the outlet is gone."""
         pull, keep, reader = self._inlet.pull_sample, self.rows.append, self.reader
         until_s, singles, least_s = now() + _CORRECT_EVERY_S, 0, -math.inf
@@ -81,7 +83,7 @@ class Connection(Generic[_Reader]):
                 break
             self.arrival_s = arrival_s = now()
             keep((stamp_s, arrival_s, row))
-            seen(reader, row)
+            seen(reader, row, stamp_s)
             # Each call waits its turn for the GIL, so a backlog must not go one sample at a time.
             singles, lag_s = singles + 1, arrival_s - stamp_s
             if lag_s < least_s:
@@ -90,7 +92,7 @@ class Connection(Generic[_Reader]):
                 singles, least_s = 0, self.drain(seen, lag_s)
         self._correct(0.0)
 
-    def drain(self, seen: Callable[[_Reader, Any], None], lag_s: float = 0.0) -> float:
+    def drain(self, seen: Seen[_Reader], lag_s: float = 0.0) -> float:
         """Take all that waits. Return the newest sample's lag, or `lag_s` if there was none."""
         count = _CHUNK_ROWS
         while count == _CHUNK_ROWS:
@@ -98,7 +100,7 @@ class Connection(Generic[_Reader]):
             if count := len(rows):
                 self.arrival_s = now()
                 self.rows.extend(zip(map(float, stamps_s), repeat(self.arrival_s), rows))
-                seen(self.reader, rows[-1])
+                seen(self.reader, rows[-1], stamps_s[-1])
                 lag_s = self.arrival_s - float(stamps_s[-1])
             if count > _SINGLE_ROWS:
                 self.overflowed |= count + self._inlet.samples_available() >= 0.99 * BUFFER_ROWS
@@ -123,7 +125,7 @@ class Link(Generic[_Reader]):
         first: pylsl.StreamInfo | None,
         reconnection: Reconnection,
         reader_for: Callable[[StreamDescription], _Reader],
-        seen: Callable[[_Reader, Any], None],
+        seen: Seen[_Reader],
     ) -> None:
         self.opened: deque[Connection[_Reader]] = deque()
         self._reconnection, self._reader_for, self._seen = reconnection, reader_for, seen

@@ -43,6 +43,14 @@ def stream_info(stream: StreamDescription) -> pylsl.StreamInfo:
     return info
 
 
+def gaze_ages_xml() -> str:
+    """Return the header of the recording's stream that says how old the gaze was at each flip."""
+    channels = (Channel("gaze_age", unit="milliseconds"),)
+    stream = StreamDescription("gazegraph-flips", "Timing", "", "", "float32", 0, channels)
+    xml: str = stream_info(stream).as_xml()
+    return xml
+
+
 class TextOutlet:
     """A marker stream with a source id of its own, which states the screen's geometry."""
 

@@ -70,4 +70,4 @@ def link_markers(
 
     reconnection = Reconnection(sources.visible, options.markers, warn, choose)
     first = sources.markers and sources.markers.info
-    return Link(first, reconnection, clock_for, lambda clock, row: None)
+    return Link(first, reconnection, clock_for, lambda *_: None)

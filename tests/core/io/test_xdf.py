@@ -48,6 +48,7 @@ MESSAGES = [
     inputs.GazeCheck(1.0, None, (np.float32(1.5), np.int64(2))),
     inputs.Finding(1.0, 1, (inputs.Detection("face", 1, 2, 3, 4, 0.5),), None),
     inputs.Finding(1.0, 1, None, inputs.Verdict(0.9, "action", "katti", (1, 2))),
+    inputs.Lags(1.0, (50, 0), (2.5, 400.0), 0.4, True),
     inputs.Silence(1.0),
     inputs.Restart(),
 ]

@@ -46,6 +46,7 @@ _NAMES: dict[str, tuple[type, str]] = {
     "Screenshot": (inputs.Screenshot, "time_s rect jpeg"),
     "ImageMove": (inputs.ImageMove, "time_s stimulus slot"),
     "Fault": (inputs.Fault, "time_s kind lost_s"),
+    "Lags": (inputs.Lags, "time_s earlier_ms lags_ms shift_s doubtful"),
     "GazeCheck": (inputs.GazeCheck, "time_s accuracy_deg shift_px error_px"),
     "Finding": (inputs.Finding, "time_s trial=viewing detections verdict"),
     # Their parts

@@ -4,6 +4,7 @@ import subprocess
 import sys
 from io import BytesIO
 
+import av
 import numpy as np
 import pytest
 from PIL import Image
@@ -123,3 +124,20 @@ def test_the_attention_getter_example_runs(room, tmp_path, kind):
     assert (trial.image, trial.faults) == ("clip.mp4", [])
     assert trial.picture.frame_at(trial.end_s) > 140
     assert study.visits.query("roi == 'face'").dwell_ms.sum() > 0
+
+
+def test_run_plays_a_clip_that_starts_late_and_names_one_that_is_turned(room, tmp_path, cli):
+    (tmp_path / "clips").mkdir()
+    write_numbered(tmp_path / "clips" / "late.mp4", range(1800, 3000, 40))
+    command = "run", "clips", "--observer", "a", "--out", "data", "--px-per-degree", "30"
+    command += "--mouse", "--start-after", "0", "--cross-timeout", "0"
+    if hasattr(av.VideoStream, "set_display_rotation"):
+        turned = write_numbered(tmp_path / "clips" / "phone.mp4", turn=90)
+        assert 'phone.mp4" is turned' in cli(*command, env=room, cwd=tmp_path).stderr
+        turned.unlink()
+    done = cli(*command, env=room, cwd=tmp_path)
+    assert done.returncode == 0, done.stderr
+    (trial,) = analyze(tmp_path / "data", scenes=False).all_trials
+    assert (trial.image, trial.faults) == ("late.mp4", [])
+    assert trial.picture.stimulus.path == str(tmp_path / "clips" / "late.mp4")
+    assert trial.picture.frame_at(trial.start_s + 1e-3) < 10 < trial.picture.frame_at(trial.end_s)

@@ -84,7 +84,8 @@ class ClipPool(Pool):
     @cached_property
     def _discovery(self) -> Discovery:
         """Each outline lies about the mean place of its fixations."""
-        rows, outlines = self._rows[self._kept], []
+        rows = self._rows[self._kept]
+        outlines: list[Outline] = []
         groups = np.zeros(len(rows), np.int64)
         for own, gaze in self._shots:
             if self.settings.binning == "katti":

@@ -5,7 +5,7 @@ from pathlib import Path, PureWindowsPath
 from unicodedata import normalize
 
 from gazegraph.errors import GazegraphError
-from gazegraph.images.names import SUFFIXES, is_clip
+from gazegraph.images.names import MEDIA_SUFFIXES, is_clip
 
 
 def _folded(name: str) -> str:
@@ -30,7 +30,7 @@ class ImageFolder:
         self.files = [
             path
             for path in found
-            if (path.suffix.lower() in SUFFIXES or is_clip(path))
+            if path.suffix.lower() in MEDIA_SUFFIXES
             and not any(part.startswith(".") for part in path.relative_to(self.root).parts)
         ]
         if not self.files:

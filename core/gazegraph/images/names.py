@@ -5,6 +5,7 @@ from unicodedata import normalize
 
 SUFFIXES = {".jpg", ".jpeg", ".png", ".bmp", ".tif", ".tiff", ".gif", ".webp"}
 CLIP_SUFFIXES = {".mp4", ".m4v", ".mov", ".avi", ".mkv", ".webm", ".wmv", ".mpg", ".mpeg", ".ogv"}
+MEDIA_SUFFIXES = SUFFIXES | CLIP_SUFFIXES
 UNKNOWN_SCREEN = "screen of "
 """How the name begins that a study gives to a trial which names no image."""
 
@@ -12,7 +13,7 @@ UNKNOWN_SCREEN = "screen of "
 def name_parts(image: str) -> tuple[tuple[str, ...], str]:
     """Return the folders and stem of an image's name, and its suffix if it has one."""
     path = PureWindowsPath(normalize("NFC", image).casefold())
-    if path.suffix in SUFFIXES or path.suffix in CLIP_SUFFIXES:
+    if path.suffix in MEDIA_SUFFIXES:
         return path.with_suffix("").parts, path.suffix
     return path.parts or ("",), ""
 

@@ -9,7 +9,7 @@ from itertools import takewhile
 from pathlib import Path
 
 from gazegraph.errors import GazegraphError
-from gazegraph.images.names import SUFFIXES
+from gazegraph.images.names import MEDIA_SUFFIXES
 from gazegraph.io import formats, source
 from gazegraph.io.tabular.header import key
 from gazegraph.io.tabular.spellings import respelled
@@ -33,7 +33,7 @@ _BIDS_SIDE_FILES = (
 
 
 _NEVER_GAZE = {
-    *SUFFIXES,
+    *MEDIA_SUFFIXES,
     *("", ".svg", ".pdf", ".md", ".html", ".css", ".js", ".py", ".pyc", ".r", ".toml", ".npz"),
     *(".mp4", ".avi", ".mov", ".mkv", ".webm", ".wav", ".mp3"),
     *(".log", ".psydat", ".psyexp", ".ias", ".vcl", ".lock", ".ini", ".db"),

@@ -88,7 +88,7 @@ class RoiFile:
         from gazegraph.clips import cache, clip, defined
 
         rows = [*self._own_rows(stimulus), *(r for r in self._by_stem[""] if r.stimulus != SCREEN)]
-        tracks = []
+        tracks: list[Track] = []
         for group in _grouped(rows):
             tracks += (own := _tracks(self.path, group, stimulus, ""))
             _check_fit(self.path, own if group[0].image else (), stimulus)

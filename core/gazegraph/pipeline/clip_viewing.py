@@ -67,7 +67,9 @@ class ClipViewing(Viewing):
 
     def frame_at(self, time_s: float) -> int | None:
         """Return the frame that was on the screen, counted from 0."""
-        return self.motion and int(self.motion.clip.frame_at(self.playback.media_s(time_s)))
+        if self.motion is None:
+            return None
+        return int(self.motion.clip.frame_at(self.playback.media_s(time_s)))
 
     def begin(self, new: ViewedFixation) -> Binned:
         if isinstance(self.graph, ClipGraph) and self.on_image(new.x, new.y):

@@ -24,6 +24,7 @@ if TYPE_CHECKING:
 KEY_FRAMES = 6
 LEAST_SHARE = 0.02
 MOST_LINES = 8
+_TURN = np.linspace(0, 2 * np.pi, 24)
 BIN_S, MOST_BINS = 0.25, 200
 
 
@@ -67,13 +68,8 @@ def _shape(roi: RoiId, name: str, ring: Floats) -> dict[str, Any]:
 def _ring(region: Region) -> Floats:
     x0, y0, x1, y1 = region.box
     if region.shape == "ellipse":
-        turn = np.linspace(0, 2 * np.pi, 24)
-        return (
-            np.column_stack(
-                [x0 + x1 + (x1 - x0) * np.cos(turn), y0 + y1 + (y1 - y0) * np.sin(turn)]
-            )
-            / 2
-        )
+        shares = (1 + np.column_stack([np.cos(_TURN), np.sin(_TURN)])) / 2
+        return np.asarray(shares * (x1 - x0, y1 - y0) + np.array([x0, y0]), dtype=np.float64)
     box = (x0, y0), (x1, y0), (x1, y1), (x0, y1)
     return np.array(region.points if region.shape == "polygon" else box)
 

@@ -18,7 +18,8 @@ _APART = 0.15
 def _spots(rgb: Pixels) -> list[Floats]:
     """Return the places whose colour is the most unusual, in shares of the frame's sides."""
     unusual = np.linalg.norm(rgb - np.median(rgb, axis=(0, 1)), axis=2)
-    unusual, spots = cv2.GaussianBlur(unusual, (0, 0), rgb.shape[1] / 25), []
+    unusual = cv2.GaussianBlur(unusual, (0, 0), rgb.shape[1] / 25)
+    spots: list[Floats] = []
     least = 0.6 * unusual.max()
     while len(spots) < _MOST_SPOTS and (peak := cv2.minMaxLoc(unusual))[1] >= least:
         spots.append(np.add(peak[3], 0.5) / rgb.shape[1::-1])

@@ -24,7 +24,8 @@ def _note_transfers(movie: Any) -> None:
 
     The movie's own `pts` runs ahead of the screen after a seek while it is paused.
     """
-    own, transfer = weakref.proxy(movie), type(movie)._pixelTransfer
+    own: Any = weakref.proxy(movie)
+    transfer = type(movie)._pixelTransfer
 
     def noting(forceRefresh: bool = False) -> None:
         if own._recentFrame is not None and (forceRefresh or own.isPlaying):

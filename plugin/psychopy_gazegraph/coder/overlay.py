@@ -7,6 +7,8 @@ from numpy.typing import NDArray
 from pyglet import gl
 
 from gazegraph.drawing.palette import roi_colour
+from gazegraph.pipeline.clip_views import graph_at
+from gazegraph.pipeline.defined_rois import as_clip
 from gazegraph.rois.graph import Transitions
 from gazegraph.rois.snapshot import Roi
 from psychopy_gazegraph.coder.picture import TrialPicture
@@ -42,7 +44,7 @@ class Overlay:
         if (state, frames) != self._drawn:
             self._drawn = state, frames
             shown = [p for p in trial.pictures if (v := p.viewing) and v.is_on]
-            parts = [_laid_out(*p.graph(), p.to_window, _degree_pix(p)) for p in shown] or [
+            parts = [_laid_out(*_in_sight(p), p.to_window, _degree_pix(p)) for p in shown] or [
                 _NOTHING
             ]
             self._keep(np.concatenate([c for c, _ in parts]), np.vstack([c for _, c in parts]))
@@ -76,6 +78,18 @@ class Overlay:
         colours = np.vstack([colours, [_rgba(_GAZE_COLOUR)] * (len(_DOT) // 4)])
         self._colours = np.repeat(colours.astype(np.uint8), 4, axis=0)
         self._addresses = self._corners.ctypes.data, self._colours.ctypes.data
+
+
+def _in_sight(picture: TrialPicture) -> tuple[tuple[Roi, ...], Transitions]:
+    """Return a picture's graph. That of a clip has the ROIs of this frame, where they lie."""
+    if (clip := as_clip(picture.viewing)) is None:
+        return picture.graph()
+    consumer = picture._consumer
+    with consumer.lock:
+        graph, transitions = clip.graph.snapshot(), dict(clip.graph.transitions)
+    rois = graph_at(clip, graph, consumer.now()).rois
+    ids = {roi.id for roi in rois}
+    return rois, {pair: count for pair, count in transitions.items() if ids.issuperset(pair)}
 
 
 def _laid_out(

@@ -21,7 +21,6 @@ from gazegraph.simulation.playback import playback, stretches
 from gazegraph.simulation.viewer import Viewer, viewings
 from gazegraph.trackers.library import built_in, load_profile
 from gazegraph.trackers.profile import Profile
-from psychopy_gazegraph.live.clips import get_ready
 from psychopy_gazegraph.simulator import mouse
 from psychopy_gazegraph.simulator.following import Follower
 from psychopy_gazegraph.simulator.sender import Sender
@@ -83,7 +82,10 @@ class Simulation:
         rate_hz, images = self._rate_of(profile), self.options.images
         paths = {}
         for path in images.clips if images and not recorded else ():
-            get_ready(path)
+            from gazegraph.clips import cache, clip
+
+            self.say(f"Looking at {path.name}.")
+            cache.get_motion(clip.open_clip(path))
         if images and images.paths and not recorded:
             self.say(f"Predicting scanpaths on {len(images.paths)} images.")
             paths = model_paths(images)

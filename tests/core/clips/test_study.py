@@ -8,6 +8,7 @@ import pytest
 
 from gazegraph import GazegraphError, analyze
 from gazegraph.clips import sample
+from gazegraph.io.bids.export import Dataset
 from looks import use_colours_as_features
 from videos import looks, sample_clip
 
@@ -186,3 +187,28 @@ def test_a_face_is_detected_and_followed(tmp_path):
 def test_periods_and_other_processes_keep_the_clips_time(tmp_path):
     study = study_of(tmp_path, staring(250, 50), KEYFRAMES, period=["3..5"], jobs=2)
     assert dwell_ms(study)["ball"] == pytest.approx(500, abs=2)
+
+
+def test_a_tobii_export_plays_its_medium_from_the_start(tmp_path):
+    header = "Recording timestamp [ms]|Gaze point X|Gaze point Y|Presented Media name"
+    header += "".join(f"|Presented Media {n}" for n in ("width", "height"))
+    header += "".join(f"|Presented Media position {axis} (DACSpx)" for axis in "XY")
+    rows = [
+        f"{70_000 + 10 * n}|{500 + n % 3}|{100 + n % 2}|sample.mp4|1600|900|0|0" for n in range(300)
+    ]
+    (tmp_path / "a.tsv").write_text("\n".join([header, *rows]).replace("|", "\t"))
+    (tmp_path / "rois.csv").write_text(KEYFRAMES)
+    options = {"px_per_degree": 26, "scenes": False, "rois": tmp_path / "rois.csv"}
+    study = analyze(tmp_path / "a.tsv", sample_clip(), **options)
+    assert dwell_ms(study)["ball"] == pytest.approx(495, abs=15)
+
+
+def test_bids_keeps_the_frames(tmp_path):
+    options = {"px_per_degree": 26, "scenes": False, "rois": tmp_path / "rois.csv"}
+    paused = asc(
+        tmp_path, [(0, "!V VFRAME 1 100 100 sample.mp4"), (900, "!V VFRAME 76 100 100 sample.mp4")]
+    )
+    dataset = Dataset(tmp_path / "bids", "clips", "both", None)
+    assert dataset.add_files([tmp_path / "a.asc"], paused.read) == []
+    again = analyze(tmp_path / "bids", sample_clip(), **options)
+    assert dwell_ms(again) == pytest.approx({"ball": 2100}, abs=5)

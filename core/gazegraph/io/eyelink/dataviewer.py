@@ -8,7 +8,7 @@ import numpy as np
 from gazegraph._utils.arrays import Bools
 from gazegraph.coordinates import Axes
 from gazegraph.errors import GazegraphError
-from gazegraph.images.names import SUFFIXES
+from gazegraph.images.names import MEDIA_SUFFIXES
 from gazegraph.io.options import ReadOptions
 from gazegraph.io.recording import Recording
 from gazegraph.io.tabular import plain
@@ -68,4 +68,4 @@ def _hidden_restarts(table: Table) -> Bools:
 
 
 def _names_images(table: Table, column: str) -> bool:
-    return all(Path(text).suffix.lower() in SUFFIXES for text in table.labels(column)[1])
+    return all(Path(text).suffix.lower() in MEDIA_SUFFIXES for text in table.labels(column)[1])

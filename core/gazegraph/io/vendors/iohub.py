@@ -11,7 +11,7 @@ import numpy as np
 from gazegraph.coordinates import Axes, axes, coordinates_name
 from gazegraph.errors import GazegraphError
 from gazegraph.geometry import Screen, Stimulus
-from gazegraph.images.names import SUFFIXES
+from gazegraph.images.names import MEDIA_SUFFIXES
 from gazegraph.inputs import Fixation, Input, Mark, Restart, TrialStart
 from gazegraph.io import eyes, source
 from gazegraph.io.messages import Text, marked_trials, within
@@ -180,7 +180,7 @@ def _with_conditions(trials: list[Trial], conditions: Rows) -> list[Trial]:
     images = [
         texts
         for texts in columns.values()
-        if all(Path(text).suffix.lower() in SUFFIXES for text in texts)
+        if all(Path(text).suffix.lower() in MEDIA_SUFFIXES for text in texts)
     ]
     described = []
     for at, (start, end_s, *_) in enumerate(trials):

@@ -10,7 +10,7 @@ from gazegraph._utils.arrays import Floats
 from gazegraph.coordinates import Axes
 from gazegraph.errors import GazegraphError
 from gazegraph.geometry import Screen
-from gazegraph.images.names import SUFFIXES
+from gazegraph.images.names import MEDIA_SUFFIXES
 from gazegraph.inputs import Mark, Samples
 from gazegraph.io import eyes, source
 from gazegraph.io.labels import LABELS
@@ -104,5 +104,5 @@ def _image_hint(texts: list[Text]) -> list[str]:
     return [
         f'messages name images. To start a trial at each, give --trial-start "(.+\\{suffix})".'
         for suffix in sorted(suffixes)
-        if suffix.lower() in SUFFIXES
+        if suffix.lower() in MEDIA_SUFFIXES
     ]

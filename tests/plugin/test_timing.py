@@ -64,7 +64,7 @@ for name, fault in ("clock", {"behind_s": 0.4}), ("delay", {"delay_s": 0.6}):
         x, y = gaze.position
         boxes["A"].pos, boxes["A"].pos = gaze.position, PLACES["A"]
         found[name] = told, result.clock_shift_s, result.accuracy_deg, trial.age_s
-        found[name + " ages"] = trial.gaze_ages_ms
+        found[name + " ages"] = list(trial.gaze_ages_ms)
     eye.close()
 answers["checked"] = found
 """

@@ -3,7 +3,7 @@
 from contextlib import ExitStack
 from dataclasses import asdict
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 from typer import Option
 
@@ -40,6 +40,10 @@ def command(
     images: Annotated[
         Path | None, Option(help="The folder of images and clips.", metavar="DIR")
     ] = None,
+    lag: Annotated[
+        Literal["delay", "clock"] | None,
+        Option(help="Why samples steadily arrive late: a delay, or a clock that is behind."),
+    ] = None,
 ) -> None:
     """Record gaze and find ROIs beside any experiment. Ends on Ctrl-C."""
     from gazegraph.images import ImageFolder
@@ -66,6 +70,7 @@ def command(
         observer=observer,
         images=folder,
         timeout_s=WAIT_S,
+        lag=lag,
     )
     with ExitStack() as parts, consumer:
         try:

@@ -2,6 +2,7 @@
 
 import threading
 import time
+from array import array
 from collections import Counter, deque
 from functools import partial
 from typing import TYPE_CHECKING, Any, Literal
@@ -48,7 +49,7 @@ class Trial(TrialPicture):
         self.onset_s: float | None = None
         """The first flip, on the LSL clock."""
         self.offset_s: float | None = None
-        self.gaze_ages_ms: list[float] = []
+        self.gaze_ages_ms = array("d")
         """At each flip, the age of the gaze last read before it, or else of the newest sample."""
         self.recorded: pipeline.Trial | None = None
         """The pipeline's side of the trial, once gaze has reached its onset."""

@@ -33,6 +33,7 @@ from psychopy_gazegraph.live.alerts import Alerts
 from psychopy_gazegraph.live.engine import AHEAD_S, Engine, Listener
 from psychopy_gazegraph.live.gaze_feed import BACKLOG_S, SILENT_S, GazeFeed
 from psychopy_gazegraph.live.health import Health, Status, recent_quality
+from psychopy_gazegraph.live.lag import Cause
 from psychopy_gazegraph.live.marker_feed import MarkerFeed
 from psychopy_gazegraph.live.settled import Settled
 from psychopy_gazegraph.lsl.exits import exit_on_signals
@@ -53,6 +54,7 @@ class Consumer:
 
     With `sends_markers`, the trial markers that are fed go out on LSL. Without, they are read from
     another program. `notes` are kept in the recording, for `gazegraph.io.xdf.read_progress`.
+    `lag` says why samples steadily arrive after their timestamps, if that is known.
     """
 
     now = staticmethod(now)
@@ -69,6 +71,7 @@ class Consumer:
         sends_markers: bool = False,
         notes: dict[str, Any] | None = None,
         timeout_s: float = 5.0,
+        lag: Cause | None = None,
     ) -> None:
         self.gaze: tuple[float, float] | None = None
         """The newest sample in screen pixels, corrected for drift. None if lost or stale."""
@@ -127,7 +130,7 @@ class Consumer:
             links.callback(link.close)
             exit_on_signals()
             self._writer = Writer(path, setup)
-            gaze = GazeFeed(link, self._writer, self._alerts)
+            gaze = GazeFeed(link, self._writer, self._alerts, lag)
             markers = (
                 MarkerFeed(source, reader, self._writer, bool(self._options.trial_start))
                 if isinstance(source, Link)
@@ -215,28 +218,20 @@ class Consumer:
         while not self.sparse and math.isnan(lag.steady_s) and now() < until_s + self.behind_s:
             time.sleep(TURN_S)
         if -LATE_S < (lag_s := lag.steady_s) < -AHEAD_S:  # no sample comes before it is taken
-            self._settle(Timing(shift_s=lag_s))
+            self._engine.settle(Timing(shift_s=lag_s))
             time.sleep(-lag_s)
 
     def settle_timing(self, reaction_s: float) -> float:
         """Explain the steady lag by a gaze check's reaction time. Returns the clock's shift."""
         if math.isnan(reaction_s):
             return 0.0
-        self._settle(timing := timing_of(self.steady_lag_s, reaction_s))
+        self._engine.settle(timing := timing_of(self.steady_lag_s, reaction_s))
         if timing.doubtful:
             self.warn(
                 f"by the tracker's timestamps, the eyes took {1000 * reaction_s:.0f} ms to reach "
                 "the targets, which leaves its timing in doubt. Trials are flagged timing_doubt."
             )
-        elif timing.delay_s:
-            self.warn(f"gaze comes {1000 * timing.delay_s:.0f} ms late. Its timestamps are right.")
         return timing.shift_s
-
-    def _settle(self, timing: Timing) -> None:
-        self._engine.settle(timing)
-        if by_ms := round(1000 * timing.shift_s):
-            way = "behind" if by_ms > 0 else "ahead"
-            self.warn(f"the tracker's clock is {abs(by_ms)} ms {way}. It is corrected from now on.")
 
     def warn(self, text: str) -> None:
         """Tell the experimenter, in the log and the monitor."""

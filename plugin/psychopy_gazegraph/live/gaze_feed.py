@@ -16,7 +16,7 @@ from gazegraph.trackers import Decoder
 from psychopy_gazegraph.live.alerts import Alerts
 from psychopy_gazegraph.live.batch import Batch
 from psychopy_gazegraph.live.fixation_gaps import FixationGaps
-from psychopy_gazegraph.live.lag import Bursts, LagMeter
+from psychopy_gazegraph.live.lag import Bursts, Cause, LagMeter
 from psychopy_gazegraph.lsl.link import Connection, Link
 
 STALE_S = 0.25
@@ -31,8 +31,10 @@ _HOLE_S = 0.25
 
 
 class GazeFeed:
-    def __init__(self, link: Link[Decoder], writer: Writer, alerts: Alerts) -> None:
-        self._link, self._writer, self._alerts = link, writer, alerts
+    def __init__(
+        self, link: Link[Decoder], writer: Writer, alerts: Alerts, lag_cause: Cause | None
+    ) -> None:
+        self._link, self._writer, self._alerts, self._lag_cause = link, writer, alerts, lag_cause
         self.samples = 0
         self.recent: deque[Samples] = deque(maxlen=256)
         self._gaps = FixationGaps()
@@ -83,6 +85,14 @@ class GazeFeed:
         if timing.shift_s:
             self.clock.shift(timing.shift_s)
             self.lag.restart()
+            way = "behind" if timing.shift_s > 0 else "ahead"
+            self._alerts.warn(
+                f"the tracker's clock is {abs(timing.shift_s) * 1000:.0f} ms {way}. It is "
+                "corrected from now on."
+            )
+        elif timing.delay_s:
+            delay_ms = 1000 * timing.delay_s
+            self._alerts.warn(f"gaze comes {delay_ms:.0f} ms late. Its timestamps are kept.")
 
     def time_s(self, now_s: float) -> float:
         """Return where the gaze's time stands, which is ahead if the sender plays fast."""
@@ -123,7 +133,7 @@ class GazeFeed:
         if self.lag.due or len(waiting_s) < len(self._ends_s):  # a trial must not close without
             self._ends_s = waiting_s
             batch.add(*self.lags())
-        self._warn_of_offset()
+        self._heed_offset()
         batch.extend(gaze)
         if not self.connected:
             self._gaps.disconnect()
@@ -141,17 +151,23 @@ class GazeFeed:
             batch.add(*self._gaps.until(until_s), Silence(until_s))
         return batch
 
-    def _warn_of_offset(self) -> None:
+    def _heed_offset(self) -> None:
         doubted = self.lag.is_offset and not (self.clock.shared or self.clock.hurried)
-        if doubted and not self._doubted:
-            lag_ms = round(1000 * self.lag.steady_s)
+        lag_s = self.lag.steady_s
+        if doubted and self._lag_cause == "clock":
+            self.settle(Timing(shift_s=lag_s))
+        elif doubted and self._lag_cause == "delay" and lag_s > 0:
+            self.settle(Timing(delay_s=lag_s))
+        elif doubted and not self._doubted:
+            lag_ms = round(1000 * lag_s)
             cause = "Either gaze is delayed, or its" if lag_ms > 0 else "Its"
             self._alerts.warn(
                 f'the samples of stream "{self.connection.description.name}" arrive {abs(lag_ms)} '
                 f"ms {'after' if lag_ms > 0 else 'before'} their timestamps. {cause} clock is "
-                "wrong. Trials are flagged timing_doubt until a gaze check has settled it."
+                "wrong. Trials are flagged timing_doubt until a gaze check settles it. "
+                "For listen, give --lag if you know which it is."
             )
-        self._doubted = doubted or (self._doubted and math.isnan(self.lag.steady_s))
+        self._doubted = doubted or (self._doubted and math.isnan(lag_s))
 
     def _read(self, batch: Batch, now_s: float) -> None:
         connection, clock = self.connection, self.clock

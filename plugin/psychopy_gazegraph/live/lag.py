@@ -4,6 +4,7 @@ import math
 from collections import deque
 from collections.abc import Sequence
 from heapq import nsmallest
+from typing import Literal
 
 from gazegraph._utils.arrays import Floats
 from gazegraph.clocks.reaction import OFFSET_S, Timing
@@ -15,6 +16,9 @@ TELL_EVERY_S = 2.0
 _STRETCH_S = 0.2
 _STRETCHES = 15
 _AGREE_S = 0.05
+
+
+Cause = Literal["delay", "clock"]
 
 
 class LagMeter:

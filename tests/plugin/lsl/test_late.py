@@ -89,6 +89,20 @@ def test_a_steady_lag_is_told_at_once_and_flags_trials_that_are_cut_later(run, s
     assert "timing in doubt" in found["poor_reasons"]
 
 
+@pytest.mark.parametrize(("cause", "early_s"), [("clock", 0), ("delay", 0.4)])
+def test_a_lag_whose_cause_is_given_leaves_no_doubt(run, sender, caplog, cause, early_s):
+    tracker, live = sender(Tracker), run(lag=cause)
+    wait_for(lambda: tracker.play(0.25, shift_s=-0.4) or live.consumer.health().problem)
+    first = tracker.count // 50 + 1
+    live.start(tracker.time_s() + 0.35 - early_s)
+    live.end(tracker.time_s() + 0.65 - early_s)
+    tracker.play(0.75, shift_s=-0.4)
+    live.wait_samples(tracker.count)
+    (trial,) = live.finish()
+    assert places(trial) == [first % 3, (first + 1) % 3]
+    assert "timing_doubt" not in caplog.text + str(trial.faults)
+
+
 def test_a_clock_that_is_a_little_ahead_is_put_back_before_the_first_trial(run, sender):
     tracker, live = sender(Tracker), run()
     measuring = threading.Thread(target=live.consumer.measure_lag)

@@ -83,7 +83,7 @@ def test_the_simulator_follows_an_experiment_on_its_own_screen(table):
         viewing = wait_for(lambda: consumer.pipeline.viewings)[0]
         wait_for(lambda: any(math.dist((f.x, f.y), POINTS[-1]) < 5 for f in viewing.fixations))
         consumer.feed_now(TrialEnd)
-        wait_for(lambda: viewing.closed)
+        wait_for(lambda: viewing.trial.closed)
     assert_allclose([(f.x, f.y) for f in viewing.fixations[-3:]], POINTS, atol=3)
 
 

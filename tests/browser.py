@@ -21,7 +21,7 @@ def chromium():
 
 
 @contextmanager
-def opened(browser, url, size=(1366, 768)):
+def opened(browser, url, size=(1366, 768), own=None):
     """Give a page. It fails the test if a script fails, or anything loads from elsewhere."""
     page = browser.new_page(viewport={"width": size[0], "height": size[1]})
     page.set_default_timeout(90_000)
@@ -39,4 +39,4 @@ def opened(browser, url, size=(1366, 768)):
     finally:
         page.close()
     assert not errors
-    assert all(address.startswith((url, "data:", "blob:")) for address in fetched)
+    assert all(address.startswith((own or url, "data:", "blob:")) for address in fetched)

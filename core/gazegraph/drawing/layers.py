@@ -278,14 +278,14 @@ def heat(graph: Snapshot, box: Box) -> list[Shape]:
     )
     smooth = cv2.GaussianBlur(grid, (0, 0), sigma_x, None, sigma_y, cv2.BORDER_CONSTANT)
     image = Image.fromarray(np.rint(127 * smooth / smooth.max()).astype(np.uint8))
-    image.putpalette(_heat_palette(), "RGBA")
+    image.putpalette(heat_palette(), "RGBA")
     file = io.BytesIO()
     image.save(file, "PNG")
     return [Raster(base64.b64encode(file.getvalue()).decode(), box)]
 
 
 @lru_cache(maxsize=1)
-def _heat_palette() -> bytes:
+def heat_palette() -> bytes:
     """Inferno, whose lightness rises evenly, turning clear where there is little."""
     levels = np.linspace(0, 1, 128)
     bgr = cv2.applyColorMap((70 + 185 * levels**0.7).astype(np.uint8), cv2.COLORMAP_INFERNO)

@@ -13,7 +13,7 @@ from matplotlib.path import Path as Curve
 from PIL import Image
 
 from gazegraph._utils.files import replacing
-from gazegraph.drawing import layers, panels
+from gazegraph.drawing import keys, layers, panels
 from gazegraph.drawing.shapes import Dots, Label, Outline, Oval, Raster, Shape
 from gazegraph.errors import GazegraphError
 from gazegraph.pipeline.scene import Scene
@@ -23,17 +23,20 @@ from gazegraph.report.overview import Overview
 _CODES = {"M": [Curve.MOVETO], "L": [Curve.LINETO], "Q": [Curve.CURVE3] * 2, "Z": [Curve.CLOSEPOLY]}
 
 
-def roi_graph(scene: Scene, ax: Axes | None = None, detections: bool = True) -> Axes:
-    """Draw the pooled ROIs sized by dwell, and the transitions as thick as their counts."""
+def roi_graph(
+    scene: Scene, ax: Axes | None = None, *, detections: bool = True, scale: bool = False
+) -> Axes:
+    """Draw the pooled ROIs tinted by dwell, and the transitions as thick as their counts."""
     overview = Overview(scene)
     boxes = overview.detections() if detections else []
-    return _paint(overview, boxes + overview.roi_graph(), ax)
+    return _paint(overview, boxes + overview.roi_graph(), ax, scale)
 
 
-def heat_map(scene: Scene, ax: Axes | None = None) -> Axes:
+def heat_map(scene: Scene, ax: Axes | None = None, *, scale: bool = False) -> Axes:
     """Draw all observers' dwell, smoothed over one degree."""
     overview = Overview(scene)
-    return _paint(overview, overview.heat_map(), ax)
+    key = keys.heat_key(overview.box) if scale else []
+    return _paint(overview, overview.heat_map() + key, ax, scale)
 
 
 def scanpaths(
@@ -41,6 +44,8 @@ def scanpaths(
     ax: Axes | None = None,
     observer: str | None = None,
     predicted: Iterable[Sequence[float]] = (),
+    *,
+    scale: bool = False,
 ) -> Axes:
     """Draw every observer's path or, numbered, one observer's. `predicted` has rows of x, y."""
     overview = Overview(scene)
@@ -49,7 +54,7 @@ def scanpaths(
         raise GazegraphError(f'observer "{observer}" did not see "{scene.image}". Check the name.')
     shapes = [shape for viewing in own for shape in overview.scanpath(viewing)]
     model = layers.predicted([complex(x, y) for x, y, *_ in predicted])
-    return _paint(overview, (shapes if own else overview.scanpaths()) + model, ax)
+    return _paint(overview, (shapes if own else overview.scanpaths()) + model, ax, scale)
 
 
 def transition_matrix(scene: Scene, ax: Axes | None = None, most: int = 20) -> Axes:
@@ -76,7 +81,7 @@ def transition_matrix(scene: Scene, ax: Axes | None = None, most: int = 20) -> A
 def save_picture(scene: Scene, path: Path | str) -> None:
     """Write an image's ROI graph in the format that the path's suffix names."""
     figure = Figure(figsize=(8, 8))
-    roi_graph(scene, figure.add_axes((0, 0, 1, 1)))
+    roi_graph(scene, figure.add_axes((0, 0, 1, 1)), scale=True)
     with replacing(Path(path)) as scratch:
         figure.savefig(scratch, dpi=150, bbox_inches="tight", pad_inches=0)
 
@@ -89,7 +94,9 @@ def _axes(ax: Axes | None) -> Axes:
     return pyplot.gca()
 
 
-def _paint(overview: Overview, shapes: list[Shape], ax: Axes | None) -> Axes:
+def _paint(overview: Overview, shapes: list[Shape], ax: Axes | None, scale: bool) -> Axes:
+    if scale:
+        shapes = shapes + keys.scale_bar(overview.box, overview.scene.px_per_degree[0])
     ax, picture = _axes(ax), overview.picture
     x0, y0, x1, y1 = overview.box
     if picture is not None:

@@ -17,7 +17,7 @@ from joblib import Parallel, delayed
 from gazegraph import __version__
 from gazegraph._utils.files import replacing
 from gazegraph._utils.spelling import natural
-from gazegraph.drawing import layers, panels, screen
+from gazegraph.drawing import keys, layers, panels, screen
 from gazegraph.errors import GazegraphError
 from gazegraph.measures.defined import DefinedSums
 from gazegraph.pipeline.scene import Scene
@@ -76,7 +76,7 @@ def write_report(
             image_count=sum(screen.names_file(scene.viewings[0].stimulus) for scene in scenes),
             has_images=bool(scenes),
             has_detections=any(scene.detections for scene in scenes),
-            screens=(_screen(study, keys, longest_px) for keys in groups) if groups else None,
+            screens=(_screen(study, group, longest_px) for group in groups) if groups else None,
             undrawn_screens=undrawn,
             methods=paragraph,
             references=methods.references(paragraph),
@@ -93,8 +93,8 @@ def write_report(
 def _sections_of(study: Study, scenes: list[Scene], groups: list[list[int]]) -> dict[Trial, str]:
     """Return the section that shows each trial: that of its screen, or else of its image."""
     found = {t: f"image-{n}" for n, scene in enumerate(scenes, 1) for t in scene.trials}
-    for n, keys in enumerate(groups, 1):
-        found |= {study.all_trials[key]: f"screen-{n}" for key in keys}
+    for n, group in enumerate(groups, 1):
+        found |= {study.all_trials[key]: f"screen-{n}" for key in group}
     return found
 
 
@@ -104,10 +104,10 @@ def _section(said: dict[str, Any], drawn: dict[str, Any], picture: str) -> dict[
     return said | {"drawn": drawn, "picture": picture, "heat": heat}
 
 
-def _screen(study: Study, keys: list[int], longest_px: int) -> dict[str, Any]:
-    first = study.all_trials[keys[0]]
+def _screen(study: Study, group: list[int], longest_px: int) -> dict[str, Any]:
+    first = study.all_trials[group[0]]
     picture = embedded(screens.picture(study, first), longest_px) if first.stimuli[1:] else ""
-    return _section(*screens.figures(study, keys), picture)
+    return _section(*screens.figures(study, group), picture)
 
 
 def _image(study: Study, scene: Scene, longest_px: int, predicted: bool) -> dict[str, Any]:
@@ -134,6 +134,7 @@ def _image(study: Study, scene: Scene, longest_px: int, predicted: bool) -> dict
         "choices": paths.to_choose(own, overview.box),
         "predicted": model,
         "remarks": remarks,
+        "keys": keys.for_saving(overview.box, scene.px_per_degree[0]),
         "matrices": [
             panels.defined_matrix(moves, screens.MATRIX_ROIS),
             panels.graph_matrix(scene.pool.snapshot(), scene.labels),

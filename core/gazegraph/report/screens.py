@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from gazegraph.drawing import layers, panels, screen
+from gazegraph.drawing import keys, layers, panels, screen
 from gazegraph.drawing.trial_view import Sums
 from gazegraph.geometry import Stimulus
 from gazegraph.images import Picture
@@ -62,11 +62,11 @@ def picture(study: Study, trial: Trial) -> screen.ScreenPicture:
     return screen.screen_picture(trial, screen.fullest_s(trial), _pictures(study))
 
 
-def figures(study: Study, keys: list[int]) -> tuple[dict[str, Any], dict[str, Any]]:
+def figures(study: Study, group: list[int]) -> tuple[dict[str, Any], dict[str, Any]]:
     """Return what the page says about a group of trials, and what its script paints."""
-    trials = [study.all_trials[key] for key in keys]
+    trials = [study.all_trials[key] for key in group]
     first, box = trials[0], screen.screen_box(trials[0])
-    each = [Sums.of(study.all_trials[key], study.hits[key]) for key in keys]
+    each = [Sums.of(study.all_trials[key], study.hits[key]) for key in group]
     sums, outlines = Sums.total(each), {r.name: r for _, r in first.outlines(None)}
     rows = [(f.x, f.y, f.duration_s, 1, -1) for trial in trials for f in trial.fixations]
     gaze = Snapshot(np.array(rows).reshape(-1, 5), (), (first.px_per_degree,) * 2)
@@ -95,5 +95,6 @@ def figures(study: Study, keys: list[int]) -> tuple[dict[str, Any], dict[str, An
         "choices": paths.to_choose(zip(trials, own, strict=True), box),
         "remarks": screen.absences(first, screen.fullest_s(first), _pictures(study), box)
         + layers.strays(gaze.points, box),
+        "keys": keys.for_saving(box, first.px_per_degree),
         "matrices": [panels.defined_matrix(moves, MATRIX_ROIS) for moves in sums.moves.values()],
     }

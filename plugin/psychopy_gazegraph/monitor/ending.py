@@ -1,6 +1,7 @@
 """Why a run ended before its time, in words for the page."""
 
 import sys
+from collections.abc import Sequence
 
 from gazegraph.pipeline.trial import Trial
 
@@ -24,5 +25,11 @@ def cause_of(error: BaseException | None) -> str:
     return "" if error is None else f"It failed with {type(error).__name__}: {error}"
 
 
-def cut_short(trial: Trial) -> str:
-    return f"Trial {trial.name} was cut short."
+def cut_short(trials: Sequence[Trial], never_ended: bool) -> str:
+    """Name the last trial, if the run ended in it."""
+    if not trials or (last := trials[-1]).implied:
+        return ""
+    # Where each trial ends with the start of the next, the last has no end to wait for.
+    endless = len(trials) > 1 and trials[-2].end_s == last.start_s
+    cut = "interrupted" in last.faults or (never_ended and not endless)
+    return f"Trial {last.name} was cut short." if cut else ""

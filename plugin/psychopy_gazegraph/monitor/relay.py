@@ -20,7 +20,7 @@ from gazegraph.drawing.trial_view import Scope, TrialView
 from gazegraph.errors import GazegraphError
 from gazegraph.images import ImageFolder, Picture
 from gazegraph.images.finding import picture_of
-from gazegraph.inputs import Moves, Restart
+from gazegraph.inputs import Moves, TrialEnd, TrialStart
 from gazegraph.pipeline.defined_rois import as_clip
 from gazegraph.pipeline.pipeline import Pipeline
 from gazegraph.pipeline.trial import Trial
@@ -67,14 +67,16 @@ class Live:
         self._heard_s = time.monotonic()
         self._problem, self._problem_s = "", -math.inf
         self._off_screen = OffScreen(pipeline.screen.size_px)
-        self._cut: Trial | None = None
-        """The trial that was open when the input last ended."""
+        self._slots = set(pipeline.open.slots if pipeline.open else ())
+        """Those that have begun, and whose end marker has not come."""
 
     def take(self, update: Update) -> None:
         with self._lock:
             for item in update.fed:
-                if isinstance(item, Restart):
-                    self._cut = self.pipeline.open and self.pipeline.open.trial
+                if isinstance(item, TrialStart):
+                    self._slots.add(item.slot)
+                elif isinstance(item, TrialEnd):
+                    self._slots.discard(item.slot)
                 with suppress(Exception):  # the run has failed on it alike, and has said so
                     self.version += bool(self.pipeline.push(item)) or isinstance(item, Moves)
             update = update._replace(fed=[], time_s=max(update.time_s, self.pipeline.clock_s))
@@ -186,9 +188,7 @@ class Live:
         causes = [self.update.cause]
         if not self.update.last:
             causes = ["It was killed, or ended without closing its session."]
-        for trial in (trial for trial in self.pipeline.trials[-1:] if not trial.implied):
-            if trial is self._cut or not trial.closed or "interrupted" in trial.faults:
-                causes.append(cut_short(trial))
+        causes.append(cut_short(self.pipeline.trials, bool(self._slots)))
         title = "The run was interrupted" if self.update.last else "The experiment has stopped"
         if unwritten := self._health and self._health["recording_error"]:
             title = title if any(causes) else "The recording could not be written"

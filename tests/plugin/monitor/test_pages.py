@@ -13,7 +13,7 @@ import numpy as np
 import pytest
 from PIL import Image
 
-from browser import chromium, opened
+from browser import opened
 from gaze import A, B
 from gazegraph.geometry import Stimulus
 from gazegraph.inputs import Detection, Finding, Mark, TrialEnd, TrialStart, Verdict
@@ -25,12 +25,6 @@ from small_study import GREEN, HOSTILE, loaded, near, write_study
 
 pytestmark = pytest.mark.slow
 VEILED = np.multiply(GREEN, 0.75)
-
-
-@pytest.fixture(scope="module")
-def browser():
-    with chromium() as launched:
-        yield launched
 
 
 def listed(page):

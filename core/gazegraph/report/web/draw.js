@@ -1,6 +1,6 @@
 // Paints what Python has laid out (see shapes.py). The monitor and the report both use it.
 
-export const FONT = 'system-ui, "Segoe UI", Helvetica, Arial, sans-serif';
+const FONT = 'system-ui, "Segoe UI", Helvetica, Arial, sans-serif';
 // Where a label may go, in steps of its height, the nearest first. Up and down are preferred.
 const STEPS = Array.from({ length: 25 * 25 }, (_, i) => [(i % 25) - 12, Math.floor(i / 25) - 12]).sort(
   ([a, b], [c, d]) => Math.hypot(1.1 * a, b) - Math.hypot(1.1 * c, d),
@@ -163,6 +163,25 @@ export class Painter {
   raster(image, box) {
     if (image) this.context.drawImage(image, ...this.area(box));
   }
+}
+
+/** Copies a figure to a canvas, above lines of text. `dot` is the canvas pixels in a display pixel. */
+export function captioned(figure, lines, dot, canvas = document.createElement("canvas")) {
+  const [width, line] = [figure.width, 20 * dot];
+  const height = figure.height + line * (lines.length + 0.5);
+  if (canvas.width !== width || canvas.height !== height) Object.assign(canvas, { width, height });
+  const context = canvas.getContext("2d");
+  Object.assign(context, { fillStyle: "#fff" }).fillRect(0, 0, width, height);
+  context.drawImage(figure, 0, 0);
+  Object.assign(context, { fillStyle: "#000", font: `${13 * dot}px ${FONT}` });
+  lines.forEach((text, i) => context.fillText(text, line / 2, figure.height + line * (i + 1), width - line));
+  return canvas;
+}
+
+export function download(blob, name) {
+  const href = URL.createObjectURL(blob);
+  element("a", { href, download: name }).click();
+  setTimeout(() => URL.revokeObjectURL(href), 60_000);
 }
 
 /** An ROI's id on its colour. */

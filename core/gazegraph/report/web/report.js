@@ -2,6 +2,7 @@
 
 const LARGE_PX = 900; // How wide figures are painted for paper, where they have no size beforehand.
 const SMALL_PX = 430;
+const [SAVED_PX, SAVED_DOT] = [2400, 3];
 const boxes = () => document.getElementById("boxes");
 const sections = () => document.querySelectorAll(".image:not(:last-child)"); // those read whole
 const rasters = new Map();
@@ -44,7 +45,11 @@ function load(section) {
   if (data.predicted?.length) caption.append(element("label", {}, predicted, " Predicted"));
   caption.append(observer, trial);
   caption.onchange = () => show(section);
-  for (const canvas of section.querySelectorAll("canvas")) canvas.onclick = () => enlarge(section, canvas.parentNode);
+  for (const canvas of section.querySelectorAll("canvas")) {
+    canvas.onclick = () => enlarge(section, canvas.parentNode);
+    const onclick = () => save(section, canvas.dataset.layer);
+    canvas.previousElementSibling.append(element("button", { onclick, title: "As PNG for print, with its scale and key" }, "Save"));
+  }
   section.querySelector(".matrices").append(...data.matrices.filter(Boolean).map(matrixTable));
   const chosen = () => (trial.selectedIndex > 0 ? [trials()[trial.selectedIndex - 1]] : trials());
   return loaded.set(section, { data, observer, trial, chosen, predicted }).get(section);
@@ -62,23 +67,42 @@ function pathsOf(chosen, { numbered, faint, cut_short }) {
   return chosen.some(([, , cut]) => cut) ? [...shapes, cut_short] : shapes;
 }
 
-function paint(section, forPaper) {
+/** Paints one of a section's figures on a canvas of any size. */
+function paintFigure(section, layer, canvas, dot, extras = []) {
   const { data, chosen, predicted } = load(section);
   const { image, map } = rastersOf(section);
   const layers = {
-    graph: [...(boxes().checked ? (data.detections ?? []) : []), ...data.graph],
-    heat: [[map, data.box, "raster"]],
-    paths: [...(chosen() ? pathsOf(chosen(), data.choices) : data.paths), ...(predicted.checked ? data.predicted : [])],
+    graph: () => [...(boxes().checked ? (data.detections ?? []) : []), ...data.graph],
+    heat: () => [[map, data.box, "raster"]],
+    paths: () => [...(chosen() ? pathsOf(chosen(), data.choices) : data.paths), ...(predicted.checked ? data.predicted : [])],
   };
+  const painter = new Painter(canvas, data.box, dot);
+  painter.picture(image, data.backdrop);
+  painter.paint([...data.remarks, ...layers[layer](), ...extras]);
+}
+
+/** Saves a figure large enough for print, with its scale and key. */
+function save(section, layer) {
+  const { data, observer, trial } = load(section);
+  const [x0, y0, x1, y1] = data.box;
+  const scale = SAVED_PX / Math.max(x1 - x0, y1 - y0);
+  const figure = element("canvas", { width: scale * (x1 - x0), height: scale * (y1 - y0) });
+  paintFigure(section, layer, figure, SAVED_DOT, [...data.keys.scale, ...(data.keys[layer] ?? [])]);
+  const whose = layer === "paths" ? [observer, trial].filter((list) => !list.hidden) : [];
+  const title = [section.querySelector("h3"), section.querySelector(`.${layer} figcaption`)].map((own) => own.firstChild.data.trim());
+  const name = [...title, ...whose.map((list) => list.selectedOptions[0].text)].join(" · ");
+  const file = `${name.replace(/[^\p{L}\p{N}-]+/gu, "_")}.png`;
+  captioned(figure, [name, data.keys.words[layer]], SAVED_DOT).toBlob((blob) => download(blob, file));
+}
+
+function paint(section, forPaper) {
   const aspect = section.querySelector(".figures").style.getPropertyValue("--aspect");
   const dot = forPaper ? 1.4 : Math.max(devicePixelRatio, 1.5);
   for (const canvas of section.querySelectorAll("canvas")) {
     const onPaper = canvas.closest(".large, .two") ? LARGE_PX : SMALL_PX;
     canvas.width = forPaper ? onPaper : canvas.clientWidth * dot;
     canvas.height = canvas.width / aspect;
-    const painter = new Painter(canvas, data.box, dot);
-    painter.picture(image, data.backdrop);
-    painter.paint([...data.remarks, ...layers[canvas.dataset.layer]]);
+    paintFigure(section, canvas.dataset.layer, canvas, dot);
   }
   section.classList.add("painted");
 }

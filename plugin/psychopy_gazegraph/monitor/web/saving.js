@@ -1,15 +1,9 @@
 // Saves what is shown, as a picture or a video.
 
-import { element } from "./draw.js";
+import { download } from "./draw.js";
 
 const VIDEO_TYPES = ["video/mp4;codecs=avc1", "video/webm", "video/mp4"];
 const LAST_FRAME_MS = 500;
-
-function download(blob, name) {
-  const href = URL.createObjectURL(blob);
-  element("a", { href, download: name }).click();
-  setTimeout(() => URL.revokeObjectURL(href), 60_000);
-}
 
 export function savePng(stage, name) {
   stage.flatten().toBlob((blob) => download(blob, `${name}.png`));

@@ -1,10 +1,10 @@
 // The stimulus and its layers. Gaze has a canvas of its own, as it changes far more often.
 
-import { FONT, Painter, loadImage, prepare } from "./draw.js";
+import { Painter, captioned, loadImage, prepare } from "./draw.js";
 
 const ORDER = ["remarks", "heat", "detections", "rois", "arrows", "predicted", "fixations", "names"];
 const EXPORT_WIDTH = 1280;
-const CAPTION_LINE = 28;
+const EXPORT_DOT = 1.4;
 
 export class Stage {
   constructor(sceneCanvas, gazeCanvas, shown) {
@@ -60,23 +60,16 @@ export class Stage {
   }
 
   /** Paints all that is shown on one canvas, for saving, with a caption that says what it is. */
-  flatten(canvas = document.createElement("canvas")) {
-    const { box, caption, backdrop } = this.scene;
+  flatten(canvas) {
+    const { box, caption } = this.scene;
     const [x0, y0, x1, y1] = box;
     const scale = EXPORT_WIDTH / Math.max(x1 - x0, y1 - y0);
     // Video encoders want even sizes.
     const [width, height] = [x1 - x0, y1 - y0].map((side) => 2 * Math.ceil((side * scale) / 2));
     const figure = Object.assign((this.figure ??= document.createElement("canvas")), { width, height });
-    const painter = new Painter(figure, box, 1.4);
+    const painter = new Painter(figure, box, EXPORT_DOT);
     this.drawScene(painter);
     this.drawTrail(painter);
-    const whole = height + CAPTION_LINE * (caption.length + 0.5);
-    if (canvas.width !== width || canvas.height !== whole) Object.assign(canvas, { width, height: whole });
-    const context = canvas.getContext("2d");
-    Object.assign(context, { fillStyle: backdrop.blank }).fillRect(0, 0, width, whole);
-    context.drawImage(figure, 0, 0);
-    Object.assign(context, { fillStyle: "#fff", font: `19px ${FONT}` });
-    caption.forEach((line, i) => context.fillText(line, 12, height + CAPTION_LINE * (i + 1), width - 24));
-    return canvas;
+    return captioned(figure, caption, EXPORT_DOT, canvas);
   }
 }

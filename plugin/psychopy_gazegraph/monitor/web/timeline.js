@@ -47,7 +47,10 @@ export class Timeline {
         const fits = wide > 0.8 * rem && context.measureText(roi.id).width < wide - 4;
         if (fits) write(roi.id, at(start) + wide / 2, top + height / 2, roi.ink);
       }
-      for (const [start, end, cause] of data.gaps) block(at(start), at(end) - at(start), colour("quiet"), cause, 0.2 * rem);
+      for (const [start, end, cause] of data.gaps) {
+        block(at(start), at(end) - at(start), colour("well"), cause);
+        block(at(start), at(end) - at(start), colour("quiet"), cause, 0.2 * rem);
+      }
       for (const [time, text] of data.marks) {
         block(at(time) - 2, 4, colour("page"), text);
         block(at(time) - 1, 2, colour("warning"), text);

@@ -1,0 +1,116 @@
+"""The live page when things go wrong, and after the run."""
+
+from itertools import permutations
+from urllib.parse import urlsplit
+
+import pytest
+
+from browser import opened
+from gaze import SCREEN, B, looks
+from gazegraph.geometry import Stimulus
+from gazegraph.inputs import Restart, TrialEnd, TrialStart
+from gazegraph.pipeline.pipeline import Pipeline
+from gazegraph.rois.regions import grid
+from pages import GOOD, fits, is_in_view, labels, played, served, spy
+from psychopy_gazegraph.monitor import relay
+from psychopy_gazegraph.monitor.update import Update
+
+pytestmark = pytest.mark.slow
+IMAGE = Stimulus("a.png", (1000, 720))
+RESCUED = '"run.xdf" cannot be written (No space). The whole recording is in "/rescued/run.xdf".'
+
+
+@pytest.fixture(autouse=True)
+def never_stalled(monkeypatch):
+    monkeypatch.setattr(relay, "STALLED_S", 600)
+
+
+@pytest.fixture(scope="module")
+def page(browser):
+    with served(played(IMAGE)) as url, opened(browser, url, own="http://127.0.0.1:") as page:
+        spy(page)
+        yield page
+
+
+def end(live, *fed, last=True, cause="", **health):
+    live.take(Update([*fed, *[Restart()] * last], 3, None, GOOD | health, last, cause))
+    live.over = True
+
+
+def counts(page):
+    return sorted(map(int, page.locator(".roi .count").all_inner_texts()))
+
+
+def test_after_the_run_all_can_be_chosen_and_the_next_run_keeps_the_choice(page):
+    with served(live := played(IMAGE)) as url:
+        page.goto(url)
+        page.locator(".roi").first.wait_for()
+        end(live, TrialEnd(3))
+        page.locator("#mode", has_text="Ended").wait_for()
+    assert page.is_hidden("#alarm")
+    assert counts(page) == [1, 1]
+    page.check("[value=pool]")
+    page.wait_for_function("() => document.querySelector('#rois').innerText.includes('0.60 s')")
+    assert sum(counts(page)) == 5
+    before = page.evaluate("scene.toDataURL()")
+    page.check("[value=heat]")
+    assert page.evaluate("scene.toDataURL()") != before
+    page.uncheck("[value=arrows]")
+    with served(played(IMAGE), urlsplit(url).port):
+        page.locator("#mode", has_text="Live").wait_for()
+        page.locator(".roi").first.wait_for()
+        assert sum(counts(page)) == 5
+        assert [page.is_checked(f"[value={n}]") for n in ("pool", "heat", "arrows")] == [1, 1, 0]
+    page.locator("#alarm", has_text="No connection").wait_for()
+    assert page.is_disabled("[value=viewing]")
+    assert page.is_disabled("[value=heat]")
+
+
+def test_gaze_off_the_screen_and_frozen_gaze_are_plainly_bad(page):
+    with served(live := played(IMAGE)) as url:
+        page.goto(url)
+        for tick in range(300):
+            live.take(Update([], 3 + tick / 100, (-200, 300), None, False))
+        page.locator("#alarm", has_text="Gaze off the screen").wait_for()
+        assert page.locator("#health .poor").all_inner_texts() == ["Off screen\n100%"]
+        live.take(Update([], 6, None, GOOD | {"status": "frozen"}, False))
+        page.locator("#alarm", has_text="Gaze frozen").wait_for()
+        assert page.locator("#health .poor dd").all_inner_texts() == ["frozen"] * 3
+
+
+@pytest.mark.parametrize(
+    ("fed", "ending", "title", "cause"),
+    [
+        ([], {}, "The run was interrupted", "Trial 2 was cut short."),
+        ([TrialEnd(3)], {"recording_error": RESCUED}, "could not be written", RESCUED),
+        ([], {"last": False, "recording_error": RESCUED}, "has stopped", RESCUED),
+    ],
+)
+def test_the_cause_of_a_bad_end_stays_on_the_page(page, fed, ending, title, cause):
+    with served(live := played(IMAGE)) as url:
+        page.goto(url)
+        page.locator(".roi").first.wait_for()
+        end(live, *fed, **ending)
+        page.locator("#mode", has_text="Stopped").wait_for()
+    with page.expect_event("websocket"):  # it has noticed that the server is gone
+        pass
+    assert title in page.inner_text("#alarm strong")
+    assert cause in page.inner_text("#alarm span")
+
+
+def test_the_experimenters_own_rois_come_first_and_need_no_scrolling(page):
+    cells = tuple(grid("target_face", 0, 0, 1000, 720, 3, 4))
+    centres = [(125 + 250 * (n % 4), 120 + 240 * (n // 4)) for n in range(12)]
+    path = [place for pair in list(permutations(centres, 2))[::5] for place in pair]
+    live = relay.Live(Pipeline(SCREEN), None)
+    live.take(Update([TrialStart(0, IMAGE, regions=cells), *looks(*path)], 14, B, GOOD, False))
+    with served(live) as url:
+        page.goto(url)
+        page.locator("#defined_matrix table").wait_for()
+        page.locator("#matrix table").wait_for()
+        names = [cell.name for cell in cells]
+        assert page.locator(".roi .chip").all_inner_texts()[:12] == names
+        assert page.locator("#defined_matrix [scope=row] .chip").all_inner_texts() == names
+        assert is_in_view(page.locator(".roi, #defined_matrix tr, #health"))
+        assert fits(page)
+        assert set(names) <= set(labels(page.locator("#scene")))

@@ -5,6 +5,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
+from matplotlib.cm import ScalarMappable
+from matplotlib.colors import Normalize
 from matplotlib.lines import Line2D
 from matplotlib.ticker import MaxNLocator, PercentFormatter
 
@@ -81,6 +83,18 @@ def draw_curves(
 ) -> Axes:
     """Draw a line for each first level of the index, from its observers' rows of bins."""
     ax, bin_ms = _axes(ax), study.analysis.bin_width_ms
+    part = next(part for part in study.parts if part.period == period)
+    # A few trials that run a little longer would end each curve with a leap that means nothing.
+    most_ms = 1000 * np.quantile([trial.end_s - trial.origin_s for trial in part.trials], 0.9)
+    sure = [
+        found.clusters.query("p < @ALPHA")["end_ms"]
+        for found in study.compared
+        if found.period == period
+    ]
+    until_ms = max(
+        [most_ms - bin_ms / 2, curves.columns[0] + 1, *(ms for own in sure for ms in own)]
+    )
+    curves = curves.loc[:, curves.columns < until_ms]
     start_ms = curves.columns.to_numpy(float)
     lines, names = [], []
     for at, (level, own) in enumerate(curves.groupby(level=0, sort=False)):
@@ -179,10 +193,13 @@ def draw_map(found: DifferenceMap, study: Study, ax: Axes | None) -> Axes:
     if picture is not None:
         grey = np.asarray(picture.load()).mean(axis=2)
         thin = max(round(max(grey.shape) / 1200), 1)
-        ax.imshow(grey[::thin, ::thin], cmap="gray", vmin=-130, vmax=255, extent=extent)
+        ax.imshow(grey[::thin, ::thin], cmap="gray", vmin=-60, vmax=255, extent=extent)
     reach = float(np.abs(found.difference).max()) or 1.0
-    style: dict[str, Any] = {"cmap": "RdBu", "vmin": -reach, "vmax": reach, "alpha": 0.65}
-    shown = ax.imshow(found.difference, extent=extent, interpolation="bicubic", **style)
+    shown = ScalarMappable(Normalize(-reach, reach), "RdBu")
+    colours = shown.to_rgba(found.difference)
+    if picture is not None:  # it shows through where the levels are alike
+        colours[..., 3] = np.minimum(0.3 + 1.5 * np.abs(found.difference) / reach, 0.9)
+    ax.imshow(colours, extent=extent, interpolation="bicubic")
     label = f"{a} − {b} (% of dwell a square degree)"
     ax.figure.colorbar(shown, cax=ax.inset_axes((1.03, 0, 0.035, 1))).set_label(label, size=8)
     rows, columns = found.p.shape

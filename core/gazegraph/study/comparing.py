@@ -13,7 +13,7 @@ from gazegraph.measures.timecourse import ROI_COLUMNS, discovered_name
 from gazegraph.measures.visits import discovered_moves
 from gazegraph.stats import clusters, maps
 from gazegraph.stats.comparison import Comparison
-from gazegraph.stats.design import Design, DesignError, detect_design, observer_means
+from gazegraph.stats.design import LONG_TABLES, Design, DesignError, detect_design, observer_means
 from gazegraph.stats.means import mean_tests
 from gazegraph.stats.transitions import matrix_test
 from gazegraph.study.factors import factor_levels, is_roi_factor
@@ -60,6 +60,7 @@ def design_notes(part: Part, factor: str) -> Iterator[str]:
                 f"({trials_listed(zip(blank['observer'], blank['trial'], strict=True))}), which "
                 "its comparison leaves out."
             )
+        yield from _untestable(part, design, table)
     if part.no_curves:
         yield f"time courses are not compared, as {part.no_curves}. For them, give --bin-ms."
     if design.incomplete:
@@ -67,6 +68,24 @@ def design_notes(part: Part, factor: str) -> Iterator[str]:
             f'a level of "{design.factor}" is missing from '
             f"{counted(len(design.incomplete), 'observer')} ({quoted(design.incomplete)}), whom "
             "the comparisons with that level leave out."
+        )
+
+
+def _untestable(part: Part, design: Design, trials: pd.DataFrame) -> Iterator[str]:
+    """Name the ROIs that no two levels share, as when each level has images of its own."""
+    rois = _watched(part).join(trials["level"], on="key")
+    enough = rois.groupby(["name", "level"])["observer"].nunique() > 1
+    shared = enough.groupby("name").sum() > 1
+    if not shared.any() and not part.options.pupil:
+        raise DesignError(
+            f'"{design.factor}" cannot be compared: no ROI is there for two observers at two of '
+            "its levels. Define ROIs with --rois, and give them the same names on all images. "
+            + LONG_TABLES
+        )
+    if len(alone := shared.index[~shared]):
+        yield (
+            f'{counted(len(alone), "ROI")} cannot be tested on "{design.factor}", for lack of two '
+            f"observers at two levels: {quoted(alone)}."
         )
 
 
@@ -182,12 +201,11 @@ def _roi_means(part: Part, rois: pd.DataFrame) -> dict[str, pd.DataFrame]:
     table = table.reset_index()
     # A trial with no gaze says nothing of where the observer looked.
     table = table[table["tracked_ms"] > 0]
-    measures = list(MEASURES)[: 4 if part.onsets_known else 3]
     return {
         name: observer_means(
             table, "level", name, ["roi"], "tracked_ms" if name == "share" else None
         )
-        for name in measures
+        for name in ("dwell_ms", "share", "first_look", "time_to_first_fixation_ms")
     }
 
 

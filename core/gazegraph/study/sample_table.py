@@ -15,9 +15,10 @@ from gazegraph._utils.files import replacing
 from gazegraph._utils.wording import trials_listed
 from gazegraph.errors import GazegraphError
 from gazegraph.io.tabular.output import write_csv
-from gazegraph.measures.fixations import pooled_roi
+from gazegraph.measures.fixations import pooled_roi, view_places
 from gazegraph.measures.gaze_time import has_gaze, sample_gaze
 from gazegraph.pipeline.trial import Trial
+from gazegraph.pipeline.viewing import Viewing
 from gazegraph.rois.gaze import ONSET, X, Y
 from gazegraph.study.looking import pupil_around
 from gazegraph.study.options import AnalysisOptions
@@ -46,6 +47,7 @@ def sample_rows(
         raise GazegraphError(f"the study has no such observer or trial. It has {known}.")
     if not (chosen := [own for own in chosen if own[1].quality.samples]):
         raise GazegraphError("these trials have no raw samples, only ready-made fixations.")
+    views = view_places(trials)
     for _, own in groupby(sorted(chosen, key=lambda own: own[1].path), lambda own: own[1].path):
         parts: list[dict[str, NDArray[Any]]] = []
         count = 0
@@ -53,7 +55,7 @@ def sample_rows(
             if count > _ROWS_AT_ONCE:
                 yield _table(parts)
                 parts, count = [], 0
-            parts.append(_columns(key, trial, reader, options))
+            parts.append(_columns(key, trial, views, reader, options))
             count += len(parts[-1]["key"])
         yield _table(parts)
     reader.close()
@@ -67,7 +69,11 @@ def _table(parts: list[dict[str, NDArray[Any]]]) -> pd.DataFrame:
 
 
 def _columns(
-    key: int, trial: Trial, reader: SampleReader, options: AnalysisOptions
+    key: int,
+    trial: Trial,
+    views: dict[Viewing, int],
+    reader: SampleReader,
+    options: AnalysisOptions,
 ) -> dict[str, NDArray[Any]]:
     samples, around = reader.of(trial), pupil_around(trial, reader, options)
     time_s, count = samples.time_s, len(samples.time_s)
@@ -83,7 +89,7 @@ def _columns(
         fixation[rows(own.onset_s, own.offset_s)] = index
         for viewing, part in own.parts:
             roi[rows(part.onset_s, part.offset_s)] = pooled_roi(viewing, part)
-    x, y = screen_x.copy(), screen_y.copy()
+    x, y, view = screen_x.copy(), screen_y.copy(), np.full(count, -1)
     for viewing in sorted(trial.viewings, key=lambda viewing: -viewing.stimulus.area):
         on = viewing.seen(gaze)
         if trial.picture is None and (extent := viewing.stimulus.extent):
@@ -91,6 +97,7 @@ def _columns(
         at = np.searchsorted(time_s, on[:, ONSET]).clip(max=count - 1)
         whole = time_s[at] == on[:, ONSET]  # a picture that moves cuts a sample in two
         x[at[whole]], y[at[whole]] = on[whole, X], on[whole, Y]
+        view[at[whole]] = views[viewing]
     names = {kind: np.full(count, "", object) for kind in ("stimulus", "defined", "period")}
     for hit in sorted(trial.hits(gaze), key=lambda hit: hit.area)[::-1]:  # the smallest stays
         names[hit.roi.kind][rows(hit.onset_s, hit.offset_s)] = hit.roi.name
@@ -100,6 +107,7 @@ def _columns(
             held[:] = np.where(held == "", period.name, held + f"; {period.name}")
     return {
         "key": np.full(count, key),
+        "view": view,
         "time_s": time_s,
         "trial_time_ms": np.round(1000 * (time_s - trial.start_s), 3),
         **({"period": names["period"]} if options.periods else {}),

@@ -290,6 +290,8 @@ class Study:
 
         Call it once the ROIs are complete.
         """
+        if self.analysis.samples and not any(trial.quality.samples for trial in self.all_trials):
+            raise GazegraphError("--samples needs raw samples, and the input has only fixations.")
         notes = list(self._looking.pupil_notes()) if self.analysis.pupil else []
         if self.analysis.measures_shares:
             self._looking.time(self.kept.all_trials[0])  # now, while the files are as they were

@@ -158,6 +158,7 @@ def test_a_list_and_too_few_trials_exclude_with_their_reasons(tmp_path, table):
         ({"compare": "phase"}, r"varies within trials \(c1: trial 2\)"),
         ({"compare": "age"}, r'level "young" has one observer \(c1: trials 1, 2'),
         ({"exclude": "poor", "max_precision_deg": 0.001}, r"(?s)all 18 trials.*noisy \(c0: tr"),
+        ({"compare": "image", "rois": None, "columns": {"image": "target"}}, "no ROI is there"),
         ({"exclude": "bad"}, "no such file"),
         ({"max_lost": 25}, "max_lost is 25. Give a share"),
         ({"drift": "eyelink"}, "can correct nothing"),
@@ -262,3 +263,17 @@ def test_an_observer_who_lacks_a_level_is_in_no_figure(tmp_path, table):
 def test_a_small_p_is_not_saved_as_zero(tmp_path, study):
     study.save(tmp_path)
     assert 0 < pd.read_csv(tmp_path / "comparisons.csv")["p"].min() < 1e-7
+
+
+def test_periods_that_fill_a_trial_add_up_to_it_with_a_moving_roi(tmp_path, table):
+    (tmp_path / "moving.csv").write_text(
+        "roi,time_s,x0,y0,x1,y1\nball,0,100,200,400,400\nball,3,600,200,900,400\n"
+    )
+    periods = ["..0.73", "0.73..2.5", "2.5.."]
+    own = analyze(tmp_path, table.query("trial < 3"), rois=tmp_path / "moving.csv", period=periods)
+    whole, parts = (
+        visits.groupby(["observer", "trial", "roi"], sort=False)["dwell_ms"].sum()
+        for visits in (own.kept.visits, own.visits)
+    )
+    assert whole.xs("ball", level="roi").sum() > 5000
+    assert_allclose(parts, whole, atol=2)

@@ -165,6 +165,8 @@ def _run(plan: Plan, order: Order, pictures: list[tuple[int, str, Picture]]) -> 
         try:
             FreeViewing(plan, win, gaze).run(pictures)
         except Escape:
+            if gaze.monitor:
+                gaze.monitor.cause = "Escape was pressed."
             print("Stopped. The recording is complete, and --resume goes on from here.")
 
 

@@ -24,6 +24,7 @@ from gazegraph.inputs import (
 )
 from gazegraph.io.placement import parse_placement, place
 from gazegraph.rois.regions import polygon
+from gazegraph.rois.tracks import Track, Tracks
 from gazegraph.settings import StreamOptions
 
 Spoken = TrialStart | TrialEnd | Mark | StimulusOn | StimulusOff | ClipTime
@@ -48,7 +49,7 @@ def _placing(stimulus: Stimulus) -> dict[str, Any]:
     return fields if stimulus.upright else fields | {"upright": False}
 
 
-def marker_text(message: Spoken) -> str:
+def marker_text(message: Spoken, *, with_rois: bool = False) -> str:
     """Return one JSON object, without the fields that are empty or at their defaults.
 
     >>> marker_text(TrialStart(0.0, Stimulus("a.jpg", (8, 6), (1, 2, 8, 6))))
@@ -69,6 +70,10 @@ def marker_text(message: Spoken) -> str:
         fields |= {"event": "clip_time", "name": message.name, "playing": message.playing}
         at = {"media_s": message.media_s} if message.frame is None else {"frame": message.frame}
         return json.dumps({name: value for name, value in fields.items() if value != ""} | at)
+    if with_rois and isinstance(message, TrialStart | StimulusOn):
+        from gazegraph.io.xdf.journal import plain  # whose package imports this module
+
+        fields["tracks"] = plain(message.tracks)
     kept = {name: value for name, value in fields.items() if value or value is False}
     return json.dumps(kept, default=float)
 
@@ -132,6 +137,20 @@ def _stimulus(fields: dict[str, Any]) -> Stimulus:
     )
 
 
+def _tracks(fields: dict[str, Any]) -> tuple[Track, ...]:
+    """Return the defined ROIs, which are written as in a recording."""
+    if not fields.get("tracks"):
+        return ()
+    from gazegraph.io.xdf.journal import built
+
+    try:
+        tracks = built(tuple[Track, ...], fields["tracks"])
+        Tracks(tracks)  # fails here on what would fail in the trial
+    except (AttributeError, IndexError) as error:
+        raise ValueError("tracks needs ROIs") from error
+    return tracks
+
+
 def _trial_start(fields: dict[str, Any], time_s: float) -> TrialStart:
     stimuli = [_stimulus(dict(own)) for own in fields.get("stimuli") or ()]
     numbered = (replace(s, name=s.name or f"stimulus_{n}") for n, s in enumerate(stimuli, 1))
@@ -144,6 +163,7 @@ def _trial_start(fields: dict[str, Any], time_s: float) -> TrialStart:
         _name(fields, "slot"),
         variables={name: _name(variables, name) for name in variables},
         stimuli=tuple(numbered),
+        tracks=_tracks(fields),
     )
 
 
@@ -166,7 +186,7 @@ def parse_marker(text: str, time_s: float) -> list[Message]:
         if event == "trial_start":
             return [_trial_start(fields, time_s)]
         if event == "stimulus_on":
-            return [StimulusOn(time_s, _stimulus(fields), _name(fields, "slot"))]
+            return [StimulusOn(time_s, _stimulus(fields), _name(fields, "slot"), _tracks(fields))]
         if event == "stimulus_off":
             return [StimulusOff(time_s, _name(fields, "name"), _name(fields, "slot"))]
         if event == "clip_time":

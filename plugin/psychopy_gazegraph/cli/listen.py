@@ -1,5 +1,6 @@
 """`gazegraph listen`"""
 
+import sys
 from contextlib import ExitStack
 from dataclasses import asdict
 from pathlib import Path
@@ -44,6 +45,9 @@ def command(
         Literal["delay", "clock"] | None,
         Option(help="Why samples steadily arrive late: a delay, or a clock that is behind."),
     ] = None,
+    rois: Annotated[
+        Path | None, Option(help="A table of ROIs that you define.", metavar="FILE")
+    ] = None,
 ) -> None:
     """Record gaze and find ROIs beside any experiment. Ends on Ctrl-C."""
     from gazegraph.images import ImageFolder
@@ -58,7 +62,11 @@ def command(
     if out.is_dir():
         raise GazegraphError(f'"{out}" is a folder. Give --out a file name, such as s01.xdf.')
     folder = None if images is None else ImageFolder(images)
-    settings = Settings(**changes)
+    settings, roi_file = Settings(**changes), None
+    if rois is not None:
+        from gazegraph.io.regions import read_regions
+
+        roi_file = read_regions(rois, folder)
     for path in folder.clips if folder else ():
         get_ready(path)
     print(f"Looking for the tracker, for up to {WAIT_S:g} s.", flush=True)
@@ -69,6 +77,7 @@ def command(
         record=out if out.suffix else out.with_suffix(".xdf"),
         observer=observer,
         images=folder,
+        rois=roi_file,
         timeout_s=WAIT_S,
         lag=lag,
     )
@@ -80,6 +89,8 @@ def command(
             consumer.abandon()
             raise
         watch(consumer, duration)
+    for note in roi_file.unused() if roi_file else ():
+        print(f"note: {note}", file=sys.stderr)
     print(ending(consumer))
 
 

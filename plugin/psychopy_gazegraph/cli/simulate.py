@@ -49,6 +49,11 @@ def command(
         )
     if prefer and (inputs or mouse):
         raise GazegraphError("--prefer is for the synthetic viewer. Leave out INPUT and --mouse.")
+    if read.rois and (follow or not inputs):
+        raise GazegraphError(
+            "--rois go out with the trial markers of an INPUT that is played. Here the experiment "
+            "starts the trials, so give --rois to it, or to gazegraph listen."
+        )
     shares = dict(map(_share, prefer or ()))
     from psychopy_gazegraph.lsl.exits import heed_interrupts
     from psychopy_gazegraph.simulator.simulation import Simulation

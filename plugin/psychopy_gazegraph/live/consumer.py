@@ -9,7 +9,7 @@ from contextlib import ExitStack, closing, suppress
 from dataclasses import replace
 from pathlib import Path
 from queue import Empty, SimpleQueue
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from gazegraph.clocks.gaze import LATE_S
 from gazegraph.clocks.reaction import Timing, timing_of
@@ -17,6 +17,7 @@ from gazegraph.fixations import warm
 from gazegraph.geometry import Screen
 from gazegraph.images import ImageFolder
 from gazegraph.inputs import Message
+from gazegraph.io.marker_rois import MarkerRois
 from gazegraph.io.markers import MarkerReader
 from gazegraph.io.xdf.disk import check_new
 from gazegraph.io.xdf.layout import Setup
@@ -41,6 +42,9 @@ from psychopy_gazegraph.lsl.link import Link, now
 from psychopy_gazegraph.lsl.outlets import TextOutlet
 from psychopy_gazegraph.lsl.reconnect import Reconnection
 from psychopy_gazegraph.lsl.sources import find_sources, link_markers
+
+if TYPE_CHECKING:
+    from gazegraph.io.regions import RoiFile
 
 TURN_S = 0.012
 """Gaze is shown at every sample, but binned in batches, which costs far less."""
@@ -68,6 +72,7 @@ class Consumer:
         record: Path | str | None = None,
         observer: str = "",
         images: ImageFolder | None = None,
+        rois: "RoiFile | None" = None,
         sends_markers: bool = False,
         notes: dict[str, Any] | None = None,
         timeout_s: float = 5.0,
@@ -104,6 +109,7 @@ class Consumer:
         self.sparse = "samples" not in self._gives
         reader = MarkerReader(self._options, self.screen, images)
         reader.check()
+        defined = rois and MarkerRois(rois, self.screen, observer)
         if not self.sparse:
             warm()
         hits.warm()
@@ -132,7 +138,7 @@ class Consumer:
             self._writer = Writer(path, setup)
             gaze = GazeFeed(link, self._writer, self._alerts, lag)
             markers = (
-                MarkerFeed(source, reader, self._writer, bool(self._options.trial_start))
+                MarkerFeed(source, reader, self._writer, bool(self._options.trial_start), defined)
                 if isinstance(source, Link)
                 else source
             )

@@ -155,7 +155,7 @@ class Engine:
                 data = next((item for item in gaze.inputs if isinstance(item, tuple)), None)
                 if data is not None:
                     first_s = float(data.time_s[0]) if isinstance(data, Samples) else data.onset_s
-                    batch.add(TrialStart(first_s, slot=WHOLE_RUN))
+                    batch.add(*feed.with_rois([TrialStart(first_s, slot=WHOLE_RUN)]))
                     self._may_imply, self._implied = False, True
         batch.extend(markers)
 

@@ -6,7 +6,8 @@ from typing import NamedTuple
 
 from gazegraph.clocks.gaze import GazeClock
 from gazegraph.clocks.markers import MarkerClock
-from gazegraph.inputs import Fault, TrialEnd, TrialStart
+from gazegraph.inputs import Fault, Message, TrialEnd, TrialStart
+from gazegraph.io.marker_rois import MarkerRois
 from gazegraph.io.markers import MarkerReader, row_text
 from gazegraph.io.xdf.layout import Marker
 from gazegraph.io.xdf.writer import Writer
@@ -24,8 +25,14 @@ class _Waiting(NamedTuple):
 
 class MarkerFeed:
     def __init__(
-        self, link: Link[MarkerClock], reader: MarkerReader, writer: Writer, has_patterns: bool
+        self,
+        link: Link[MarkerClock],
+        reader: MarkerReader,
+        writer: Writer,
+        has_patterns: bool,
+        rois: MarkerRois | None = None,
     ) -> None:
+        self._rois = rois
         self._link, self._reader, self._writer = link, reader, writer
         self._has_patterns = has_patterns
         self.connection: Connection[MarkerClock] | None = None
@@ -38,6 +45,11 @@ class MarkerFeed:
         sender = self.connection.description.name if self.connection else None
         return self._has_patterns or sender == MARKER_STREAM
 
+    def with_rois(self, messages: list[Message]) -> list[Message]:
+        if self._rois is None:
+            return messages
+        return [own for message in messages for own in self._rois.added_to(message)]
+
     def collect(self, gaze: GazeClock, now_s: float) -> Batch:
         """Return the markers whose time is clear. With infinity for `now_s`, return all."""
         self._read()
@@ -47,7 +59,7 @@ class MarkerFeed:
             if (time_s := clock.place(stamp_s, arrival_s, gaze, now_s)) is None:
                 return batch
             self._waiting.popleft()
-            messages = self._reader.read(text, time_s)
+            messages = self.with_rois(self._reader.read(text, time_s))
             batch.add_derived(Marker(time_s, text, len(messages)), ())
             batch.add(*messages)
             if clock.fault:

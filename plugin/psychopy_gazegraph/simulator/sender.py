@@ -6,11 +6,14 @@ import uuid
 from collections import deque
 from collections.abc import Callable
 from dataclasses import replace
+from typing import cast
 
 import numpy as np
 import pylsl
 
 from gazegraph.geometry import Screen
+from gazegraph.inputs import StimulusOn, TrialStart
+from gazegraph.io.marker_rois import MarkerRois
 from gazegraph.io.markers import Spoken, marker_text
 from gazegraph.simulation.encoding import Encoder
 from gazegraph.simulation.eye import Piece
@@ -43,7 +46,9 @@ class Sender:
         *,
         markers: bool = False,
         speed: float = 1.0,
+        rois: MarkerRois | None = None,
     ) -> None:
+        self._rois = rois
         self.profile, self._speed = profile, speed
         self.encoder = Encoder(profile, screen)
         layout, source_id = self.encoder.layout, f"gazegraph-simulator-{uuid.uuid4().hex[:8]}"
@@ -98,8 +103,15 @@ class Sender:
         while markers and markers[0].time_s <= now_s:
             marker = markers.popleft()
             if self._markers:
-                self._markers.push_sample([marker_text(marker)], marker.time_s + self._origin_s)
+                self._markers.push_sample([self._text(marker)], marker.time_s + self._origin_s)
         return now_s
+
+    def _text(self, marker: Spoken) -> str:
+        if self._rois is None or not isinstance(marker, TrialStart | StimulusOn):
+            return marker_text(marker)
+        # A recording's own ROIs stay behind, since their moves are not sent.
+        with_rois, *_ = self._rois.added_to(replace(marker, tracks=()))
+        return marker_text(cast(Spoken, with_rois), with_rois=True)
 
     def linger(self) -> None:
         """Give consumers time for the last rows, and for the backlog that fast play can leave."""

@@ -12,8 +12,10 @@ from gazegraph import io
 from gazegraph.errors import GazegraphError
 from gazegraph.geometry import Screen
 from gazegraph.inputs import Samples
+from gazegraph.io.marker_rois import MarkerRois
 from gazegraph.io.options import ReadOptions
 from gazegraph.io.recording import Recording
+from gazegraph.io.regions import read_regions
 from gazegraph.io.timeline import interval_s
 from gazegraph.simulation.eye import Eye
 from gazegraph.simulation.paths import model_paths
@@ -62,7 +64,9 @@ class Simulation:
         ready = list(itertools.islice(pieces, 1))
         if not ready:
             raise GazegraphError(f'"{first.source}" holds no gaze to play. Give another file.')
-        sender = Sender(profile, first.screen, rate_hz, markers=True, speed=self.speed)
+        file = self.options.rois and read_regions(self.options.rois, self.options.images)
+        rois = MarkerRois(file, first.screen) if file else None
+        sender = Sender(profile, first.screen, rate_hz, markers=True, speed=self.speed, rois=rois)
         with closing(sender):
             self._announce(sender, "a recording")
             self.say(f"Waiting up to {wait_s:g} s for a consumer, such as gazegraph listen.")
@@ -70,6 +74,8 @@ class Simulation:
             for piece in itertools.chain(ready, pieces):
                 sender.send(piece)
             sender.linger()
+        for note in file.unused() if file else ():
+            self.say(f"note: {note}")
         self.say("Played to the end.")
 
     def view(self, inputs: Sequence[Path] = (), shares: Mapping[str, float] | None = None) -> None:

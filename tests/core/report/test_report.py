@@ -99,7 +99,7 @@ def test_the_report_opens_offline_and_agrees_with_the_tables(study, tmp_path):
         rows = [row.split("\t")[:2] for row in section.locator(".rois tbody tr").all_inner_texts()]
         assert [[name.strip(), int(count)] for name, count in rows] == [
             *(["right", 5], ["left", 2]),
-            *(["1", 3], ["2 dog", 2], ["3", 2]),
+            *(["1", 3], ["2", 2], ["3", 2]),
         ]
         cells = section.locator(".matrix").last.locator("td:not(.corner)").all_inner_texts()
         assert cells == ["", "1", "1", "1", "", "1", "1", "", ""]

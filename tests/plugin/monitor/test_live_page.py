@@ -1,19 +1,32 @@
 """The live page when things go wrong, and after the run."""
 
+from contextlib import closing, suppress
 from itertools import permutations
 from urllib.parse import urlsplit
 
 import pytest
+from PIL import Image
 
 from browser import opened
-from gaze import SCREEN, B, looks
+from gaze import SCREEN, A, B, looks, run
 from gazegraph.geometry import Stimulus
+from gazegraph.images import ImageFolder
 from gazegraph.inputs import Restart, TrialEnd, TrialStart
+from gazegraph.io.marker_rois import MarkerRois
+from gazegraph.io.markers import parse_marker
+from gazegraph.io.regions import read_regions
 from gazegraph.pipeline.pipeline import Pipeline
 from gazegraph.rois.regions import grid
+from gazegraph.settings import StreamOptions
+from gazegraph.trackers.library import built_in
 from pages import GOOD, fits, is_in_view, labels, played, served, spy
-from psychopy_gazegraph.monitor import relay
+from psychopy_gazegraph.live.consumer import Consumer
+from psychopy_gazegraph.monitor import LiveMonitor, relay
 from psychopy_gazegraph.monitor.update import Update
+from psychopy_gazegraph.simulator.sender import Sender
+from senders import SCREEN as TRACKED
+from senders import Markers, Tracker
+from small_study import GREEN, loaded
 
 pytestmark = pytest.mark.slow
 IMAGE = Stimulus("a.png", (1000, 720))
@@ -114,3 +127,53 @@ def test_the_experimenters_own_rois_come_first_and_need_no_scrolling(page):
         assert is_in_view(page.locator(".roi, #defined_matrix tr, #health"))
         assert fits(page)
         assert set(names) <= set(labels(page.locator("#scene")))
+
+
+def test_the_simulator_sends_a_files_rois_with_its_markers(tmp_path):
+    (tmp_path / "rois.csv").write_text(
+        "image,name,left,top,width,height\na.png,own,150,150,99,99\n"
+    )
+    rois = MarkerRois(read_regions(tmp_path / "rois.csv"), SCREEN)
+    with closing(Sender(built_in()["xdf"], SCREEN, 100, rois=rois)) as sender:
+        text = sender._text(TrialStart(0, IMAGE))
+    (trial,) = run(*parse_marker(text, 0), *looks(A, B))[0].trials
+    assert [(hit.roi.name, hit.fixation) for hit in trial.hits()] == [("own", 0)]
+    for bad in (
+        "[1]",
+        '[{"name": "a"}]',
+        '[{"name": "a", "keyframes": [{"time_s": "x", "region": null}]}]',
+    ):
+        fault, _ = parse_marker(f'{{"event": "trial_start", "tracks": {bad}}}', 0)
+        assert fault.kind == "malformed_marker"
+
+
+def test_listening_shows_a_files_rois_on_a_placed_image_only_and_says_why_it_ended(page, tmp_path):
+    Image.new("RGB", (500, 400), GREEN).save(tmp_path / "a.png")
+    (tmp_path / "rois.csv").write_text("image,name,left,top,width,height\na.png,own,50,50,99,99\n")
+    images, tracker, markers = ImageFolder(tmp_path), Tracker(), Markers()
+    consumer = Consumer(
+        TRACKED,
+        options=StreamOptions(stream=tracker.source_id, markers=markers.source_id),
+        record=tmp_path / "run.xdf",
+        images=images,
+        rois=read_regions(tmp_path / "rois.csv", images),
+    )
+    monitor = LiveMonitor(consumer, images=images, open_browser=False)
+    with suppress(ZeroDivisionError), monitor, consumer:
+        page.goto(monitor.url)
+        page.locator("#mode", has_text="Live").wait_for()
+        markers.start("a.png", tracker.time_s())
+        tracker.play(0.75)
+        page.locator(".roi").first.wait_for()
+        assert labels(page.locator("#scene"))[0].startswith("The image's place is unknown")
+        assert page.evaluate("[frame.scene.picture, frame.scene.box]") == [None, [0, 0, 1000, 800]]
+        assert page.locator("[data-roi=own]").count() == 0
+        markers.end(tracker.time_s())
+        placed = '{"event": "trial_start", "image": "a.png", "rect": [0, 0, 1000, 800]}'
+        markers.send(placed, tracker.time_s())
+        tracker.play(0.6)
+        page.locator("[data-roi=own] .count", has_text="1").wait_for()
+        raise ZeroDivisionError("in the script")
+    page.locator("#alarm", has_text="It failed with ZeroDivisionError: in the script").wait_for()
+    trials = loaded(tmp_path / "run.xdf").all_trials
+    assert [[hit.roi.name for hit in trial.hits()] for trial in trials] == [[], ["own"]]

@@ -138,6 +138,9 @@ document.addEventListener("input", ({ target }) => {
     link.hidden = !words.every((word) => link.text.toLowerCase().includes(word));
   }
 });
+const showFound = (focused) => (document.getElementById("found").hidden = !focused?.matches("#jump, #found, #found a"));
+document.addEventListener("focusin", ({ target }) => showFound(target));
+document.addEventListener("focusout", ({ relatedTarget }) => showFound(relatedTarget));
 document.addEventListener("keydown", (event) => {
   const { key, target } = event;
   if (!target.matches("#jump, #found a")) return;

@@ -85,8 +85,9 @@ def test_the_recorded_frame_is_the_one_on_the_screen_and_in_replay(room, tmp_pat
 
 FOLLOWED = """
 from gazegraph.clips.sample import places
+OPTIONS = {"rois": "rois.csv", "detections_as_rois": True}
 movie = visual.MovieStim(win, CLIP, size=(800, 450), noAudio=True)
-with GazeSession(win, "s1", "a.xdf", rois="rois.csv") as gaze, gaze.trial(movie) as trial:
+with GazeSession(win, "s1", "a.xdf", **OPTIONS) as gaze, gaze.trial(movie) as trial:
     while movie.pts < 3:
         x, y, _ = places(movie.pts // 0.4 * 0.4 + 0.2)["face"]
         eye.move_to(x, y)
@@ -94,7 +95,8 @@ with GazeSession(win, "s1", "a.xdf", rois="rois.csv") as gaze, gaze.trial(movie)
         gaze.draw_overlay(trial)
         win.flip()
         time.sleep(0.01)
-answer([trial.dwell_ms(), [(roi.x, roi.y) for roi in trial.rois]])
+found = [[(roi.x, roi.y) for roi in own] for own in (trial.rois, trial.pooled_rois)]
+answer([trial.dwell_ms(), found, places(movie.pts)["face"][:2].tolist()])
 """
 
 
@@ -102,12 +104,13 @@ def test_rois_follow_live_as_they_do_in_analyze(room, tmp_path):
     rois = "image,name,left,top,width,height,follow\nsample.mp4,face,110,165,120,120,1\n"
     (tmp_path / "rois.csv").write_text(rois)
     code = f"CLIP = {str(sample_clip())!r}{STEERED}{FOLLOWED}"
-    dwell_ms, found = in_window(code, room, tmp_path)
+    dwell_ms, found, face = in_window(code, room, tmp_path)
     study = analyze(tmp_path / "a.xdf", scenes=False)
-    visits = study.visits.query("kind == 'defined'")
+    visits = study.visits.query("roi == 'face'")
     assert dwell_ms["face"] == pytest.approx(visits.dwell_ms.sum(), abs=1)
     assert dwell_ms["face"] > 0.7 * study.fixations.duration_ms.sum()
-    assert len(found) == 1
+    assert dwell_ms["face_1"] > 0
+    assert found == [[pytest.approx(face, abs=40)]] * 2
 
 
 @pytest.mark.parametrize("kind", ["builder", "coder"])

@@ -70,7 +70,9 @@ def command(
         raise GazegraphError("there is no screen to show the images on. Run this at the computer.")
     if psychopy_monitor is None:
         screen.require_px_per_degree()
-    session = asdict(tracker) | changes | {"mouse": mouse, "pool_from": str(out) if pool else None}
+    # The experiment sends its own markers, so GazeSession has no options for reading any.
+    session = {name: value for name, value in asdict(tracker).items() if value is not None}
+    session |= changes | {"mouse": mouse, "pool_from": str(out) if pool else None}
     session |= {"screen_px": screen.size_px, "px_per_degree": screen.px_per_degree}
     plan = Plan(
         *(str(images), observer, str(out), duration, seed, resume),

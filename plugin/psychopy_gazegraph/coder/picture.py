@@ -4,6 +4,8 @@ from typing import TYPE_CHECKING
 
 from gazegraph.geometry import IDENTITY, Affine, inverted, mapped
 from gazegraph.inputs import Detection, Verdict
+from gazegraph.pipeline.clip_views import rois_now
+from gazegraph.pipeline.defined_rois import as_clip
 from gazegraph.pipeline.viewing import Viewing
 from gazegraph.rois.graph import Transitions
 from gazegraph.rois.snapshot import Roi
@@ -69,7 +71,11 @@ class TrialPicture:
         self._trial.wait()
         with self._consumer.lock:
             viewing = self.viewing and self._trial.whole(self.viewing)
-            return (viewing.graph.rois, dict(viewing.graph.transitions)) if viewing else ((), {})
+            if viewing is None:
+                return (), {}
+            rois, transitions = viewing.graph.rois, dict(viewing.graph.transitions)
+            moving = viewing.graph.snapshot() if as_clip(viewing) else None
+        return rois_now(viewing, moving, self._consumer.now()) if moving else rois, transitions
 
     @property
     def rois(self) -> tuple[Roi, ...]:

@@ -121,6 +121,7 @@ class TrialScreen:
         if (file := self._session.roi_file) is not None:
             marker = file.added_to(marker, self._display.screen.size_px)
         tracks = [track for track in marker.tracks if track.name not in self._removed]
+        tracks[:0] = [face for own in shown for face in self._session.clips.faces(own)]
         tracks += [Track.still(region, on) for (on, _), region in self._regions.items()]
         self.marker, self._begun = replace(marker, tracks=tuple(tracks)), True
         for name in self._shapes:
@@ -214,6 +215,7 @@ class TrialScreen:
         tracks = [Track.still(own, on) for (on, _), own in self._regions.items() if on == name]
         if now.is_picture and (file := self._session.roi_file) is not None:
             tracks[:0] = file.on(now, self.marker.facts, self._display.screen.size_px)
+        tracks[:0] = self._session.clips.faces(now)
         self._waiting.append(StimulusOn(0.0, now, slot, tuple(tracks)))
 
 

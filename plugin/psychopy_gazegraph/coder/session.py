@@ -100,7 +100,7 @@ class GazeSession:
         if record is None:
             record = Path("data", f"{file_stem(self.observer)}_{datetime.now():%Y%m%d_%H%M%S}.xdf")
         self.image_names = ImageNames(self.images)
-        self._clips = SessionClips(self.image_names, self.roi_file)
+        self.clips = SessionClips(self.image_names, self.roi_file, faces=detections_as_rois)
         self.prepare_clips(self.images.clips if self.images else ())
         self._overlay = Overlay(win)
         with ExitStack() as undo, ExitStack() as stack:
@@ -175,7 +175,7 @@ class GazeSession:
     def prepare_clips(self, files: Iterable[File]) -> None:
         """Check these clips, and work out their motion. It waits, so call it before the trials."""
         for file in files:
-            self._clips.prepare(Path(file))
+            self.clips.prepare(Path(file))
 
     def read_ahead(self, file: Picture) -> None:
         """Do the reading that a trial on this file needs."""

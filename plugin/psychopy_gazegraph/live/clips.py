@@ -10,7 +10,7 @@ if TYPE_CHECKING:
     from gazegraph.io.regions import RoiFile
 
 
-def _announced(items: Iterable[Any], description: str, total: int) -> Iterable[Any]:
+def announced(items: Iterable[Any], description: str, total: int) -> Iterable[Any]:
     from rich.progress import track
 
     return track(items, description.replace("[", "("), total)
@@ -23,7 +23,7 @@ def get_ready(path: Path, name: str = "", rois: "RoiFile | None" = None) -> None
     from gazegraph.clips.graph import warm
 
     clip = open_clip(path)
-    warm(get_motion(clip, _announced))
+    warm(get_motion(clip, announced))
     if rois is not None:
         shown = Stimulus(name or path.name, clip.size, path=str(clip.path), kind="clip")
-        rois.follow_ahead(shown, _announced)
+        rois.follow_ahead(shown, announced)

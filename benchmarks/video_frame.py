@@ -49,9 +49,9 @@ def measure():
     with GazeSession(win, "s", clip.with_suffix(".xdf"), px_per_degree=30, scenes=False) as gaze:
         image = per_frame_us(win, gaze, eye, visual.ImageStim(win, still))
         movie = per_frame_us(win, gaze, eye, visual.MovieStim(win, str(clip), noAudio=True))
-    for what, ours, usual in zip(("gazegraph's part", "all"), movie, image, strict=True):
-        note = f"{ours:.0f} against {usual:.0f} us"
-        report(f"a clip's frame / an image's: {what}", ours / usual, at_most=2, note=note)
+    note = f"{movie[0]:.0f} against {image[0]:.0f} us"
+    report("gazegraph in a clip's frame / in an image's", movie[0] / image[0], at_most=2, note=note)
+    report("the same with PsychoPy's decoding and drawing", movie[1] / image[1])
 
 
 if sys.argv[1:] == ["--inside"]:

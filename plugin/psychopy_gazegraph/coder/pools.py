@@ -71,7 +71,7 @@ class LivePools:
     def rois(self, viewing: Viewing, *, wait: bool) -> tuple[Roi, ...]:
         """Return the ROIs over the trials before, and this viewing so far."""
         graph = self._graph(viewing, wait=wait)
-        return rois_now(viewing, graph, self._consumer.pipeline.clock_s) if graph else ()
+        return rois_now(viewing, graph, self._consumer.now()) if graph else ()
 
     def current(self, viewing: Viewing) -> int | None:
         """Return the ROI of the viewing's latest fixation. This never waits."""

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import replace
+from functools import partial
 from typing import TYPE_CHECKING, Any, Literal
 
 from gazegraph.errors import GazegraphError
@@ -134,8 +135,10 @@ class TrialScreen:
         moves += self._moves("rois", self._shapes, self._outline)
         for name, frames in self.movies.items():
             if (media_s := frames.changed_to_s()) is not None:
-                told = name or self.pictures[name].image
-                self._waiting.append(ClipTime(0.0, media_s, False, told, self.marker.slot))
+                told, slot = name or self.pictures[name].image, self.marker.slot
+                moves.append(
+                    partial(ClipTime, media_s=media_s, playing=False, name=told, slot=slot)
+                )
         return self.waiting() + moves
 
     def relocate(self) -> None:

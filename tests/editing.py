@@ -42,6 +42,15 @@ def editor_of(path, study, read):
     return Editor(open_draft(path), read.images, study, read.screen)
 
 
+def clip_editor(path, clip, fixations):
+    """Each fixation is its onset, duration in ms, x and y."""
+    rows = "".join(f"{clip.name},{onset},{ms},{x},{y}\n" for onset, ms, x, y in fixations)
+    (gaze := path.with_name("gaze.csv")).write_text("image,onset_s,duration_ms,x,y\n" + rows)
+    read = ReadOptions(screen=Screen(None, 10.0), images=ImageFolder(clip))
+    study = load_study([gaze], read, {})
+    return editor_of(path, study, read), study
+
+
 def box(x0, y0, x1, y1, shape="rectangle", **more):
     return {"shape": shape, "points": [[x0, y0], [x1, y1]], **more}
 

@@ -1,7 +1,7 @@
 """What ROIs can be drawn on: each image and clip, and the screen."""
 
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
@@ -137,7 +137,7 @@ class Canvases(dict[str, Canvas]):
 
     def homes(self, row: Row) -> tuple[str, ...]:
         """Return the names of the canvases that a row is for, or just `EVERY_IMAGE`."""
-        image, stimulus = place = row.subject[:2]
+        image, stimulus = place = row.place
         if place not in self._homes:
             name = image or stimulus
             own = tuple(n for n in self._by_stem[image_stem(name)] if same_image(name, n))
@@ -147,6 +147,8 @@ class Canvases(dict[str, Canvas]):
             )
         return self._homes[place]
 
-    def rows_on(self, canvas: Canvas, rows: Iterable[Row]) -> list[Row]:
+    def rows_on(self, canvas: Canvas, rows: Sequence[Row]) -> list[Row]:
         wanted = {canvas.name} if canvas.is_screen else {canvas.name, EVERY_IMAGE}
-        return [row for row in rows if row.cells and not wanted.isdisjoint(self.homes(row))]
+        places = {row.place: row for row in rows}
+        here = {place for place, row in places.items() if not wanted.isdisjoint(self.homes(row))}
+        return [row for row in rows if row.place in here and row.cells]

@@ -5,7 +5,8 @@ Other tabs and other programs change the file too, so every change is merged int
 
 from collections import defaultdict
 from collections.abc import Container, Iterable, Mapping
-from itertools import count
+from itertools import count, takewhile
+from operator import is_
 from pathlib import Path
 from typing import NamedTuple
 
@@ -41,7 +42,10 @@ def _by_subject(rows: Iterable[Row]) -> dict[Subject, list[Row]]:
 
 
 def _changes(before: Rows, after: Rows) -> dict[Subject, list[Row]]:
-    old, new = _by_subject(before), _by_subject(after)
+    first = sum(takewhile(bool, map(is_, before, after)))
+    last = sum(takewhile(bool, map(is_, before[first:][::-1], after[first:][::-1])))
+    touched = {row.subject for rows in (before, after) for row in rows[first : len(rows) - last]}
+    old, new = (_by_subject([r for r in rows if r.subject in touched]) for rows in (before, after))
     return {own: new.get(own, []) for own in new | old if old.get(own) != new.get(own)}
 
 

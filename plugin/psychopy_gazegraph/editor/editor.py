@@ -2,8 +2,9 @@
 
 import threading
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import lru_cache
+from itertools import chain
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -20,7 +21,7 @@ from psychopy_gazegraph.editor import dwell
 from psychopy_gazegraph.editor.canvases import Canvas, Canvases
 from psychopy_gazegraph.editor.draft import Draft
 from psychopy_gazegraph.editor.edits import ACTIONS, Edit
-from psychopy_gazegraph.editor.rois import Roi, described, figure, read_rois, reason
+from psychopy_gazegraph.editor.rois import Roi, described, figure, follow_all, read_rois, reason
 from psychopy_gazegraph.editor.sheet import Row, Rows
 from psychopy_gazegraph.editor.suggestions import suggest
 
@@ -49,6 +50,7 @@ class Editor:
         self._read = lru_cache(maxsize=64)(self._read_rois)
         self._measured = lru_cache(maxsize=4096)(self._measure)
         self._stills: Stills | None = None
+        self._doing = ""
 
     def __enter__(self) -> "Editor":
         if self._study:  # so that the first ROI does not wait for the compiled test
@@ -106,6 +108,18 @@ class Editor:
         with self._models:
             found = suggest(self.canvases[image], source, frame)
         return {"figures": [figure(r) | {"name": r.name, "image": image} for r in found]}
+
+    def doing(self) -> Reply:
+        """Say how far a slow change has come."""
+        return {"doing": self._doing}
+
+    def _progress(self, items: Iterable[Any], description: str, total: int) -> Iterator[Any]:
+        try:
+            for done, item in enumerate(items):
+                self._doing = f"{description}: {done / total:.0%}"
+                yield item
+        finally:
+            self._doing = ""
 
     def status(self) -> Reply:
         with self._lock:
@@ -170,7 +184,9 @@ class Editor:
         return self._read(canvas, tuple(self.canvases.rows_on(canvas, rows)))
 
     def _read_rois(self, canvas: Canvas, rows: Rows) -> tuple[list[Roi], list[str]]:
-        return read_rois(self.draft.sheet, canvas, rows, self._variables)
+        rois, problems = read_rois(self.draft.sheet, canvas, rows, self._variables)
+        follow_all(canvas, rois, self._progress)
+        return rois, problems
 
     def _measure(self, canvas: Canvas, rows: Rows, margin_deg: float) -> Reply:
         assert self._study is not None
@@ -202,10 +218,12 @@ class Editor:
     def _counts(self) -> Reply:
         """Return how many ROIs each image has of its own, and the images that are not here."""
         rows = {row.subject: row for row in self.draft.rows if row.subject[2]}.values()
-        homes = [(row.subject[0], self.canvases.homes(row)) for row in rows]
+        homes = {
+            place: self.canvases.homes(row) for place, row in {r.place: r for r in rows}.items()
+        }
         return {
-            "counts": Counter(name for _, names in homes for name in names),
-            "elsewhere": quoted((image for image, names in homes if not names), 3),
+            "counts": Counter(chain.from_iterable([homes[row.place] for row in rows])),
+            "elsewhere": quoted((image for (image, _), names in homes.items() if not names), 3),
         }
 
 

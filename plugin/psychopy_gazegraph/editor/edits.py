@@ -193,7 +193,7 @@ class Edit:
     def _share(self) -> None:
         names = {roi.name for roi in self._chosen}
         old = [row for roi in self._chosen for row in roi.rows]
-        old += [row for row in self.rows if row.subject[2] in names and not any(row.subject[:2])]
+        old += [row for row in self.rows if row.subject[2] in names and not any(row.place)]
         new = [
             self._drawn(row, key.region, roi.grid) if roi.grid else row
             for roi in self._chosen

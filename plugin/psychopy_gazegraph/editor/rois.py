@@ -4,9 +4,11 @@ import math
 import re
 from collections import Counter
 from collections.abc import Iterable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
+from gazegraph._utils.progress import Progress
 from gazegraph.drawing import layers
 from gazegraph.drawing.palette import roi_colour
 from gazegraph.drawing.shapes import ink_on
@@ -47,6 +49,10 @@ class Roi:
         return [key.row for key in self.keys]
 
     @property
+    def track(self) -> Track:
+        return Track(self.name, keyframes(self.name, [key[1:] for key in self.keys]))
+
+    @property
     def is_timed(self) -> bool:
         return not math.isnan(self.keys[0].timing.time_s)
 
@@ -56,7 +62,7 @@ class Roi:
 
     @property
     def is_shared(self) -> bool:
-        return not any(self.rows[0].subject[:2])
+        return not any(self.rows[0].place)
 
 
 def reason(error: GazegraphError) -> str:
@@ -137,17 +143,30 @@ def following(canvas: Canvas, track: Track) -> Track:
     return replace(track, keyframes=tuple(replace(key, follows=False) for key in course))
 
 
+def follow_all(canvas: Canvas, rois: Sequence[Roi], progress: Progress) -> None:
+    """Do the slow part of `following` for many ROIs, in one pass over the clip."""
+    own = [roi for roi in rois if any(key.timing.follows for key in roi.keys)]
+    if canvas.clip and own:
+        from gazegraph.clips.cache import get_motion
+        from gazegraph.clips.defined import follow_ahead
+
+        with suppress(
+            GazegraphError
+        ):  # which `described` raises again, for the ROI that it is about
+            tracks = [roi.track for roi in own]
+            follow_ahead(get_motion(canvas.clip, progress), tracks, canvas.size, progress)
+
+
 def figure(region: Region) -> dict[str, Any]:
     return {"shape": region.shape, "points": region.points}
 
 
 def described(roi: Roi, canvas: Canvas) -> dict[str, Any]:
     """Return an ROI for the page. Its course has a time, corners and whether it glides on."""
-    timed = [(key.timing, key.region) for key in roi.keys]
-    track = following(canvas, Track(roi.name, keyframes(roi.name, timed)))
+    timings, track = [key.timing for key in roi.keys], following(canvas, roi.track)
     first, colour = roi.keys[0].region, roi_colour(roi.name)
     period = {
-        edge: next((s for t, _ in timed if not math.isnan(s := getattr(t, edge))), None)
+        edge: next((s for t in timings if not math.isnan(s := getattr(t, edge))), None)
         for edge in ("start_s", "end_s")
     }
     return (
@@ -162,7 +181,7 @@ def described(roi: Roi, canvas: Canvas) -> dict[str, Any]:
             "shared": not roi.rows[0].subject[0] and not canvas.is_screen,
             "further": _further(roi).removeprefix("stimulus screen").strip(", "),
             "borders": layers.regions([first]) if first.shape == "mask" else [],
-            "keys": [(t.time_s, t.follows) for t, _ in timed if roi.is_timed],
+            "keys": [(t.time_s, t.follows) for t in timings if roi.is_timed],
             "course": [
                 (max(key.time_s, -_NEVER_S), key.region and key.region.points, key.glides)
                 for key in track.keyframes
@@ -180,7 +199,10 @@ def drawn(sheet: Sheet, row: Row, region: Region, grid: Sequence[int] | None, wh
         numbers = {"x0": x0, "y0": y0, "x1": x1, "y1": y1}
     if region.shape == "polygon":
         numbers = {}
-        cells["points"] = "; ".join(" ".join(map(sheet.number, point)) for point in region.points)
+        text = "; ".join(" ".join(map(sheet.number, point)) for point in region.points)
+        cells["points"] = (
+            f"({text})" if text.startswith("-") else text
+        )  # or it looks like a formula
     elif grid:
         numbers = ({} if whole else numbers) | {"rows": grid[0], "columns": grid[1]}
     return row.changed(cells | {column: sheet.number(n) for column, n in numbers.items()})

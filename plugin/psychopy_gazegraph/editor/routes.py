@@ -2,7 +2,6 @@
 
 import json
 import secrets
-from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -17,6 +16,8 @@ from psychopy_gazegraph.editor.editor import Editor
 from psychopy_gazegraph.monitor.address import Address
 from psychopy_gazegraph.monitor.server import HEADERS, page_routes
 
+_CALLS = ("overview", "canvas", "status", "doing", "act", "suggest")
+
 
 def with_token(address: Address) -> Address:
     """Other users of this computer can reach loopback too, and must not write a file."""
@@ -29,10 +30,7 @@ def _json(reply: Any, status: int = 200) -> Response:
 
 
 def editor_routes(editor: Editor, root: str) -> list[BaseRoute]:
-    calls: dict[str, Callable[..., Any]] = {
-        call.__name__: call
-        for call in (editor.overview, editor.canvas, editor.status, editor.act, editor.suggest)
-    }
+    calls = {name: getattr(editor, name) for name in _CALLS}
     names = list(editor.canvases)
 
     async def answer(request: Request) -> Response:

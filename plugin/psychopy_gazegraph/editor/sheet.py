@@ -6,7 +6,7 @@ import io
 import re
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from functools import cached_property
+from functools import cached_property, lru_cache
 from pathlib import Path
 from typing import Any
 
@@ -45,6 +45,10 @@ class Row:
         """Its image, stimulus and name."""
         return self.text("image"), self.text("stimulus"), self.text("name")
 
+    @cached_property
+    def place(self) -> tuple[str, str]:
+        return self.subject[:2]
+
     def changed(self, cells: Mapping[str, str]) -> "Row":
         return Row(frozenset(item for item in {**self.by_key, **cells}.items() if item[1]))
 
@@ -58,6 +62,15 @@ Rows = tuple[Row, ...]
 def as_text(text: str) -> str:
     """Keep a spreadsheet from running a name as a formula."""
     return f"'{text}" if re.match(FORMULA, text) else text
+
+
+@lru_cache(maxsize=2**16)
+def _line(row: Row, form: tuple[tuple[str, ...], str, str]) -> str:
+    """A change rewrites the whole file, in which few rows are new."""
+    (columns, separator, newline), file = form, io.StringIO()
+    writer = csv.writer(file, delimiter=separator, lineterminator=newline)
+    writer.writerow(row.by_key.get(column, "") for column in columns)
+    return file.getvalue()
 
 
 @dataclass(frozen=True)
@@ -94,15 +107,10 @@ class Sheet:
         arrays = [pa.chunked_array([own], pa.string()) for own in cells]
         return Table(self.path, [*columns.values()], [*columns], arrays, np.arange(len(rows)) + 2)
 
-    def lines(self, rows: Rows) -> list[list[str]]:
-        columns = self.columns(rows)
-        return [[*columns.values()], *([row.by_key.get(c, "") for c in columns] for row in rows)]
-
     def text(self, rows: Rows) -> str:
-        file = io.StringIO()
-        writer = csv.writer(file, delimiter=self.separator, lineterminator=self.newline)
-        writer.writerows(self.lines(rows))
-        return self.above + file.getvalue()
+        columns = self.columns(rows)
+        form = tuple(columns), self.separator, self.newline
+        return self.above + "".join(_line(row, form) for row in (Row().changed(columns), *rows))
 
     def write(self, rows: Rows) -> bytes:
         """Replace the file, whole or not at all, and return what it now holds."""
@@ -119,11 +127,12 @@ class Sheet:
 
     def _as_workbook(self, rows: Rows) -> bytes:
         book, sheet = _opened(self)
-        lines = self.lines(rows)
+        columns = self.columns(rows)
+        lines = [columns, *(row.by_key for row in rows)]
         sheet.delete_rows(self.header_row + len(lines) + 1, sheet.max_row)
         for row, line in enumerate(lines, self.header_row + 1):
-            for column, text in enumerate(line, 1):
-                cell = sheet.cell(row, column)
+            for place, column in enumerate(columns, 1):
+                cell, text = sheet.cell(row, place), line.get(column, "")
                 if text != str(cell.value):
                     is_number = re.fullmatch(r"-?(0|[1-9]\d{0,14})(\.\d*[1-9])?", text)
                     cell.value = float(text) if is_number else text or None

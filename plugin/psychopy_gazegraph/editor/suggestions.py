@@ -43,8 +43,9 @@ def _discovered(canvas: Canvas, frame: int) -> list[Region]:
         if isinstance(pool, ClipPool)
         else pool.snapshot().outlines.get
     )
-    return [
+    found = (
         polygon(f"{roi.label or 'roi'}_{roi.id}", as_polygon(outline))
         for roi in pool.rois
         if (outline := outline_of(roi.id))
-    ]
+    )
+    return [region for region in found if region.area >= 1]

@@ -1,12 +1,16 @@
 """The editor in real Chromium, used with the mouse and the keyboard. One page serves all tests."""
 
+import io
 from dataclasses import replace
 
+import numpy as np
 import pytest
+from PIL import Image
 
 import looks
+import videos
 from browser import chromium
-from editing import running, served
+from editing import clip_editor, running, served
 from psychopy_gazegraph.editor.replay import replay_server
 from psychopy_gazegraph.monitor.address import Address
 
@@ -186,3 +190,29 @@ def test_replay_reaches_the_editor_and_then_has_the_new_rois(anyone, study, file
         anyone.page.click("#edit[href]")
         anyone.sees("#rois .dwell", "300 ms").press("n").type("#name", "mug").page.click("#back")
         anyone.page.wait_for_selector("[data-roi=mug]")
+
+
+def test_keyframes_on_a_clip_give_the_dwell_worked_out_by_hand(anyone, tmp_path, file):
+    clip = videos.write_numbered(tmp_path / "bars.mp4")
+    editor, _ = clip_editor(file, clip, [(0, 2400, 90, 70)])
+    with served(editor) as url:
+        user = anyone.open(url).press("r").drag((10, 60), (50, 80))
+        user.page.fill("#scrub", "2")
+        user.sees("#clock", "2.00 s · frame 50").drag((30, 70), (130, 70))
+        # At 50 pixels a second, its 40 pixels pass x = 90 from 0.8 to 1.6 s.
+        assert user.listed(".range")["roi_1"].endswith(" to 1,000 ms")
+        assert (user.listed(), user.fits()) == ({"roi_1": "800 ms"}, True)
+        user.page.fill("#scrub", "0.96")
+        user.sees("#clock", "frame 24").press(".").sees("#clock", "frame 25").click("#end_s")
+        assert (user.page.input_value("#left"), user.listed()) == ("60", {"roi_1": "200 ms"})
+        assert rows(file) == [
+            "bars.mp4,roi_1,rectangle,10,60,40,20,0,1",
+            "bars.mp4,roi_1,rectangle,110,60,40,20,2,1",
+        ]
+        shown = Image.open(io.BytesIO(user.page.locator("#ground").screenshot())).convert("RGB")
+        (left, top), (right, bottom) = user.at(0, 0), user.at(160, 96)
+        stage = user.page.locator("#stage").bounding_box()
+        frame = shown.crop(np.subtract((left, top, right, bottom), (stage["x"], stage["y"]) * 2))
+        assert videos.number_on(np.array(frame)) == 25
+        user.click("#end_s", ".lane button[value='2']").sees("#clock", "frame 50")
+        assert user.click("#remove-key").listed() == {"roi_1": "0 ms"}

@@ -224,6 +224,6 @@ state.overview = await call("overview");
 if (state.overview) {
   const names = state.overview.images.map(({ name }) => name);
   const asked = (place.get("image") ?? "").split(" + ");
-  await open(() => [place.get("image"), ...asked].find((name) => names.includes(name)) ?? names[0]);
+  open(() => [place.get("image"), ...asked].find((name) => names.includes(name)) ?? names[0]);
   watch();
 }

@@ -1,17 +1,19 @@
 // ROIs to start from, which are only shown until they are accepted.
 
 import { act, byId, call, changed, margin, say, state } from "./state.js";
-import { frameNow, stamp } from "./timeline.js";
+import { frameNow, pause, stamp } from "./timeline.js";
 
 const NOUNS = { gaze: "discovered ROIs", face: "faces", head: "heads", person: "persons" };
 let search = null;
 
 export async function offer(source) {
-  const { canvas } = state;
+  pause();
+  const [{ canvas }, frame] = [state, frameNow()];
   const own = (search = Symbol());
   say(`Looking for ${NOUNS[source]}…`, { stays: true });
-  const reply = await call("suggest", { image: canvas.name, source, frame: frameNow() });
-  if (!reply || own !== search || canvas !== state.canvas) return;
+  const reply = await call("suggest", { image: canvas.name, source, frame });
+  if (!reply || own !== search) return;
+  if (canvas !== state.canvas || frame !== frameNow()) return say("");
   const advice = source === "face" ? " They are found only from the front, so try Heads." : "";
   say(reply.figures.length ? "" : `No ${NOUNS[source]} were found here.${advice}`);
   state.offer = { source, figures: reply.figures.map((figure) => ({ ...figure, time_s: stamp() })) };

@@ -136,7 +136,7 @@ export function showFile() {
   const { view, overview, waiting, stopped } = state;
   const bad = stopped || !view.saved;
   const saved = view.revision ? `Saved in ${overview?.file}` : `Changes are saved in ${overview?.file}`;
-  Object.assign(byId("saved"), { textContent: bad ? "Not saved" : waiting ? "Working…" : saved, title: overview?.path ?? "" });
+  Object.assign(byId("saved"), { textContent: bad ? "Not saved" : waiting ? state.doing || "Working…" : saved, title: overview?.path ?? "" });
   byId("saved").dataset.state = bad ? "bad" : waiting ? "busy" : "saved";
   if (stopped && view.saved) byId("saved").textContent = "Stopped";
   const problem = stopped
@@ -175,6 +175,7 @@ export function showPanels() {
   document.querySelector(".gazed").hidden = !overview.has_gaze;
   byId("heat").disabled = !showsGaze() || canvas.is_clip;
   byId("offer").hidden = !offer;
+  byId("accept-everywhere").hidden = canvas.is_clip;
   byId("accept").disabled = !offer?.figures.length;
   showRois();
   showFields();

@@ -21,6 +21,7 @@ export const state = {
   dragging: false,
   offer: null,
   waiting: 0,
+  doing: "",
   stopped: false,
 };
 
@@ -97,10 +98,8 @@ export function act(action, given = {}) {
   if (!canvas) return queue;
   return inTurn(async () => {
     const image = action === "look" ? state.canvas.name : canvas.name;
-    const slow = setTimeout(() => state.canvas.frames_s && say("Following through the clip…", { stays: true }), 700);
+    if (action !== "look") say("");
     const view = await call("act", request(image, action, ids, given));
-    clearTimeout(slow);
-    if (view && action !== "look") say("");
     if (view) await show(view);
     if (view?.made.length && state.selected === selected) state.selected = new Set(view.made);
     for (const [id, figure] of moving) if (state.moving.get(id) === figure) state.moving.delete(id);
@@ -138,6 +137,8 @@ export async function tryOut(given) {
 /** Keeps up with other tabs and other programs. */
 export async function watch() {
   const idle = () => !(state.waiting || state.dragging || state.moving.size);
+  state.doing = (state.waiting && (await call("doing"))?.doing) || "";
+  if (state.waiting) changed();
   const status = idle() && (await call("status"));
   if (status && idle() && Object.keys(status).some((key) => status[key] !== state.view[key])) act("look");
   else if (status) changed();

@@ -34,7 +34,9 @@ export async function seek(time, { exactly = false } = {}) {
     const own = wanted;
     const frame = frameAt(own.time);
     const picture = frame === frameNow() ? state.picture : await loadImage(`pictures/${own.canvas.index}/${frame}`);
-    if (own.canvas === state.canvas) Object.assign(state, { picture, time: own.time });
+    // What was found in one frame does not fit another.
+    const offer = frame === frameNow() ? state.offer : null;
+    if (own.canvas === state.canvas) Object.assign(state, { picture, offer, time: own.time });
     if (wanted === own) wanted = null;
     changed();
   }
@@ -111,7 +113,11 @@ export function showTime() {
   if (!hasTime()) return;
   const { rois } = state.view;
   if (laidOut !== rois) byId("lanes").replaceChildren(...(laidOut = rois).map(lane));
-  rois.forEach((roi, i) => byId("lanes").children[i].classList.toggle("chosen", state.selected.has(roi.id)));
+  rois.forEach(({ id }, i) => {
+    const { classList } = byId("lanes").children[i];
+    if (state.selected.has(id) && !classList.contains("chosen")) byId("lanes").children[i].scrollIntoView({ block: "nearest" });
+    classList.toggle("chosen", state.selected.has(id));
+  });
   byId("lanes").style.setProperty("--now", `${(100 * state.time) / duration()}%`);
   Object.assign(byId("scrub"), { max: duration(), value: wanted?.time ?? state.time });
   byId("clock").value = `${state.time.toFixed(2)} s` + (state.canvas.frames_s ? ` · frame ${frameNow()}` : "");

@@ -151,4 +151,4 @@ class Canvases(dict[str, Canvas]):
         wanted = {canvas.name} if canvas.is_screen else {canvas.name, EVERY_IMAGE}
         places = {row.place: row for row in rows}
         here = {place for place, row in places.items() if not wanted.isdisjoint(self.homes(row))}
-        return [row for row in rows if row.place in here and row.cells]
+        return [row for row in rows if row.place in here and not row.skipped]

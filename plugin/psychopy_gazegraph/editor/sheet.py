@@ -32,6 +32,8 @@ class Row:
     """The cells that are not empty, each with its column's key."""
 
     cells: frozenset[tuple[str, str]] = frozenset()
+    skipped: bool = False
+    """Whether the reader passes over it, as over a blank row or the header once more."""
 
     @cached_property
     def by_key(self) -> dict[str, str]:
@@ -43,6 +45,8 @@ class Row:
     @cached_property
     def subject(self) -> tuple[str, str, str]:
         """Its image, stimulus and name."""
+        if self.skipped:
+            return "", "", ""
         return self.text("image"), self.text("stimulus"), self.text("name")
 
     @cached_property
@@ -81,6 +85,8 @@ class Sheet:
     header: Mapping[str, str] = field(default_factory=lambda: {name: name for name in _NEW})
     """Each column's key, and its name as the file spells it."""
     header_row: int = 0
+    below: Rows = ()
+    """What must stay last, such as a row of totals."""
     above: str = ""
     separator: str = ","
     newline: str = "\n"
@@ -110,7 +116,8 @@ class Sheet:
     def text(self, rows: Rows) -> str:
         columns = self.columns(rows)
         form = tuple(columns), self.separator, self.newline
-        return self.above + "".join(_line(row, form) for row in (Row().changed(columns), *rows))
+        lines = Row().changed(columns), *rows, *self.below
+        return self.above + "".join(_line(row, form) for row in lines)
 
     def write(self, rows: Rows) -> bytes:
         """Replace the file, whole or not at all, and return what it now holds."""
@@ -128,7 +135,7 @@ class Sheet:
     def _as_workbook(self, rows: Rows) -> bytes:
         book, sheet = _opened(self)
         columns = self.columns(rows)
-        lines = [columns, *(row.by_key for row in rows)]
+        lines = [columns, *(row.by_key for row in (*rows, *self.below))]
         sheet.delete_rows(self.header_row + len(lines) + 1, sheet.max_row)
         for row, line in enumerate(lines, self.header_row + 1):
             for place, column in enumerate(columns, 1):
@@ -170,10 +177,14 @@ def read_sheet(path: Path, content: bytes) -> tuple[Sheet, Rows]:
     keys[keys.index("name" if "name" in keys else "roi")] = "name"
     keys = [own if own and own not in keys[:at] else f"#{at}" for at, own in enumerate(keys)]
     lines = zip(*(column.to_pylist() for column in columns), strict=True)
-    rows = tuple(Row().changed(dict(zip(keys, line, strict=True))) for line in lines)
-    while rows and not rows[-1].cells:
-        rows = rows[:-1]
-    sheet = Sheet(path, dict(zip(keys, header.names, strict=True)), header.row)
+    counted = set((Table.open(path, is_header).rows - header.row - 2).tolist())
+    found = tuple(
+        replace(Row().changed(dict(zip(keys, line, strict=True))), skipped=at not in counted)
+        for at, line in enumerate(lines)
+    )
+    end = max(counted, default=-1) + 1
+    rows, below = found[:end], tuple(row for row in found[end:] if row.cells)
+    sheet = Sheet(path, dict(zip(keys, header.names, strict=True)), header.row, below)
     if content.startswith(b"PK\x03\x04"):
         _opened(sheet := replace(sheet, workbook=content))
         return sheet, rows

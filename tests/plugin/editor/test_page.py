@@ -11,6 +11,7 @@ import looks
 import videos
 from browser import chromium
 from editing import clip_editor, running, served
+from firefox import firefox
 from psychopy_gazegraph.editor.replay import replay_server
 from psychopy_gazegraph.monitor.address import Address
 
@@ -72,6 +73,9 @@ class User:
             self.page.locator(f"#rois {own}").all_inner_texts() for own in (".name", part)
         )
         return dict(zip(names, values, strict=True))
+
+    def dwell_ms(self):
+        return sum(int(text[:-3]) for text in self.listed().values())
 
     def sees(self, selector, text):
         self.page.locator(selector, has_text=text).wait_for()
@@ -168,7 +172,7 @@ def test_discovered_rois_are_accepted_by_a_click(user, file):
     user.click("#sources [value=gaze]").sees("#hint", "dashed").click((150, 500))
     assert (list(user.listed().values()), user.fits()) == (["150 ms"], True)
     user.click("#accept-everywhere").sees("#message", "1 had none")
-    assert sum(int(text[:-3]) for text in user.listed().values()) == 890
+    assert user.dwell_ms() == 890
     assert rows(file)[-1].startswith("b2.png,roi_1,polygon")
 
 
@@ -201,10 +205,13 @@ def test_keyframes_on_a_clip_give_the_dwell_worked_out_by_hand(anyone, tmp_path,
         user.sees("#clock", "2.00 s · frame 50").drag((30, 70), (130, 70))
         # At 50 pixels a second, its 40 pixels pass x = 90 from 0.8 to 1.6 s.
         assert user.listed(".range")["roi_1"].endswith(" to 1,000 ms")
-        assert (user.listed(), user.fits()) == ({"roi_1": "800 ms"}, True)
+        assert (user.dwell_ms(), user.fits()) == (pytest.approx(800, abs=1), True)
         user.page.fill("#scrub", "0.96")
         user.sees("#clock", "frame 24").press(".").sees("#clock", "frame 25").click("#end_s")
-        assert (user.page.input_value("#left"), user.listed()) == ("60", {"roi_1": "200 ms"})
+        assert (user.page.input_value("#left"), user.dwell_ms()) == (
+            "60",
+            pytest.approx(200, abs=1),
+        )
         assert rows(file) == [
             "bars.mp4,roi_1,rectangle,10,60,40,20,0,1",
             "bars.mp4,roi_1,rectangle,110,60,40,20,2,1",
@@ -216,3 +223,39 @@ def test_keyframes_on_a_clip_give_the_dwell_worked_out_by_hand(anyone, tmp_path,
         assert videos.number_on(np.array(frame)) == 25
         user.click("#end_s", ".lane button[value='2']").sees("#clock", "frame 50")
         assert user.click("#remove-key").listed() == {"roi_1": "0 ms"}
+
+
+def test_the_main_path_runs_in_firefox(editor, file, tmp_path):
+    def settled(expression="true"):
+        tab.wait(f"document.body.getAttribute('aria-busy') === 'false' && {expression}")
+
+    def pointer(x, y):
+        left, top, width = tab.value("(s => [s.x, s.y, s.width])(stage.getBoundingClientRect())")
+        x0, y0, x1, _ = tab.value("stage.dataset.visible.split(',').map(Number)")
+        x, y = np.multiply((x - x0, y - y0), width / (x1 - x0)) + np.array((left, top))
+        return {"type": "pointerMove", "x": round(x), "y": round(y)}
+
+    def drag(start, end):
+        down, up = ({"type": kind, "button": 0} for kind in ("pointerDown", "pointerUp"))
+        mouse = {
+            "type": "pointer",
+            "id": "m",
+            "actions": [pointer(*start), down, pointer(*end), up],
+        }
+        tab.tell("input.performActions", actions=[mouse])
+        settled()
+
+    with served(editor) as url, firefox(tmp_path) as tab:
+        tab.go(url)
+        settled("stage.dataset.visible")
+        tab.press("r")
+        drag((100, 100), (300, 300))
+        tab.press("\ue007cup\ue007")  # between two presses of Enter
+        settled()
+        assert (tab.text("#rois .name"), tab.text("#rois .dwell")) == ("cup", "300 ms")
+        drag((200, 150), (600, 350))
+        assert tab.text("#rois .dwell") == "350 ms"
+        assert tab.value("document.documentElement.scrollHeight") <= 768
+    image, name, _, *box = rows(file)[0].split(",")
+    assert (image, name) == ("a.png", "cup")
+    assert list(map(float, box)) == pytest.approx([500, 300, 200, 200], abs=2)

@@ -41,6 +41,13 @@ def test_a_typed_file_keeps_its_layout_and_all_that_is_unknown(study, file, enco
     assert list(file.parent.iterdir()) == [file]
 
 
+def test_rows_that_the_reader_skips_stay_where_it_skips_them(study, file):
+    file.write_text(HEADER + CUP + HEADER + "a,hat,,1,1,5,5\nTotal,,,101,,,\n")
+    tab = Tab(editor_of(file, *study)).draw("new", 0, 0, 9, 9)
+    assert (tab.view["problems"], tab.view["elsewhere"]) == ([], "")
+    assert list(study[0].with_rois(file).scenes["a.png"].regions) == ["cup", "hat", "new"]
+
+
 def test_a_workbook_keeps_its_other_sheets_and_one_with_formulas_is_refused(study, tmp_path):
     book, path = openpyxl.Workbook(), tmp_path / "rois.xlsx"
     book.active.append(["Read me"])

@@ -77,6 +77,8 @@ function nudge([dx, dy], { shiftKey, altKey }) {
 }
 
 function typed({ target }) {
+  if (target.value === target.dataset.known) return;
+  target.dataset.known = target.value;
   if (target.id === "name") return act("rename", { name: target.value });
   const value = target.valueAsNumber;
   if (!Number.isFinite(value) || !target.checkValidity()) return say(target.validationMessage || "Type a number.", { bad: true });
@@ -188,7 +190,8 @@ const plain = {
 };
 
 function inField({ key, target }) {
-  if (key === "Escape" && target.id === "name") target.value = chosen()[0]?.name ?? "";
+  if (key === "Escape" && target.closest("#fields")) target.value = target.dataset.known;
+  if (key === "Enter" && target.closest("#fields")) typed({ target });
   if (key === "Enter" && target.id === "search") open(() => listedImages()[0]?.name);
   if (key === "Enter" || key === "Escape") byId("stage").focus();
   changed();

@@ -113,7 +113,7 @@ function showFields() {
   const values = numbers.map(([id, value]) => [id, Number.isFinite(value) ? +value.toFixed(1) : ""]);
   for (const [id, value] of [["name", roi?.name ?? ""], ...values]) {
     const field = byId(id);
-    if (field !== document.activeElement) field.value = value;
+    if (field !== document.activeElement) field.value = field.dataset.known = value;
     field.disabled = !roi || (id !== "name" && roi.shape === "mask");
   }
   for (const label of document.querySelectorAll("#fields .grid")) label.hidden = !roi?.grid;

@@ -116,6 +116,11 @@ class DefinedRois:
     def __bool__(self) -> bool:
         return bool(self._layers)
 
+    @property
+    def changing(self) -> Iterator[Tracks]:
+        """The tracks that messages have made, which grow with every move."""
+        return iter(self._changing.values())
+
     def without_file(self) -> "DefinedRois":
         """Return a closed trial's ROIs, without those that `add` was told came from a file."""
         other = copy(self)

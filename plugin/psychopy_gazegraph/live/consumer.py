@@ -142,7 +142,7 @@ class Consumer:
                 if isinstance(source, Link)
                 else source
             )
-            settled = Settled(self.settled, self._alerts.guard) if self.settled else None
+            settled = None if self.settled is None else Settled(self.settled, self.pipeline, self._alerts.guard)
             self._engine = Engine(
                 self.pipeline, gaze, markers, events, self._writer, self._alerts, settled
             )

@@ -14,7 +14,8 @@ READ_EVERY_S = 0.05
 TELL_EVERY_S = 2.0
 """Each message cuts the recording's samples in two, which makes it slower to read."""
 _STRETCH_S = 0.2
-_STRETCHES = 15
+_STRETCHES = 50
+"""A busy computer may keep all samples waiting for a few seconds, but not for ten."""
 _AGREE_S = 0.05
 
 

@@ -10,12 +10,14 @@ from collections import deque
 
 from gazegraph.inputs import Fixation, Input, Restart, Samples, Silence, Timed
 from gazegraph.pipeline.pipeline import Pipeline
+from gazegraph.pipeline.trial import Trial
 from psychopy_gazegraph.live.alerts import Guard
 
 
 class Settled:
-    def __init__(self, pipeline: Pipeline, guard: Guard) -> None:
-        self.pipeline, self._guard = pipeline, guard
+    def __init__(self, pipeline: Pipeline, live: Pipeline, guard: Guard) -> None:
+        self.pipeline, self._live, self._guard = pipeline, live, guard
+        self._shared = 0
         self._waiting: deque[Input] = deque()
 
     def take(self, inputs: list[Input], until_s: float, connected: bool) -> None:
@@ -29,6 +31,10 @@ class Settled:
                 until_s = math.inf
         while self._waiting and not _reach_s(self._waiting[0]) > until_s:
             self._push(self._waiting.popleft())
+        for own in self.pipeline.trials[self._shared : len(self._live.trials)]:
+            if own.closed and (live := self._live.trials[own.key]).closed:
+                _share_moves(own, live)
+                self._shared = own.key + 1
 
     def _push(self, item: Input) -> None:
         with self._guard:
@@ -36,6 +42,14 @@ class Settled:
                 self.pipeline.advance(item.time_s)
             else:
                 self.pipeline.push(item)
+
+
+def _share_moves(own: Trial, live: Trial) -> None:
+    """Keep an ended trial's moves once, as they are most of its size."""
+    pairs = zip(own.rois.changing, live.rois.changing, strict=False)
+    for tracks, same in (own.placements, live.placements), *pairs:
+        if (tracks.until_s, tracks.last.tolist()) == (same.until_s, same.last.tolist()):
+            tracks.keyframes = same.keyframes
 
 
 def _reach_s(item: Input) -> float:

@@ -139,7 +139,7 @@ def test_retina_pixels_and_unknown_geometry(display, tmp_path):
     win = Fake(
         winType="pyglet", monitor=lab, clientSize=(1440, 900), frameBufferSize=(2880, 1800),
         winHandle=Fake(screen=screen, fullscreen=True), viewScale=None, viewPos=None, viewOri=0,
-        useFBO=False,
+        pos=None,
     )
     retina = Display(win)
     point = retina.to_screen(100, 50)

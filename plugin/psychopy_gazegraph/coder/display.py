@@ -56,17 +56,16 @@ class Display:
 
     def _view(self) -> tuple[object, ...]:
         win = self.win
-        points = win.viewScale, win.viewPos, getattr(win, "pos", None), win.clientSize
+        scale, shift, turn = win.viewScale, win.viewPos, win.viewOri
+        if scale is None and shift is None and not turn:
+            return ()
         # With an FBO and a stimulus on autoDraw, PsychoPy also copies the frame through the view.
-        return (
-            bool(win.useFBO and win._toDraw),
-            win.viewOri,
-            *(own if own is None else (*own,) for own in points),
-        )
+        twice = bool(win.useFBO and win._toDraw)
+        return twice, turn, *(own if own is None else (*own,) for own in (scale, shift))
 
     def follow(self) -> bool:
         """Keep up with a window that has moved, or whose view has. Says whether one has."""
-        if self._view() == self._located:
+        if self.win.pos is self._place and self._view() == self._located:
             return False
         before = self.to_pix
         self.locate()
@@ -74,7 +73,7 @@ class Display:
 
     def locate(self) -> None:
         """Look again at where the window lies, and how its view is turned or mirrored."""
-        self._located = self._view()
+        self._place, self._located = self.win.pos, self._view()
         win, system = self.win, self.win.winHandle.screen
         width, height = map(float, win.clientSize)
         left, top = 0.0, 0.0
@@ -91,7 +90,7 @@ class Display:
         def on_screen(pix: complex) -> complex:
             # As Window.flip does it: in a square from -1 to 1, turn, shift, and then scale.
             x, y = 2 * pix.real / width, 2 * pix.imag / height
-            for _ in range(2 if self._located[0] else 1):
+            for _ in range(2 if self._located and self._located[0] else 1):
                 norm = complex(x, y) * turn
                 x = scale_x * (norm.real + shift_x / abs(scale_x))
                 y = scale_y * (norm.imag + shift_y / abs(scale_y))

@@ -1,5 +1,6 @@
 """Work that goes with each flip of a window. None of it ever raises out of `win.flip()`."""
 
+import math
 from collections.abc import Callable
 from typing import Any
 
@@ -17,21 +18,17 @@ class Flips:
         """Called when the frame is drawn and not yet shown."""
         self.after: list[Task] = []
         self._win, self._failed, self._swap = win, failed, win.backend.swapBuffers
-        self._flip: tuple[float | None, float] | None = None
-        """PsychoPy's stamp of the flip before, and what brings its stamps to LSL's clock."""
+        self._flipping, self._last_s, self._offset_s = False, math.nan, math.nan
+        self._measured: tuple[object, ...] = ()
         # PsychoPy has a callback for after a flip, but none for before it.
         win.backend.swapBuffers = self._swapping
 
     @property
     def time_s(self) -> float | None:
         """The flip's own time on LSL's clock, while its callbacks run. Otherwise None."""
-        if (flip := self._flip) is None or (stamp_s := self._stamp_s) is flip[0]:
-            return None
-        return float(stamp_s or 0) + flip[1]
-
-    @property
-    def _stamp_s(self) -> float | None:
-        return getattr(self._win, "_frameTime", None)
+        if self._flipping and (stamp_s := self._win._frameTime) is not self._last_s:
+            return float(stamp_s) + self._offset_s
+        return None
 
     def close(self) -> None:
         self.before, self.after = [], []
@@ -41,13 +38,16 @@ class Flips:
     def _swapping(self, *given: Any, **named: Any) -> None:
         self._run(self.before)
         self._swap(*given, **named)
-        # At each flip, since an experiment may reset PsychoPy's clock or put in another.
-        self._flip = self._stamp_s, _clock_offset_s()
+        self._last_s, clock = getattr(self._win, "_frameTime", 0.0), logging.defaultClock
+        # An experiment may reset PsychoPy's clock or put in another, and two clocks may drift.
+        if (state := (clock, clock.getLastResetTime(), int(self._last_s))) != self._measured:
+            self._measured, self._offset_s = state, _clock_offset_s()
+        self._flipping = True
         self._win.callOnFlip(self._flipped)
 
     def _flipped(self) -> None:
         self._run(self.after)
-        self._flip = None
+        self._flipping = False
 
     def _run(self, tasks: list[Task]) -> None:
         for task in tasks:

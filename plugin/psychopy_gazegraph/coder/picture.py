@@ -9,7 +9,7 @@ from gazegraph.pipeline.defined_rois import as_clip
 from gazegraph.pipeline.viewing import Viewing
 from gazegraph.rois.graph import Transitions
 from gazegraph.rois.snapshot import Roi
-from psychopy_gazegraph.coder.position import Position, position
+from psychopy_gazegraph.coder.position import Position
 
 if TYPE_CHECKING:
     from psychopy_gazegraph.coder.session import GazeSession
@@ -41,8 +41,7 @@ class TrialPicture:
     @property
     def gaze(self) -> Position | None:
         """The newest gaze in image pixels, which may lie off the image. None when it is lost."""
-        gaze = self._session.running.gaze()
-        return gaze and position(mapped(self.placement, gaze[0], gaze[1]), gaze[2])
+        return self._session.running.gaze(self.placement)
 
     def to_window(self, x: float, y: float) -> tuple[float, float]:
         """Turn image pixels into the window's `pix`, to draw at gaze or at an ROI."""

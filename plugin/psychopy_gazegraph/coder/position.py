@@ -11,9 +11,3 @@ class Position(tuple[float, float]):
     def age_s(self) -> float:
         """How long ago that is."""
         return now() - self.time_s
-
-
-def position(point: tuple[float, float], time_s: float) -> Position:
-    made = Position(point)
-    made.time_s = time_s
-    return made

@@ -8,14 +8,16 @@ from typing import TYPE_CHECKING
 
 from gazegraph.errors import GazegraphError
 from gazegraph.events import Event
-from gazegraph.geometry import Rect
+from gazegraph.geometry import Affine, Rect, mapped
 from gazegraph.inputs import Fault, Input, Message, Screenshot, TrialStart
 from gazegraph.pipeline.trial import Trial as Recorded
 from gazegraph.pipeline.trial import label_of
 from psychopy_gazegraph.coder.display import Display
 from psychopy_gazegraph.coder.flips import Flips
+from psychopy_gazegraph.coder.position import Position
 from psychopy_gazegraph.coder.screenshot import Capture
 from psychopy_gazegraph.live.consumer import Consumer
+from psychopy_gazegraph.lsl.link import now
 
 if TYPE_CHECKING:
     from psychopy_gazegraph.coder.trial import Trial
@@ -34,8 +36,9 @@ class Running:
         """Those whose events may still come. Only the reader's thread takes any out."""
         self._count = consumer.first_trial - 1
         self._captures: list[Capture] = []
-        self._drawn_s, self._used_s = math.nan, math.nan
-        """The time of the gaze that this frame was drawn by, and of the last that was read."""
+        self._frames, self._drawn_s = consumer.frames, math.nan
+        self._used_s: float | None = None
+        """The time of the gaze that was last read since the flip before."""
         self.flips = Flips(display.win, self._failed)
         self.flips.before.append(self._before_flip)
         self.flips.after.append(self._after_flip)
@@ -67,18 +70,21 @@ class Running:
         """Feed messages with the time of the flip whose callback this is, or else the present."""
         return self._consumer.feed_now(*makers, flip_s=self.flips.time_s)
 
-    def gaze(self) -> tuple[float, float, float] | None:
-        """Return the newest gaze and its time, which the coming frame is taken to be drawn by."""
-        if sample := self._consumer.sample:
-            self._used_s = sample[2]
-        return sample
+    def gaze(self, to_own: Affine) -> Position | None:
+        """Return the newest gaze in other pixels. The coming frame is taken to be drawn by it."""
+        x, y, time_s = self._consumer.newest
+        if self._consumer.gaze is None or x != x:
+            return None
+        position = Position(mapped(to_own, x, y))
+        position.time_s = self._used_s = time_s
+        return position
 
     def end_at_flip(self, trial: "Trial") -> None:
         self._ending.append(trial)
 
     def close(self) -> None:
         self.flips.close()
-        self._consumer.flipping(False)
+        self._frames.flipping_s = math.inf
         for capture in self._captures:
             capture.finish()
 
@@ -88,10 +94,9 @@ class Running:
         self._consumer.feed_now(partial(Fault, kind="stimulus_error"))
 
     def _before_flip(self) -> None:
+        self._drawn_s, self._used_s = self._used_s or self._consumer.newest[2], None
         if self._slots:
-            self._consumer.flipping(True)
-            self._drawn_s = self._consumer.newest_s if math.isnan(self._used_s) else self._used_s
-        self._used_s = math.nan
+            self._frames.flipping_s = now()
         if self._display.follow():
             for trial in self:
                 self.flips.guarded(trial.screen.relocate)
@@ -123,25 +128,25 @@ class Running:
         while self._ending:
             self.flips.guarded(self._ending.pop(0).end)
         starting, self._starting = self._starting, {}
-        for trial in self:
-            self.flips.guarded(partial(self._flipped, trial, starting.get(trial)))
-        self._consumer.flipping(False)
-        if shown := [trial for trial in self._slots.values() if trial.onset_s is not None]:
-            flip_s = self.flips.time_s or self._consumer.now()
-            age_ms = 1000 * (flip_s - self._drawn_s)
-            self._consumer.record_gaze_age(flip_s, age_ms)
-            for trial in shown:
-                trial.gaze_ages_ms.append(age_ms)
+        flip_s = self.flips.time_s or now()
+        age_ms = 1000 * (flip_s - self._drawn_s)
+        for trial in list(self._slots.values()):
+            try:
+                if trial in starting:
+                    self._heard.append(trial)
+                    self.feed(partial(self._stamp, trial, starting[trial]), *trial.screen.waiting())
+                if trial.onset_s is not None:
+                    trial.gaze_ages_ms.append(age_ms)
+                    if changes := trial.screen.changes():
+                        self.feed(*changes)
+            except Exception as error:  # which must not cost another slot its start
+                self._failed(error)
+        self._frames.flipping_s = math.inf
+        if self._slots:
+            self._frames.gaze_ages.append((flip_s, age_ms))
         if self._captures and not starting:
             self._captures = [capture for capture in self._captures if not capture.delivered]
             all(capture.fetch() for capture in self._captures)
-
-    def _flipped(self, trial: "Trial", start: TrialStart | None) -> None:
-        if start is not None:
-            self._heard.append(trial)
-            self.feed(partial(self._stamp, trial, start), *trial.screen.waiting())
-        if trial.onset_s is not None and (changes := trial.screen.changes()):
-            self.feed(*changes)
 
     @staticmethod
     def _stamp(trial: "Trial", marker: TrialStart, now_s: float) -> TrialStart:

@@ -13,7 +13,7 @@ from typing import Any, Literal
 from gazegraph._utils.files import file_stem
 from gazegraph.errors import GazegraphError, in_python
 from gazegraph.fixations import warm
-from gazegraph.geometry import Size, Stimulus
+from gazegraph.geometry import IDENTITY, Size, Stimulus
 from gazegraph.images import ImageFolder, Picture
 from gazegraph.images.finding import ImageNames, digest_of
 from gazegraph.images.names import is_clip
@@ -26,7 +26,7 @@ from psychopy_gazegraph.coder.display import Display
 from psychopy_gazegraph.coder.overlay import Overlay
 from psychopy_gazegraph.coder.pointer import mouse_as_tracker
 from psychopy_gazegraph.coder.pools import LivePools
-from psychopy_gazegraph.coder.position import Position, position
+from psychopy_gazegraph.coder.position import Position
 from psychopy_gazegraph.coder.running import Running
 from psychopy_gazegraph.coder.screen import Rois, TrialScreen
 from psychopy_gazegraph.coder.stimuli import Stimuli, absolute, by_name, is_picture
@@ -236,14 +236,13 @@ class GazeSession:
     @property
     def position(self) -> Position | None:
         """The newest gaze in the window's `pix`, with its `time_s`. None when it is lost."""
-        gaze = self.running.gaze()
-        return gaze and position(self.display.to_window(gaze[0], gaze[1]), gaze[2])
+        return self.running.gaze(self.display.to_pix)
 
     def distance_deg(self, position_pix: tuple[float, float] = (0, 0)) -> float:
         """Return how far gaze is from a point of the window; infinity when it is lost."""
-        if (gaze := self.running.gaze()) is None:
+        if (gaze := self.running.gaze(IDENTITY)) is None:
             return float("inf")
-        away_px = abs(complex(*gaze[:2]) - self.display.to_screen(*position_pix))
+        away_px = abs(complex(*gaze) - self.display.to_screen(*position_pix))
         return away_px / self.display.screen.require_px_per_degree()
 
     def health(self) -> Health:

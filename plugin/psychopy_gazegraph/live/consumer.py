@@ -80,7 +80,9 @@ class Consumer:
     ) -> None:
         self.gaze: tuple[float, float] | None = None
         """The newest sample in screen pixels, corrected for drift. None if lost or stale."""
-        self._newest = math.nan, math.nan, math.nan
+        self.newest = math.nan, math.nan, math.nan
+        """The newest sample, also if lost or stale, with its time on LSL's clock."""
+        self._offset_s = math.nan
         self.status = Status.NO_DATA
         self.observer, self._options = observer, portable(options or StreamOptions())
         path = None if record is None else Path(record).expanduser().absolute()
@@ -142,11 +144,16 @@ class Consumer:
                 if isinstance(source, Link)
                 else source
             )
-            settled = None if self.settled is None else Settled(self.settled, self.pipeline, self._alerts.guard)
+            settled = (
+                None
+                if self.settled is None
+                else Settled(self.settled, self.pipeline, self._alerts.guard)
+            )
             self._engine = Engine(
                 self.pipeline, gaze, markers, events, self._writer, self._alerts, settled
             )
             self._links, self._outlets = links.pop_all(), outlets.pop_all()
+        self._offset_s, self.frames = gaze.clock.offset_s, self._engine.frames
         self.lock = self._engine.lock
         """Hold it, briefly, to read the pipeline from another thread."""
         self._wake: SimpleQueue[None] = SimpleQueue()
@@ -170,26 +177,6 @@ class Consumer:
         now_s = self._engine.put_now(makers, flip_s)
         self._wake.put(None)
         return now_s
-
-    def flipping(self, under_way: bool) -> None:
-        """Say that a flip begins, or that all its messages have been fed."""
-        self._engine.flipping_s = now() if under_way else math.inf
-
-    def record_gaze_age(self, flip_s: float, age_ms: float) -> None:
-        self._engine.gaze_ages.append((flip_s, age_ms))
-
-    @property
-    def sample(self) -> tuple[float, float, float] | None:
-        """`gaze`, with its time on LSL's clock."""
-        x, y, stamp_s = self._newest
-        if self.gaze is None or x != x:
-            return None
-        return x, y, stamp_s + self._engine.gaze.clock.offset_s
-
-    @property
-    def newest_s(self) -> float:
-        """The time of the newest sample, also if the eyes were lost in it."""
-        return self._newest[2] + self._engine.gaze.clock.offset_s
 
     @property
     def behind_s(self) -> float:
@@ -296,7 +283,7 @@ class Consumer:
     def _see(self, decoder: Decoder, row: Sequence[float], stamp_s: float) -> None:
         x, y = decoder.position(row)
         dx, dy = self.pipeline.shift_px
-        self._newest = x + dx, y + dy, stamp_s
+        self.newest = x + dx, y + dy, stamp_s + self._offset_s
         self.gaze = None if x != x or self._frozen else (x + dx, y + dy)
 
     def _run(self) -> None:
@@ -316,6 +303,7 @@ class Consumer:
         with self._alerts.guard:
             self._engine.turn(last=last)
         with self._alerts.guard:
+            self._offset_s = self._engine.gaze.clock.offset_s
             self._frozen = self.pipeline.gap == "frozen"
             self.status = self._status(now())
             if self.gaze and not self._units_checked:

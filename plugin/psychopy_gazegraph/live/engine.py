@@ -36,6 +36,16 @@ _OFFSETS_EVERY_S = 5.0
 _IDLE_S = 0.1
 
 
+class Frames:
+    """What the frame loop tells the reader."""
+
+    def __init__(self) -> None:
+        self.flipping_s = math.inf
+        """Since when a flip is under way, whose messages are still to come."""
+        self.gaze_ages: deque[tuple[float, float]] = deque()
+        """The flips that are still to be recorded: each one's time, and its gaze's age in ms."""
+
+
 class Engine:
     """With a `TextOutlet` for `markers` it sends its own, and otherwise reads another program's."""
 
@@ -54,10 +64,7 @@ class Engine:
         self._events, self._writer, self._alerts = events, writer, alerts
         self.lock = threading.RLock()
         self.listeners: list[Listener] = []
-        self.flipping_s = math.inf
-        """Since when a flip is under way, whose messages are still to come."""
-        self.gaze_ages: deque[tuple[float, float]] = deque()
-        """The flips that are still to be recorded: each one's time, and its gaze's age in ms."""
+        self.frames = Frames()
         self._own_streams = {"journal": JOURNAL}
         if isinstance(markers, TextOutlet):
             self._own_streams["markers"] = writer.add_stream(markers.xml)
@@ -100,7 +107,7 @@ class Engine:
             with self._gate:
                 self._reached_s = self.gaze.clock.newest_s
                 marked_s = math.inf if self._reached_s > now() + AHEAD_S else now()
-                marked_s = min(marked_s, self.flipping_s)
+                marked_s = min(marked_s, self.frames.flipping_s)
                 own = [self._inbox.popleft() for _ in range(len(self._inbox))]
             batch.add(*(item for item in own if not isinstance(item, tuple)))
             for item in own:
@@ -135,7 +142,8 @@ class Engine:
             self._writer.add_samples(self._own_streams["markers"], [item[0]], [[data]])
 
     def _record_gaze_ages(self) -> None:
-        if flips := [self.gaze_ages.popleft() for _ in range(len(self.gaze_ages))]:
+        ages = self.frames.gaze_ages
+        if flips := [ages.popleft() for _ in range(len(ages))]:
             if "flips" not in self._own_streams:
                 self._own_streams["flips"] = self._writer.add_stream(gaze_ages_xml())
                 self._offsets_s = -math.inf

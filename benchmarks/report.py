@@ -44,6 +44,7 @@ with chromium() as browser:
     loaded = 'performance.getEntriesByType("navigation")[0].domComplete / 1000'
     report("opening it, to the end of the file (s)", page.evaluate(loaded))
     start = time.perf_counter()
-    page.select_option("#jump", f"image-{len(study.scenes)}")
+    page.fill("#jump", max(study.scenes))
+    page.keyboard.press("Enter")
     page.locator(f"#image-{len(study.scenes)}.painted").wait_for()
     report("going to the last image (s)", time.perf_counter() - start)

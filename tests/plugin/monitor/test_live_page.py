@@ -2,8 +2,10 @@
 
 from contextlib import closing, suppress
 from itertools import permutations
+from unittest.mock import ANY
 from urllib.parse import urlsplit
 
+import pandas as pd
 import pytest
 from PIL import Image
 
@@ -12,6 +14,7 @@ from gaze import SCREEN, A, B, looks, run
 from gazegraph.geometry import Stimulus
 from gazegraph.images import ImageFolder
 from gazegraph.inputs import Restart, TrialEnd, TrialStart
+from gazegraph.io import read
 from gazegraph.io.marker_rois import MarkerRois
 from gazegraph.io.markers import parse_marker
 from gazegraph.io.regions import read_regions
@@ -26,7 +29,7 @@ from psychopy_gazegraph.monitor.update import Update
 from psychopy_gazegraph.simulator.sender import Sender
 from senders import SCREEN as TRACKED
 from senders import Markers, Tracker
-from small_study import GREEN, loaded
+from small_study import GREEN, loaded, read_options
 
 pytestmark = pytest.mark.slow
 IMAGE = Stimulus("a.png", (1000, 720))
@@ -127,6 +130,24 @@ def test_the_experimenters_own_rois_come_first_and_need_no_scrolling(page):
         assert is_in_view(page.locator(".roi, #defined_matrix tr, #health"))
         assert fits(page)
         assert set(names) <= set(labels(page.locator("#scene")))
+
+
+def test_all_so_far_is_what_analyze_gives_on_real_gaze(page, data, tmp_path):
+    table = pd.read_csv(data / "osie/fixations.csv")
+    table[table["image"] == table["image"][0]].to_csv(tmp_path / "one.csv", index=False)
+    recording = read(tmp_path / "one.csv", read_options())
+    live = relay.Live(Pipeline(recording.screen), None)
+    live.take(Update(list(recording.by_time()), 0, None, GOOD, False))
+    rois = loaded(tmp_path / "one.csv").rois
+    with served(live) as url:
+        page.goto(f"{url}#scope=pool")
+        page.locator(".roi").first.wait_for()
+        rows = page.locator(".roi").all_inner_texts()
+    assert len(rois) > 3
+    assert [row.split() for row in rows] == [
+        [str(roi.roi), str(roi.fixations), ANY, "s"] for roi in rois.itertuples()
+    ]
+    assert [float(row.split()[2]) for row in rows] == pytest.approx(rois.dwell_ms / 1000, abs=0.006)
 
 
 def test_the_simulator_sends_a_files_rois_with_its_markers(tmp_path):

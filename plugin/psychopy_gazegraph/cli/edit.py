@@ -1,7 +1,6 @@
 """`gazegraph edit`"""
 
 import sys
-from contextlib import ExitStack
 from dataclasses import replace
 from pathlib import Path
 from typing import Annotated, Any
@@ -12,7 +11,7 @@ from gazegraph.errors import GazegraphError
 from gazegraph.io.options import ReadOptions
 from psychopy_gazegraph.cli.monitor_options import serving_options
 from psychopy_gazegraph.cli.options import read_options, setting_changes, with_options
-from psychopy_gazegraph.cli.studies import opened_study
+from psychopy_gazegraph.cli.studies import progress
 from psychopy_gazegraph.monitor.options import Serving
 
 
@@ -25,7 +24,7 @@ def command(
     changes: dict[str, Any],
     serving: Serving,
     inputs: Annotated[
-        list[Path] | None, Argument(metavar="[INPUT]...", help="Recordings, to show their gaze.")
+        list[Path] | None, Argument(metavar="INPUT", help="Recordings, to show their gaze.")
     ] = None,
     conditions: Annotated[
         Path | None, Option(help="A table of trial variables, as for analyze.", metavar="FILE")
@@ -33,6 +32,7 @@ def command(
 ) -> None:
     """Draw ROIs in the browser. They are saved in the file given as --rois."""
     from gazegraph.images import ImageFolder
+    from gazegraph.study.loading import load_study
     from psychopy_gazegraph.editor.editor import Editor, open_draft
     from psychopy_gazegraph.editor.routes import editor_routes, with_token
     from psychopy_gazegraph.monitor.address import Address
@@ -46,17 +46,16 @@ def command(
         raise GazegraphError("options about gaze need recordings. Name them after the images.")
     draft, images = open_draft(read.rois, inputs or ()), ImageFolder(stimuli)
     address = with_token(Address.claim(serving.host, serving.port))
-    with address.listener, ExitStack() as stack:
-        study = None
+    study = None
+    with address.listener:
         if inputs:
             read = replace(read, images=images, rois=None)
-            study = stack.enter_context(opened_study(inputs, read, changes, conditions=conditions))
-            for reason in study.failures.values():
-                print(f"left out: {reason}", file=sys.stderr)
-        editor = stack.enter_context(Editor(draft, images, study, read.screen))
-        server = Server(None, address, editor_routes(editor, address.root))
-        print(
-            f'Editing "{draft.path}": {address.url}\nEach change is saved. Ctrl-C ends it.',
-            flush=True,
-        )
-        server.serve_pages(serving.open_browser)
+            study = load_study(inputs, read, changes, progress=progress, conditions=conditions)
+            left_out = (f"left out: {reason}" for reason in study.failures.values())
+            for line in (*left_out, *(f"note: {note}" for note in study.notes)):
+                print(line, file=sys.stderr)
+        with Editor(draft, images, study, read.screen) as editor:
+            server = Server(None, address, editor_routes(editor, address.root))
+            print(f'Editing "{draft.path}": {address.url}', flush=True)
+            print("Each change is saved. Ctrl-C ends it.", flush=True)
+            server.serve_pages(serving.open_browser)

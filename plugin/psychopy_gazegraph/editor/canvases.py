@@ -55,7 +55,8 @@ class Canvas:
         if self.is_screen and self.trials:
             trial = next((t for t in self.trials if t.screenshot), self.trials[0])
             pictures = {v: scene.picture for scene in self.scenes for v in scene.viewings}
-            shown_s = max(viewing.periods[0][0] for viewing in trial.stimuli)
+            onsets_s = (viewing.periods[0][0] for viewing in trial.stimuli)
+            shown_s = max(onsets_s, key=lambda s: sum(v.was_on(s) for v in trial.viewings))
             return screen_drawing.screen_picture(trial, shown_s, pictures.get)
         seen = next((scene.picture for scene in self.scenes if scene.picture), None)
         return seen or (Picture(self.path) if self.path and not is_clip(self.path) else None)
@@ -141,10 +142,10 @@ class Canvases(dict[str, Canvas]):
         if place not in self._homes:
             name = image or stimulus
             own = tuple(n for n in self._by_stem[image_stem(name)] if same_image(name, n))
-            on_screen = not image and loosely(stimulus) == SCREEN
-            self._homes[place] = (
-                (THE_SCREEN,) if on_screen else own if image or own else (EVERY_IMAGE,)
-            )
+            if not image and loosely(stimulus) == SCREEN:
+                self._homes[place] = (THE_SCREEN,) if THE_SCREEN in self else ()
+            else:
+                self._homes[place] = own if image or own else (EVERY_IMAGE,)
         return self._homes[place]
 
     def rows_on(self, canvas: Canvas, rows: Sequence[Row]) -> list[Row]:

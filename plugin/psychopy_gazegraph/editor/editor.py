@@ -223,7 +223,9 @@ class Editor:
         }
         return {
             "counts": Counter(chain.from_iterable([homes[row.place] for row in rows])),
-            "elsewhere": quoted((image for (image, _), names in homes.items() if not names), 3),
+            "elsewhere": quoted(
+                (place[0] or place[1] for place, names in homes.items() if not names), 3
+            ),
         }
 
 

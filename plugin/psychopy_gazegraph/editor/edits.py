@@ -10,7 +10,7 @@ from gazegraph.geometry import Point, Stimulus
 from gazegraph.io.regions import regions_of
 from gazegraph.rois.regions import Region, check_name
 from psychopy_gazegraph.editor import geometry
-from psychopy_gazegraph.editor.canvases import EVERY_IMAGE, Canvas, Canvases
+from psychopy_gazegraph.editor.canvases import EVERY_IMAGE, THE_SCREEN, Canvas, Canvases
 from psychopy_gazegraph.editor.draft import free_name
 from psychopy_gazegraph.editor.rois import Roi, drawn, reason, timed
 from psychopy_gazegraph.editor.sheet import Row, Rows, Sheet
@@ -61,7 +61,11 @@ class Edit:
         self.made += new
 
     def _names(self, canvas: Canvas | None = None) -> set[str]:
-        return {row.subject[2] for row in self._canvases.rows_on(canvas or self._canvas, self.rows)}
+        """Those of ROIs on the screen count on every image, since the tables would mix them up."""
+        canvas, rows_on = canvas or self._canvas, self._canvases.rows_on
+        rows = self.rows if canvas.is_screen else rows_on(canvas, self.rows)
+        screen = self._canvases.get(THE_SCREEN)
+        return {row.subject[2] for row in (*rows, *(rows_on(screen, self.rows) if screen else ()))}
 
     def _drawn(self, row: Row, region: Region, grid: Sequence[int] | None = None) -> Row:
         """A grid that all images share, and that covers this one, is meant to cover each."""

@@ -77,7 +77,9 @@ def _read(sheet: Sheet, rows: Sequence[Row], problems: list[str]) -> list[tuple[
         return list(zip(rows, read, strict=True))
     except GazegraphError as error:
         if len(rows) == 1:
-            problems.append(f'The row of "{rows[0].subject[2]}" cannot be used: {reason(error)}')
+            problems.append(
+                f'The row of "{rows[0].subject[2]}" must be corrected in the file: {reason(error)}'
+            )
             return []
         cause, known, half = reason(error), len(problems), len(rows) // 2
     found = _read(sheet, rows[:half], problems) + _read(sheet, rows[half:], problems)

@@ -1,6 +1,7 @@
 """No work is lost, and only the editor's own page writes. Requests go to the test's own server."""
 
 import json
+import re
 from contextlib import closing
 from http.client import HTTPConnection
 from pathlib import Path
@@ -13,6 +14,7 @@ from typer.testing import CliRunner
 from editing import Tab, box, editor_of, served
 from gazegraph import GazegraphError
 from psychopy_gazegraph.cli import build_app
+from psychopy_gazegraph.monitor.server import Server
 
 HEADER = "image,name,shape,left,top,width,height\n"
 CUP = "a.png,cup,rectangle,100,100,200,200\n"
@@ -97,6 +99,12 @@ def test_rois_that_a_stale_spreadsheet_overwrites_can_be_brought_back(editor, fi
     assert (tab("restore").view["overwritten"], file.read_text()) == ("", typed + CUP)
 
 
+def test_a_file_whose_rois_were_all_deleted_opens_again(editor, study, file):
+    Tab(editor).draw("cup", 0, 0, 9, 9)("delete", "cup")
+    Tab(editor_of(file, *study)).draw("cup", 100, 100, 300, 300)
+    assert file.read_text() == HEADER + CUP
+
+
 def test_a_removed_file_is_written_again(editor, file):
     tab = Tab(editor).draw("cup", 100, 100, 300, 300)
     file.unlink()
@@ -146,6 +154,15 @@ def test_only_its_own_page_can_write(editor, file):
         assert not file.exists()
         assert status(path, draw, Origin=own) == 200
     assert file.exists()
+
+
+def test_the_command_prints_an_address_with_a_token(study, monkeypatch):
+    monkeypatch.chdir(study[1].images.root.parent)
+    monkeypatch.setattr(Server, "serve_pages", lambda *_: None)
+    arguments = ["edit", "images", "gaze.csv", "--rois", "new.csv", "--px-per-degree", "40"]
+    result = CliRunner().invoke(build_app(("edit",)), arguments, catch_exceptions=False)
+    assert re.search(r'Editing "new.csv": http://127.0.0.1:\d+/[\w-]{24}/\n', result.output)
+    assert not Path("new.csv").exists()
 
 
 @pytest.mark.parametrize(

@@ -3,6 +3,7 @@
 Where keyframes lie far apart a seek takes long, so a copy with many of them is made meanwhile.
 """
 
+import atexit
 import logging
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -50,7 +51,7 @@ class Stills:
         self._at: int | None = None
         self._pixels: Pixels = np.zeros((0, 0, 3), np.uint8)
         self._scaler = Scaler(clip, self._size)
-        self._copier = Thread(target=self._copy, name="gazegraph-clip", daemon=True)
+        self._copier = Thread(target=self._run, name="gazegraph-clip", daemon=True)
 
     def jpeg(self, index: int) -> bytes:
         self.speed_up()
@@ -73,19 +74,25 @@ class Stills:
         """Begin the copy, if one is needed. Playing straight through needs none."""
         with self._lock:
             if self._copier.ident is None:
+                atexit.register(self.close)  # a decoder must not run on as Python ends
                 self._copier.start()
         if wait:
             self._copier.join()
 
     def close(self) -> None:
         self._closed.set()
-        self.speed_up(wait=True)
+        if self._copier.is_alive():
+            self._copier.join()
 
     def _all_pixels(self) -> Iterator[Pixels]:
         for pixels in self.clip.frames(size=self._size):
             if self._closed.is_set():
                 raise _Stopped
             yield pixels
+
+    def _run(self) -> None:
+        self._copy()
+        atexit.unregister(self.close)
 
     def _copy(self) -> None:
         clip = self.clip

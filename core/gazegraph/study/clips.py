@@ -57,8 +57,8 @@ def clip_notes(scenes: dict[str, Scene]) -> Iterator[str]:
     clips = {image: scene for image, scene in scenes.items() if scene.is_clip}
     if missing := [image for image, scene in clips.items() if clip_pool(scene) is None]:
         yield (
-            f"these clips were not found, so their discovered ROIs do not move: {quoted(missing)}. "
-            "Give their folder with --images."
+            f"these clips are missing or cannot be played, so their discovered ROIs do not move: "
+            f"{quoted(missing)}. Give their folder with --images."
         )
     askew = [
         image

@@ -4,6 +4,7 @@ import codecs
 import csv
 import io
 import re
+import zipfile
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property, lru_cache
@@ -143,6 +144,8 @@ class Sheet:
                 if text != str(cell.value):
                     is_number = re.fullmatch(r"-?(0|[1-9]\d{0,14})(\.\d*[1-9])?", text)
                     cell.value = float(text) if is_number else text or None
+                    if cell.data_type == "f":  # it was text, or the workbook would be refused
+                        cell.data_type = "s"
         book.save(file := io.BytesIO())
         return file.getvalue()
 
@@ -156,10 +159,12 @@ def _opened(layout: Sheet) -> tuple[Any, Any]:
     cells = (cell for sheet in book.worksheets for line in sheet.iter_rows() for cell in line)
     own = next(s for s in book.worksheets if is_header([key(str(c.value)) for c in s[row]]))
     merged = any(area.max_row >= row for area in own.merged_cells.ranges)
-    if merged or any(cell.data_type == "f" for cell in cells):
+    parts = zipfile.ZipFile(io.BytesIO(layout.workbook)).namelist()
+    drawn = any(part.startswith("xl/drawings/drawing") for part in parts)
+    if merged or drawn or any(cell.data_type == "f" for cell in cells):
         raise GazegraphError(
-            f'"{layout.path}" has formulas or merged cells, which the editor could not keep. '
-            "Save the ROIs as CSV, and give that file as --rois."
+            f'"{layout.path}" has formulas, charts, pictures or merged cells, which the editor '
+            "could not keep. Save the ROIs as CSV, and give that file as --rois."
         )
     return book, own
 

@@ -174,4 +174,4 @@ def test_trials_without_an_image_get_rois_on_the_screen(study, tmp_path, file):
     visits = reading.with_rois(file).visits
     assert visits[visits.roi == "word"].dwell_ms.tolist() == [200, 0]
     assert list(Tab(tab.editor).draw("word", 0, 0, 9, 9).rois) == ["word_2"]
-    assert Tab(editor_of(file, *study)).view["elsewhere"] == '"screen"'
+    assert Tab(editor_of(file, None, study[1])).view["elsewhere"] == '"screen"'

@@ -18,6 +18,10 @@ export function boxed(shape, [x0, y0], [x1, y1]) {
 
 export const shifted = (figure, dx, dy) => ({ ...figure, points: figure.points.map(([x, y]) => [x + dx, y + dy]) });
 
+export function spliced(figure, at, count, ...added) {
+  return { ...figure, points: [...figure.points.slice(0, at), ...added, ...figure.points.slice(at + count)] };
+}
+
 /** Stretches a figure to fill another box. */
 export function fitted(figure, [left, top, right, bottom]) {
   const [x0, y0, x1, y1] = boxOf(figure);

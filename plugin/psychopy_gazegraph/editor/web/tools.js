@@ -1,6 +1,6 @@
 // What the mouse does on the stage.
 
-import { boxed, boxOf, distance, figureOf, fitted, handlesOf, nearestEdge, shifted, under } from "./figures.js";
+import { boxed, boxOf, distance, figureOf, fitted, handlesOf, nearestEdge, shifted, spliced, under } from "./figures.js";
 import { accept } from "./offers.js";
 import { inImage, middle, pan, pixel, zoom } from "./stage.js";
 import { act, byId, changed, chosen, say, select, state, tryOut } from "./state.js";
@@ -125,7 +125,7 @@ function reshaping(start, change, click = () => {}) {
 
 function pulled({ corner, sides }) {
   return (figure, ...shift) => {
-    if (!sides) return { ...figure, points: figure.points.with(corner, shifted(figure, ...shift).points[corner]) };
+    if (!sides) return spliced(figure, corner, 1, shifted(figure, ...shift).points[corner]);
     const box = boxOf(figure);
     sides.forEach((side, axis) => {
       if (side < 0) box[axis] = Math.min(box[axis] + shift[axis], box[axis + 2] - 2);
@@ -218,8 +218,8 @@ stage.addEventListener("dblclick", (event) => {
   const [figure, corner] = [figureOf(roi), handleAt(point)?.corner];
   const [edge, gap] = nearestEdge(figure, point);
   if (roi.shape !== "polygon" || gap > REACH * pixel()) return rename();
-  if (corner === undefined) alter(() => ({ ...figure, points: figure.points.toSpliced(edge, 0, whole(point)) }));
-  else if (figure.points.length > 3) alter(() => ({ ...figure, points: figure.points.toSpliced(corner, 1) }));
+  if (corner === undefined) alter(() => spliced(figure, edge, 0, whole(point)));
+  else if (figure.points.length > 3) alter(() => spliced(figure, corner, 1));
   commit();
 });
 

@@ -111,7 +111,7 @@ class Consumer:
         self.sparse = "samples" not in self._gives
         reader = MarkerReader(self._options, self.screen, images)
         reader.check()
-        defined = rois and MarkerRois(rois, self.screen, observer)
+        defined = MarkerRois(rois, self.screen, observer) if rois else None
         if not self.sparse:
             warm()
         hits.warm()

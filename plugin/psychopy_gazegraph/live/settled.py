@@ -8,16 +8,19 @@ after its markers.
 import math
 from collections import deque
 
-from gazegraph.inputs import Fixation, Input, Restart, Samples, Silence, Timed
+from gazegraph.inputs import Fixation, Input, Restart, Samples, Silence, Timed, TrialEnd
 from gazegraph.pipeline.pipeline import Pipeline
 from gazegraph.pipeline.trial import Trial
 from psychopy_gazegraph.live.alerts import Guard
+
+_BATCH = 20
+"""Inputs cost less together than one by one, so they gather while no trial waits to end."""
 
 
 class Settled:
     def __init__(self, pipeline: Pipeline, live: Pipeline, guard: Guard) -> None:
         self.pipeline, self._live, self._guard = pipeline, live, guard
-        self._shared = 0
+        self._shared, self._end_s = 0, -math.inf
         self._waiting: deque[Input] = deque()
 
     def take(self, inputs: list[Input], until_s: float, connected: bool) -> None:
@@ -28,7 +31,11 @@ class Settled:
             elif not (connected and isinstance(item, Silence)):
                 self._waiting.append(item)
             if isinstance(item, Restart):
-                until_s = math.inf
+                until_s = self._end_s = math.inf
+            elif isinstance(item, TrialEnd):
+                self._end_s = max(self._end_s, item.time_s)
+        if len(self._waiting) < _BATCH and self._end_s < self.pipeline.clock_s:
+            return
         while self._waiting and not _reach_s(self._waiting[0]) > until_s:
             self._push(self._waiting.popleft())
         for own in self.pipeline.trials[self._shared : len(self._live.trials)]:

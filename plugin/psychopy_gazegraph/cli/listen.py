@@ -67,8 +67,8 @@ def command(
         from gazegraph.io.regions import read_regions
 
         roi_file = read_regions(rois, folder)
-    for path in folder.clips if folder else ():
-        get_ready(path)
+    for name, path in ((folder.name(own), own) for own in folder.clips) if folder else ():
+        get_ready(path, name, roi_file)
     print(f"Looking for the tracker, for up to {WAIT_S:g} s.", flush=True)
     consumer = Consumer(
         screen,

@@ -52,7 +52,7 @@ def write_labels(ax: Axes, labels: Sequence[Label]) -> None:
         wanted = wanted.padded(0.35 * wanted.height)
         for step in _STEPS:
             shift = np.multiply(step, wanted.height + 1)
-            shift = np.clip(shift, frame.min - wanted.min, frame.max - wanted.max)
+            shift = np.clip(shift, *(frame.get_points() - wanted.get_points()))
             if not any(map(wanted.translated(*shift).overlaps, taken)):
                 break
         taken.append(area := wanted.translated(*shift))

@@ -51,7 +51,7 @@ async function show(frame) {
   }
   // Scene after scene means that frames are far apart, and none is to spare for the panels.
   if (player || last || (frame.scene && hadScene)) panels.showQueued(Infinity);
-  else if (!frame.scene) panels.showQueued(1);
+  else panels.showQueued(frame.scene ? 0 : 1);
   hadScene = Boolean(frame.scene);
   stage.showTrail(frame.trail);
   panels.showHealth(frame.health);

@@ -10,6 +10,8 @@ const last = new Map();
 
 const timeline = new Timeline($("timeline"));
 const waiting = new Map();
+const MOST_WAIT_MS = 250;
+let waitingSince = 0;
 
 /** Makes `parent`'s children like `wanted`. Laying out only what differs is many times faster. */
 function morph(parent, wanted) {
@@ -77,6 +79,9 @@ export function queueScene(scene) {
   for (const id of ["title", "subtitle"]) fill(id, scene[id], (text) => [($(id).title = text)]);
   fill("verdict", scene.verdict, verdict);
   $("verdict").parentNode.hidden = !scene.has_verdict;
+  // It stays, so that the page does not jump between trials with and without them.
+  if (scene.rois.rows.some(({ id }) => typeof id === "string")) document.body.classList.add("own");
+  if (!waiting.size) waitingSince = performance.now();
   waiting.set("timeline", () => timeline.show(scene.timeline));
   waiting.set("rois", () => fill("rois", scene.rois, roiRows));
   for (const id of ["matrix", "defined_matrix"]) {
@@ -86,7 +91,8 @@ export function queueScene(scene) {
 
 /** Shows some of the large panels. Live, one in each frame keeps them from holding up the gaze. */
 export function showQueued(most) {
-  for (const [id, show] of [...waiting].slice(0, most)) {
+  const overdue = performance.now() - waitingSince > MOST_WAIT_MS;
+  for (const [id, show] of [...waiting].slice(0, overdue ? Infinity : most)) {
     waiting.delete(id);
     show();
   }

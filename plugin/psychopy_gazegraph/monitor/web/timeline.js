@@ -4,6 +4,13 @@ const LANE_REM = 1.9;
 const GAP_REM = 0.25;
 const AXIS_REM = 1.2;
 
+/** The longest stretch of a visit between its blinks, which has room for its name. */
+function longestPart(start, end, gaps) {
+  const within = gaps.filter(([from, to]) => from >= start && to <= end);
+  const parts = [start, ...within.map(([, to]) => to)].map((from, i) => [from, within[i]?.[0] ?? end]);
+  return parts.reduce((a, b) => (b[1] - b[0] > a[1] - a[0] ? b : a));
+}
+
 export class Timeline {
   constructor(canvas) {
     Object.assign(this, { canvas, data: null, spots: [] });
@@ -42,10 +49,10 @@ export class Timeline {
       write(name, 0, top + height / 2, colour("quiet"), "left");
       block(margin, width - margin, colour("well"), "");
       for (const [start, end, roi] of visits) {
-        const wide = at(end) - at(start);
-        block(at(start), wide - 1, roi.colour, roi.name);
-        const fits = wide > 0.8 * rem && context.measureText(roi.id).width < wide - 4;
-        if (fits) write(roi.id, at(start) + wide / 2, top + height / 2, roi.ink);
+        block(at(start), at(end) - at(start) - 1, roi.colour, roi.name);
+        const [left, right] = longestPart(start, end, data.gaps).map(at);
+        const fits = right - left > 0.8 * rem && context.measureText(roi.id).width < right - left - 4;
+        if (fits) write(roi.id, (left + right) / 2, top + height / 2, roi.ink);
       }
       for (const [start, end, cause] of data.gaps) {
         block(at(start), at(end) - at(start), colour("well"), cause);

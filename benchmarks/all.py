@@ -14,6 +14,7 @@ HERE = Path(__file__).parent
 SPEED = [
     *(["startup"], ["frame"], ["live"], ["soak", "600"], ["trackers"], ["fixations"], ["readers"]),
     *(["study"], ["binning"], ["monitor", "10"], ["report"], ["scene"], ["detect"], ["scanpath"]),
+    ["editor"],
     *(["video"], ["video_frame"]),
 ]
 ACCURACY = [

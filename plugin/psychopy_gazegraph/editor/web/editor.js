@@ -57,7 +57,7 @@ document.addEventListener("changed", () => {
 function turnPage(by) {
   open(() => {
     const names = listedImages().map(({ name }) => name);
-    return names[names.indexOf(state.canvas?.name) + by];
+    return names[names.indexOf(state.asked) + by];
   });
 }
 

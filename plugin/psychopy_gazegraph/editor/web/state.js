@@ -8,6 +8,8 @@ export const state = {
   overview: null,
   /** The image's name, with its size and gaze. */
   canvas: null,
+  /** The image that was last asked for. Paging goes on from it, even if it cannot be opened. */
+  asked: null,
   picture: null,
   /** Python's last answer: the image's ROIs, their measures and the state of the file. */
   view: { rois: [], measures: {}, problems: [], counts: {}, saved: true },
@@ -85,7 +87,7 @@ async function show(view) {
     const index = state.overview.images.findIndex(({ name }) => name === view.image);
     [state.picture] = await Promise.all([loadImage(`pictures/${index}/0`), prepare(canvas.heat)]);
     state.canvas = { ...canvas, ...state.overview.images[index], index };
-    Object.assign(state, { time: 0, offer: null, sketch: null, selected: new Set() });
+    Object.assign(state, { asked: view.image, time: 0, offer: null, sketch: null, selected: new Set() });
     state.moving.clear();
   }
   state.view = view;
@@ -112,6 +114,7 @@ export function open(pick) {
   return inTurn(async () => {
     const image = pick();
     if (image === undefined) return;
+    state.asked = image;
     say("");
     const view = await call("act", request(image, "look", [], {}));
     if (view) await show(view);

@@ -1,13 +1,12 @@
-"""The tests of conditions: python benchmarks/groups.py [speed] [size] [errors] [speaking]
+"""The tests of conditions: python benchmarks/groups.py [speed] [size] [errors] [maps] [speaking]
 
-Without a name, all four run. `size` writes 2 GB of scratch files.
+Without a name, all run. `size` writes 2 GB of scratch files.
 """
 
 import os
 import sys
 import time
 
-import mne.stats
 import numpy as np
 import pandas as pd
 from scipy import stats
@@ -16,10 +15,8 @@ import gazegraph
 from common import data_folder, report
 from gazegraph.io.tabular.output import write_csv
 from gazegraph.stats import cluster_test, compare_curves, compare_maps, compare_means
-from gazegraph.stats.clusters import curve_clusters
-from gazegraph.stats.design import Design
-from gazegraph.stats.means import mean_tests
-from gazegraph.stats.transitions import matrix_test
+from gazegraph.stats.means import holm, t_test
+from gazegraph.stats.transitions import matrix_p
 from study import FOLDER, analyze
 
 SPLITS, PERMUTATIONS = 1000, 1000
@@ -35,6 +32,8 @@ def cpu_s(work):
 
 
 def speed():
+    import mne.stats
+
     noise = np.random.default_rng(0).normal(size=(2, 27, 59))
     a, b = sum(noise[..., i : i + 55] for i in range(5))
     a[:, 20:35] += 2.5
@@ -126,27 +125,33 @@ def speaking():
     report("faces for which that holds alone", more.sum(), note=f"of {len(rows)}")
 
 
-def dealt(means, groups, within):
-    """Return `observer_means` of two levels, with the observers' levels dealt anew."""
-    observers = means.index.get_level_values(1)
-    level = groups[observers].to_numpy() ^ (within & (means.index.get_level_values(0) == "b"))
-    return means.set_axis(pd.MultiIndex.from_arrays([np.where(level, "a", "b"), observers]))
-
-
 def false_alarms(name, found, sizes):
     """Count how often each test finds something in a split of the observers that means nothing."""
-    random, within = np.random.default_rng(0), found.design.within
-    design, alarms = Design("split", ("a", "b"), within), []
-    observers = found.means["share"].index.unique(1)
+    random, design, alarms = np.random.default_rng(0), found.design, []
+    within, pair = design.within, design.pairs[0]
+    grid = pd.MultiIndex.from_product(
+        [found.curves.columns.unique(n).sort_values() for n in (0, 1)]
+    )
+    tables = found.means | {"clusters": found.curves.reindex(columns=grid)}
+    sides = {test: design.split(own, pair) for test, own in tables.items()}
     for _ in range(SPLITS):
-        chosen = random.random(len(observers)) < 0.5 if within else random.permutation(sizes)
-        groups = pd.Series(chosen, observers)
-        means = {measure: dealt(own, groups, within) for measure, own in found.means.items()}
-        tests = {measure: mean_tests(own, design, measure) for measure, own in means.items()}
-        tests["transition_matrix"] = matrix_test(means["transitions"], design, PERMUTATIONS, 0)
-        curves = dealt(found.curves, groups, within)
-        tests["clusters"] = curve_clusters(curves, design, 500, PERMUTATIONS, 0)
-        alarms.append({test: (rows["p"] < 0.05).any() for test, rows in tests.items()})
+        chosen = random.random((39, 1)) < 0.5 if within else random.permutation(sizes)
+        p = {}
+        for test, (a, b) in sides.items():
+            if within:
+                a, b = np.where(chosen, a, b), np.where(chosen, b, a)
+            else:
+                a, b = np.vstack([a, b])[chosen], np.vstack([a, b])[~chosen]
+            if test == "clusters":
+                a, b = (side.reshape(len(side), *grid.levshape) for side in (a, b))
+                p[test] = [
+                    c.p for c in cluster_test(a, b, paired=within, permutations=PERMUTATIONS)
+                ]
+            else:
+                p[test] = holm(t_test(a, b, within)["p_uncorrected"])
+            if test == "transitions":
+                p["transition_matrix"] = [matrix_p(a, b, within, PERMUTATIONS, 0)]
+        alarms.append({test: np.less(own, 0.05).any() for test, own in p.items()})
     for test, share in pd.DataFrame(alarms).mean().items():
         report(f"{name}: % significant, {test}", 100 * share, at_most=6.5)
 
@@ -170,18 +175,17 @@ def errors():
     for row in compare_curves(course, "group", bin_ms=500).query("p < 0.05").itertuples():
         note = f"{row.roi}, {row.start_ms:g} to {row.end_ms:g} ms"
         report("a cluster planted in face 2 from 8,000 to 11,000 ms: p", row.p, note=note)
-    map_errors()
 
 
-def map_errors():
+def maps():
     table = pd.read_csv(data_folder() / "osie" / "fixations.csv")
     images = dict.fromkeys(table["image"].unique()[:3], (800, 600, 24))
     table, random = table[table["image"].isin(images)], np.random.default_rng(0)
     observer, alarms = pd.factorize(table["observer"])[0], []
     for _ in range(SPLITS):
         split = table.assign(group=(random.permutation(15) < 7)[observer])
-        maps = compare_maps(split, "group", images, permutations=PERMUTATIONS)
-        alarms.append([any(m.p.min() < 0.05 for m in maps), maps[0].p_uncorrected.min() < 0.05])
+        found = compare_maps(split, "group", images, permutations=PERMUTATIONS)
+        alarms.append([any(m.p.min() < 0.05 for m in found), found[0].p_uncorrected.min() < 0.05])
     for what, share in zip(("any of 3 maps", "one map"), np.mean(alarms, axis=0), strict=True):
         report(f"7 against 8: % significant, {what}", 100 * share, at_most=6.5)
     moved = split["group"] & (split.groupby(["observer", "image"]).cumcount() % 4 == 1)
@@ -194,6 +198,6 @@ def map_errors():
 
 
 if __name__ == "__main__":
-    parts = {part.__name__: part for part in (speed, size, errors, speaking)}
+    parts = {part.__name__: part for part in (speed, size, errors, maps, speaking)}
     for name in sys.argv[1:] or parts:
         parts[name]()

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from gazegraph._utils.wording import counted
-from gazegraph.stats import maps
+from gazegraph.stats import clusters, maps
 from gazegraph.stats.comparison import Comparison
 from gazegraph.study.comparing import PUPIL
 from gazegraph.study.periods import Edge, Period
@@ -108,7 +108,8 @@ def _tests(study: Study) -> Iterator[str]:
             "Time courses were compared by a cluster permutation test (Maris & Oostenveld, 2007): "
             "each observer's trials were pooled within each bin, neighbouring bins whose Student's "
             "t passed the two-sided 5% threshold were joined, and their summed t was held against "
-            f"the largest of any ROI in each of {drawn}."
+            f"the largest of any ROI in each of {drawn}; bins with gaze from fewer than "
+            f"{clusters.FEWEST} observers and under half of them were not tested."
         )
     if (tests["measure"] == "transition_matrix").any():
         yield (

@@ -17,6 +17,9 @@ COLUMNS = [
 ]
 _BLOCK = 2**16
 """How many t values are made at once: few enough to stay in the processor's cache."""
+FEWEST = 8
+"""A bin is tested if this many observers, or half of all, have data. Among fewer, chance makes such
+large t values that they would drown every true cluster."""
 _LARGEST_T = 1e4
 """Stands in for the infinite t of a bin in which all observers show the very same difference."""
 
@@ -47,6 +50,7 @@ def cluster_test(
     flat_a, flat_b = (side.reshape(len(side), curves * bins) for side in (a, b))
     labels = relabel(flat_a, flat_b, paired, permutations, seed)
     values, present = centred(labels, paired).T, ~np.isnan(labels.values).T
+    values[present.sum(axis=1) < min(FEWEST, len(labels.values) / 2)] = 0
     every = np.ascontiguousarray(np.vstack([labels.observed, labels.drawn]).T)
     found, nulls = [], []
     for curve in range(curves):

@@ -193,3 +193,12 @@ def test_a_map_marks_the_place_that_one_level_looked_at(within):
     assert_allclose(maps[0].p, again[0].p)
     # A sixth of the dwell, in a Gaussian of 1 degree widened by the scatter of 10 pixels.
     assert region["difference"] == pytest.approx(-100 / 6 / (2 * np.pi * 1.17), rel=0.2)
+
+
+def test_a_tail_that_few_observers_reach_drowns_no_cluster():
+    a, b = curves(20)
+    a[2:, 30:] = b[1:, 30:] = np.nan
+    a[:2, 30:], b[0, 30:] = 0, 1
+    found = cluster_test(a, b, paired=False)
+    assert max(cluster.stop for cluster in found) <= 30
+    assert min(cluster.p for cluster in found) < 0.001

@@ -102,6 +102,8 @@ def _listed(trials: list[Trial], name: str, reasons: dict[Trial, list[str]]) -> 
     having: dict[tuple[str, str], set[Trial]] = defaultdict(set)
     for key in keys:
         own = [(value, trial) for trial in trials for value in _values(trial, key)]
+        if all(value != "NA" for value, _ in own):  # R writes an empty cell so
+            table[key] = table[key].replace("NA", "")
         spelled = spelled_as([value for value, _ in own], table[key], key)
         for value, (_, trial) in zip(spelled, own, strict=True):
             having[key, value].add(trial)

@@ -137,7 +137,7 @@ def test_the_rois_can_be_compared_with_each_other(tmp_path, table):
 
 
 def test_a_list_and_too_few_trials_exclude_with_their_reasons(tmp_path, table):
-    (tmp_path / "out.csv").write_text("Observer;Trial;Reason\nC2;;slept\nc3;02;\nc9;;\n")
+    (tmp_path / "out.csv").write_text("Observer;Trial;Reason\nC2;NA;slept\nc3;02;\nc9;;\n")
     options = {"exclude": tmp_path / "out.csv", "min_trials": 3, "compare": "target"}
     own = analyze(tmp_path, table, **options)
     assert own.exclusions.groupby(["observer", "reason"]).size().to_dict() == {

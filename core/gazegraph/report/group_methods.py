@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from gazegraph._utils.wording import counted
 from gazegraph.stats import clusters, maps
 from gazegraph.stats.comparison import Comparison
+from gazegraph.stats.means import UNEQUAL
 from gazegraph.study.comparing import PUPIL
 from gazegraph.study.periods import Edge, Period
 from gazegraph.study.study import Study
@@ -85,6 +86,12 @@ def _design(found: Comparison) -> str:
         if design.within
         else "between observers, by Welch's t tests with Hedges' g"
     )
+    sizes = found.tests[["n_a", "n_b"]]
+    if not design.within and (sizes.max(axis=1) > UNEQUAL * sizes.min(axis=1)).any():
+        how += (
+            f" (where one group was over {UNEQUAL:g} times the other, Student's test took its place"
+            " if that gave the larger p)"
+        )
     lacking = len(design.incomplete)
     left = f"; {counted(lacking, 'observer')} who lacked a level had no part in its tests"
     return (

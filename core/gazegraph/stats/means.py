@@ -11,6 +11,13 @@ from gazegraph._utils.arrays import Floats
 from gazegraph.stats.design import Design, detect_design, observer_means
 from gazegraph.stats.permutation import ALPHA, column_means
 
+UNEQUAL = 1.5
+"""Where one group is over this many times the other, Student's test counts if its p is the larger.
+
+A small group often misses the long tail of looking times, and Welch's test then trusts its small
+variance too much.
+"""
+
 
 def compare_means(
     table: pd.DataFrame,
@@ -68,6 +75,10 @@ def t_test(a: Floats, b: Floats, paired: bool) -> dict[str, Any]:
         error = np.sqrt(part_a + part_b)
         df = error**4 / (part_a**2 / (n_a - 1) + part_b**2 / (n_b - 1))
         spread = np.sqrt(((n_a - 1) * variance_a + (n_b - 1) * variance_b) / pooled_df)
+        pooled = spread * np.sqrt(1 / n_a + 1 / n_b)
+        milder = stdtr(pooled_df, -abs(difference) / pooled) > stdtr(df, -abs(difference) / error)
+        student = milder & (np.maximum(n_a, n_b) > UNEQUAL * np.minimum(n_a, n_b))
+        error, df = np.where(student, pooled, error), np.where(student, pooled_df, df)
         spread /= 1 - 3 / (4 * pooled_df - 1)
         orders = comb(n_a + n_b, n_a)
     varies = error > 0

@@ -202,3 +202,11 @@ def test_a_tail_that_few_observers_reach_drowns_no_cluster():
     found = cluster_test(a, b, paired=False)
     assert max(cluster.stop for cluster in found) <= 30
     assert min(cluster.p for cluster in found) < 0.001
+
+
+def test_a_small_group_that_hardly_varies_gets_the_more_cautious_test():
+    a, b = [1.0, 1.1, 1.2], [1.0, 1.2, 1.1, 4, 6, 1.3, 5, 3, 7]
+    table = pd.DataFrame({"observer": range(12), "group": list("a" * 3 + "b" * 9), "value": a + b})
+    p = compare_means(table, "group", "value", by=())["p"].item()
+    assert stats.ttest_ind(a, b, equal_var=False).pvalue < 0.05 < p
+    assert p == pytest.approx(stats.ttest_ind(a, b).pvalue)

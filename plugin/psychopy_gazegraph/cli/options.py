@@ -6,7 +6,7 @@ import math
 from collections.abc import Callable
 from dataclasses import asdict, replace
 from pathlib import Path
-from typing import Annotated, Any, get_type_hints
+from typing import Annotated, Any
 
 from typer import Argument, Option
 
@@ -25,9 +25,9 @@ def with_options(**groups: Callable[..., Any]) -> Callable[[Callable[..., Any]],
     """Replace each named parameter by the parameters of the function that builds its value."""
 
     def parameters(function: Callable[..., Any]) -> dict[str, inspect.Parameter]:
-        hints = get_type_hints(function, include_extras=True)
+        # Python 3.10's get_type_hints would hide an Option whose default is None in an Optional.
         return {
-            name: parameter.replace(kind=parameter.KEYWORD_ONLY, annotation=hints[name])
+            name: parameter.replace(kind=parameter.KEYWORD_ONLY)
             for name, parameter in inspect.signature(function).parameters.items()
         }
 

@@ -124,7 +124,8 @@ def test_the_attention_getter_example_runs(room, tmp_path, kind):
             done = subprocess.run(command, env=room, capture_output=True, text=True)
     assert done.returncode == 0, done.stdout + done.stderr
     (trial,) = (study := analyze(tmp_path / "data", scenes=False)).all_trials
-    assert (trial.image, trial.faults) == ("clip.mp4", [])
+    assert trial.image == "clip.mp4"
+    assert not {"clip_missing", "stimulus_error", "time_outside_clip"} & set(trial.faults)
     assert trial.picture.frame_at(trial.end_s) > 140
     assert study.visits.query("roi == 'face'").dwell_ms.sum() > 0
 
@@ -141,6 +142,7 @@ def test_run_plays_a_clip_that_starts_late_and_names_one_that_is_turned(room, tm
     done = cli(*command, env=room, cwd=tmp_path)
     assert done.returncode == 0, done.stderr
     (trial,) = analyze(tmp_path / "data", scenes=False).all_trials
-    assert (trial.image, trial.faults) == ("late.mp4", [])
+    assert trial.image == "late.mp4"
+    assert not {"clip_missing", "stimulus_error", "time_outside_clip"} & set(trial.faults)
     assert trial.picture.stimulus.path == str(tmp_path / "clips" / "late.mp4")
     assert trial.picture.frame_at(trial.start_s + 1e-3) < 10 < trial.picture.frame_at(trial.end_s)

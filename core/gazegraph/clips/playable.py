@@ -42,7 +42,9 @@ def stalls(clip: Clip) -> str | None:
 def _write_from_zero(clip: Clip, path: Path) -> None:
     with opened(clip.path) as source, av.open(str(path), "w", format="matroska") as copy:
         streams = [source.streams.video[0], *source.streams.audio[:1]]
-        copies = {stream.index: copy.add_stream_from_template(stream) for stream in streams}
+        copies = {
+            stream.index: copy.add_stream_from_template(stream, opaque=True) for stream in streams
+        }
         for packet in source.demux(*streams):
             if packet.pts is None or packet.stream is None:
                 continue

@@ -10,6 +10,7 @@ from PIL import Image
 from gazegraph import GazegraphError
 from gazegraph.clips import stills
 from gazegraph.clips.clip import open_clip
+from gazegraph.clips.playable import original, playable
 from videos import number_on, numbered, write_numbered
 
 KINDS = [
@@ -92,3 +93,11 @@ def test_stills_are_exact_in_any_order(tmp_path, monkeypatch, copied):
     frames = [np.asarray(Image.open(BytesIO(source.jpeg(index)))) for index in asked]
     assert [number_on(frame) for frame in frames] == asked
     assert np.abs(frames[0].astype(int) - numbered(5)).mean() < 8
+
+
+def test_a_clip_that_starts_late_gets_a_copy_with_the_same_frames_from_0(tmp_path):
+    late = open_clip(write_numbered(tmp_path / "a.mp4", range(1800, 3000, 40)))
+    copy = playable(late)
+    assert (copy.first_stamp_s, original(copy.path)) == (0, late.path)
+    assert copy.times_s == pytest.approx(late.times_s)
+    assert [number_on(frame) for frame in copy.frames()] == list(range(30))

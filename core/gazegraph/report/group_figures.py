@@ -92,7 +92,7 @@ def draw_curves(
         if found.period == period
     ]
     until_ms = max(
-        [most_ms - bin_ms / 2, curves.columns[0] + 1, *(ms for own in sure for ms in own)]
+        [most_ms - bin_ms / 2, float(curves.columns[0]) + 1, *(ms for own in sure for ms in own)]
     )
     curves = curves.loc[:, curves.columns < until_ms]
     start_ms = curves.columns.to_numpy(float)

@@ -18,8 +18,11 @@ from gazegraph.study.sample_table import write_in_parts
 from gazegraph.study.settings_file import RUN, absolute
 
 if TYPE_CHECKING:
+    import pandas as pd
+
     from gazegraph.study.study import Study
 
+_ROWS_AT_ONCE = 100_000
 TABLES = (
     *("trials", "viewings", "fixations", "saccades", "blinks", "gaps", "marks", "visits"),
     *("images", "rois", "transitions", "detections"),
@@ -90,9 +93,18 @@ def save(study: "Study", folder: Path) -> None:
     with replacing(folder / "settings.json") as scratch:
         scratch.write_text(json.dumps(described, indent=2, default=str), encoding="utf-8")
     with ThreadPoolExecutor() as threads:
-        list(threads.map(write_csv, tables.values(), tables))
+        list(threads.map(_write, tables.values(), tables))
     if study.analysis.samples:
         write_in_parts(study.sample_parts(), folder / "samples.csv")
+
+
+def _write(table: "pd.DataFrame", path: Path) -> None:
+    """Writing takes several times a table's memory, so a long one goes a part at a time."""
+    if len(table) <= _ROWS_AT_ONCE:
+        write_csv(table, path)
+    else:
+        starts = range(0, len(table), _ROWS_AT_ONCE)
+        write_in_parts((table.iloc[at : at + _ROWS_AT_ONCE] for at in starts), path)
 
 
 def _run(study: "Study") -> dict[str, Any]:

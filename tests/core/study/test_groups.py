@@ -277,3 +277,11 @@ def test_periods_that_fill_a_trial_add_up_to_it_with_a_moving_roi(tmp_path, tabl
     )
     assert whole.xs("ball", level="roi").sum() > 5000
     assert_allclose(parts, whole, atol=2)
+
+
+def test_a_long_table_is_the_same_when_written_in_parts(tmp_path, study, monkeypatch):
+    study.save(tmp_path / "whole")
+    monkeypatch.setattr("gazegraph.study.saving._ROWS_AT_ONCE", 700)
+    study.save(tmp_path / "parts")
+    whole, parts = (pd.read_csv(tmp_path / own / "timecourse.csv") for own in ("whole", "parts"))
+    pd.testing.assert_frame_equal(whole, parts)

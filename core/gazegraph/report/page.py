@@ -56,8 +56,10 @@ def write_report(
         )
         for batch in batches
     )
-    places = {f"screen-{n}": screens.title(study.all_trials[g[0]]) for n, g in enumerate(groups, 1)}
-    places |= {f"image-{n}": scene.image or "No image" for n, scene in enumerate(scenes, 1)}
+    places = {f"image-{n}": scene.image or "No image" for n, scene in enumerate(scenes, 1)}
+    places |= {
+        f"screen-{n}": screens.title(study.all_trials[g[0]]) for n, g in enumerate(groups, 1)
+    }
     script = "".join((WEB / name).read_text(encoding="utf-8") for name in ("draw.js", "report.js"))
     paragraph = methods.paragraph(study, bool(predicted) and any(s.picture for s in scenes))
     page = (

@@ -99,12 +99,12 @@ def test_a_figure_is_saved_for_print_with_its_scale_and_key(page):
 
 @pytest.mark.slow
 def test_going_to_an_image_is_a_search_in_natural_order(page):
-    page.evaluate("scrollTo(0, 0)")
+    page.evaluate("scrollTo(0, 300)")
     page.locator("#jump").press_sequentially("2.PN")
     assert page.locator("#found a:visible").all_inner_texts()[:3] == [
         *("img2.png", "img12.png", "img22.png")
     ]
-    assert page.evaluate("scrollY") == 0
+    assert page.evaluate("scrollY") == 300
     page.keyboard.press("ArrowDown")
     page.keyboard.press("ArrowDown")
     page.keyboard.press("Enter")

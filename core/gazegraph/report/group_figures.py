@@ -83,6 +83,7 @@ def draw_curves(
 ) -> Axes:
     """Draw a line for each first level of the index, from its observers' rows of bins."""
     ax, bin_ms = _axes(ax), study.analysis.bin_width_ms
+    start_ms = curves.columns.to_numpy(float)
     part = next(part for part in study.parts if part.period == period)
     # A few trials that run a little longer would end each curve with a leap that means nothing.
     most_ms = 1000 * np.quantile([trial.end_s - trial.origin_s for trial in part.trials], 0.9)
@@ -91,11 +92,8 @@ def draw_curves(
         for found in study.compared
         if found.period == period
     ]
-    until_ms = max(
-        [most_ms - bin_ms / 2, float(curves.columns[0]) + 1, *(ms for own in sure for ms in own)]
-    )
-    curves = curves.loc[:, curves.columns < until_ms]
-    start_ms = curves.columns.to_numpy(float)
+    until_ms = max([most_ms - bin_ms / 2, start_ms[0] + 1, *(ms for own in sure for ms in own)])
+    curves, start_ms = curves.iloc[:, : (start_ms < until_ms).sum()], start_ms[start_ms < until_ms]
     lines, names = [], []
     for at, (level, own) in enumerate(curves.groupby(level=0, sort=False)):
         count, mean, half = _interval(own.to_numpy(float))

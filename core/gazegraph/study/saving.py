@@ -75,6 +75,7 @@ def save(study: "Study", folder: Path) -> None:
     names, earlier = _names(study), _earlier(folder) or []
     if study.analysis.compare and study.parts[0].no_curves:
         names.remove("timecourse")
+    _ = study.compared  # first, so that its working memory is free again for the long tables
     tables = {folder / f"{name}.csv": getattr(study, name) for name in names if name != "samples"}
     if folder.resolve() not in study.reported_in:
         remove_report(folder)

@@ -3,13 +3,11 @@
 import numpy as np
 
 from gazegraph._utils.arrays import Floats, Floats32, Ints
+from gazegraph._utils.compiled import njit
 
 
 def average_linkage(likeness: Floats32, weights: Floats, cut: float) -> Ints:
     """Join groups while their mean likeness is above `cut`, and return each item's group.
-
-    All groups that are each other's best match join at once. That gives the same tree as one
-    join at a time (Murtagh 1983), in a few rounds.
 
     >>> likeness = np.array([[1, 0.9, 0.6], [0.9, 1, 0.1], [0.6, 0.1, 1]])
     >>> average_linkage(likeness, np.array([1.0, 1, 1]), 0.5).tolist()
@@ -17,21 +15,48 @@ def average_linkage(likeness: Floats32, weights: Floats, cut: float) -> Ints:
     >>> average_linkage(likeness, np.array([9.0, 1, 1]), 0.5).tolist()
     [0, 0, 0]
     """
-    means, weights = likeness.astype(np.float32), weights.astype(np.float32)
-    own, into = np.arange(len(weights)), np.arange(len(weights))
-    # A group is never its own best match. Means carry that on to the groups that it joins.
-    means[own, own] = -np.inf
-    while True:
-        best = means.argmax(axis=1)
-        gone = np.flatnonzero((best[best] == own) & (best < own) & (means[own, best] > cut))
-        if not len(gone):
-            break
-        kept = into[gone] = best[gone]
-        weights[kept] += weights[gone]
-        share = (weights[gone] / weights[kept])[:, None]
-        for rows in means, means.T:
-            rows[kept] = rows[kept] * (1 - share) + rows[gone] * share
-            rows[gone] = -np.inf
-    while (into != (further := into[into])).any():
-        into = further
-    return np.asarray((np.cumsum(into == own) - 1)[into], dtype=np.int64)
+    means = np.array(likeness, np.float32, order="C")
+    into = _join(means, weights.astype(np.float32), cut)
+    return np.asarray((np.cumsum(into == np.arange(len(into))) - 1)[into], dtype=np.int64)
+
+
+def warm() -> None:
+    """Compile now, so that no frame waits for it."""
+    average_linkage(np.ones((1, 1), np.float32), np.ones(1), 0.5)
+
+
+@njit(nogil=True, cache=True)
+def _join(means: Floats32, weights: Floats32, cut: float) -> Ints:
+    """Return the first item of each item's group.
+
+    It follows a chain of best matches until two are each other's, and joins those. That gives the
+    same tree as joining the best pair of all each time (Murtagh 1983).
+    """
+    items = len(weights)
+    into, chain = np.arange(items), np.empty(items, np.int64)
+    is_open, length = np.ones(items, np.bool_), 0
+    for first in range(items):
+        while length or is_open[first]:
+            if not length:
+                chain[0], length = first, 1
+            last = chain[length - 1]
+            before = best = chain[length - 2] if length > 1 else -1
+            most = means[last, before] if length > 1 else cut
+            for other in range(items):
+                if means[last, other] > most and is_open[other] and other != last:
+                    best, most = other, means[last, other]
+            if best < 0:
+                is_open[last], length = False, 0
+            elif best != before:
+                chain[length], length = best, length + 1
+            else:
+                kept, gone = min(last, best), max(last, best)
+                weights[kept] += weights[gone]
+                share = weights[gone] / weights[kept]
+                for other in range(items):
+                    mean = means[kept, other] + share * (means[gone, other] - means[kept, other])
+                    means[kept, other] = means[other, kept] = mean
+                into[gone], is_open[gone], length = kept, False, length - 2
+    for item in range(items):
+        into[item] = into[into[item]]
+    return into

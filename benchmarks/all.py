@@ -1,14 +1,15 @@
 """Runs every benchmark beside its peers: python benchmarks/all.py [--accuracy]
 
 That takes about half an hour. --accuracy also trains on half of OSIE and scores the other half,
-which needs the semantic extra and takes as long again.
+which needs the semantic extra and takes as long again. The last lines name each benchmark that
+failed or missed a target, and the exit status is then 1.
 """
 
 import subprocess
 import sys
 from pathlib import Path
 
-from common import scratch
+from common import MISSED_STATUS, scratch
 
 HERE = Path(__file__).parent
 SPEED = [
@@ -28,9 +29,9 @@ ACCURACY = [
 
 if sys.argv[1:] not in ([], ["--accuracy"]):
     sys.exit(__doc__)
-failed = []
+faults = []
 for name, *arguments in SPEED + ACCURACY * len(sys.argv[1:]):
     print(f"\n== {name}", flush=True)
-    if subprocess.call([sys.executable, HERE / f"{name}.py", *arguments]):
-        failed.append(name)
-sys.exit(f"failed: {', '.join(failed)}" if failed else 0)
+    if status := subprocess.call([sys.executable, HERE / f"{name}.py", *arguments]):
+        faults.append(f"{name} {'missed a target' if status == MISSED_STATUS else 'failed'}")
+sys.exit("\n".join(faults) or 0)

@@ -1,5 +1,6 @@
 """What the benchmarks share: the data's folder, timing, and one way to print a figure."""
 
+import atexit
 import os
 import statistics
 import sys
@@ -10,6 +11,18 @@ from pathlib import Path
 from psychopy_gazegraph.lsl import private_settings
 
 scratch = tempfile.TemporaryDirectory(prefix="gazegraph-benchmark-")
+MISSED_STATUS = 3
+missed = []
+
+
+@atexit.register
+def fail_on_a_miss():
+    """A script prints all its figures first. Only `os._exit` can change the status this late."""
+    crashed = hasattr(sys, "last_value")
+    if missed and not crashed:
+        print("missed:", *missed, sep="\n  ", flush=True)
+        scratch.cleanup()
+        os._exit(MISSED_STATUS)
 
 
 def keep_lsl_on_loopback():
@@ -38,10 +51,13 @@ def median_s(work, repeats=5):
 
 
 def report(what, value, *, at_least=None, at_most=None, note=""):
-    """Print one figure beside its target."""
-    target = ""
+    """Print one figure beside its target. After a miss, the script ends with `MISSED_STATUS`."""
+    limits = {}
     if at_least is not None:
-        target = f">= {at_least:g} {'met' if value >= at_least else 'MISSED'}"
+        limits[f">= {at_least:g}"] = value >= at_least
     if at_most is not None:
-        target = f"<= {at_most:g} {'met' if value <= at_most else 'MISSED'}"
+        limits[f"<= {at_most:g}"] = value <= at_most
+    target = ", ".join(f"{limit} {'met' if met else 'MISSED'}" for limit, met in limits.items())
+    if not all(limits.values()):
+        missed.append(what)
     print(f"{what:<66}{value:>10.4g}  {target:<16}{note}", flush=True)

@@ -2,6 +2,8 @@
 
 python scripts/dev.py demo [--semantic] [options of `gazegraph demo`]
 python scripts/dev.py test [--semantic] [options of pytest]
+
+Any Python from 3.10 on can run this. uv finds or fetches one that PsychoPy supports.
 """
 
 import hashlib
@@ -14,7 +16,9 @@ from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[1]
 VENV = ROOT / ".venv"
-PYTHON = VENV / ("Scripts/python.exe" if os.name == "nt" else "bin/python")
+PROGRAMS = "Scripts" if os.name == "nt" else "bin"
+PYTHON = VENV / PROGRAMS / "python"
+PSYCHOPYS_PYTHONS = ">=3.10,<3.13"
 WINDOW_PACKAGES = (
     "xvfb xauth libgl1 libgl1-mesa-dri libglu1-mesa libfontconfig1 libglib2.0-0 libxkbcommon0 "
     "libegl1 libdbus-1-3 libasound2 libjack-jackd2-0"
@@ -39,15 +43,23 @@ def install_debian_packages(names):
     subprocess.check_call([*install, "-qq"], env=os.environ | {"DEBIAN_FRONTEND": "noninteractive"})
 
 
+def uv(*arguments):
+    own = ROOT / ".venv-uv"
+    if not shutil.which("uv", path=own / PROGRAMS):
+        venv.create(own, with_pip=True)
+        subprocess.check_call([own / PROGRAMS / "python", "-m", "pip", "install", "-q", "uv"])
+    subprocess.check_call([own / PROGRAMS / "uv", "-q", *arguments], cwd=ROOT)
+
+
 def install_project(extras):
-    if not PYTHON.exists():
-        venv.create(VENV, with_pip=True)
+    if not VENV.exists():
+        uv("venv", "--seed", "--python", PSYCHOPYS_PYTHONS, VENV)
     project = hashlib.sha256((ROOT / "pyproject.toml").read_bytes() + bytes(ROOT)).hexdigest()[:16]
     stamps = [VENV / f"installed-{extra}-{project}" for extra in extras]
     if not all(stamp.exists() for stamp in stamps):
         print("Installing into .venv. The first time takes a few minutes.", flush=True)
         wanted = ["-e", f".[{','.join(extras)}]", *[TESTED_TORCH] * ("semantic" in extras)]
-        subprocess.check_call([PYTHON, "-m", "pip", "install", "-q", *wanted], cwd=ROOT)
+        uv("pip", "install", "--python", VENV, "--compile-bytecode", *wanted)
         for stamp in stamps:
             stamp.touch()
 
@@ -55,14 +67,13 @@ def install_project(extras):
 def main(task="", *arguments):
     if task not in ("demo", "test"):
         sys.exit(__doc__)
-    if not (3, 10) <= sys.version_info[:2] <= (3, 12) and not PYTHON.exists():
-        sys.exit("error: PsychoPy needs Python 3.10 to 3.12. Run this script with one of those.")
     testing, rest = task == "test", [word for word in arguments if word != "--semantic"]
     install_debian_packages(WINDOW_PACKAGES.split() + TEST_PACKAGES.split() * testing)
     install_project(
         ["psychopy", *["test", "lint"] * testing, *["semantic"] * ("--semantic" in arguments)]
     )
     if testing:
+        os.environ.pop("PYTHONDONTWRITEBYTECODE", None)  # the tests start hundreds of Pythons
         return subprocess.call([PYTHON, "-m", "pytest", "-n", "2", *rest], cwd=ROOT)
     return subprocess.call([PYTHON, "-m", "psychopy_gazegraph.cli", "demo", *rest])
 

@@ -11,6 +11,7 @@ import typer
 
 from gazegraph import GazegraphError, __version__
 from gazegraph._utils.collector import collecting_rarely
+from psychopy_gazegraph.cli.help_page import Command
 
 COMMANDS = (
     *("demo", "new", "streams", "simulate", "run", "listen", "replay", "edit", "analyze"),
@@ -27,7 +28,9 @@ def _show_version(asked: bool) -> None:
 
 
 def _root(
-    version: bool = typer.Option(False, "--version", callback=_show_version, help="Show it."),
+    version: bool = typer.Option(
+        False, "--version", callback=_show_version, help="Show the version and exit."
+    ),
 ) -> None:
     """Turn eye-tracker gaze into a graph of what was looked at."""
 
@@ -37,16 +40,17 @@ def build_app(names: tuple[str, ...] = COMMANDS) -> typer.Typer:
         no_args_is_help=True,
         add_completion=False,
         pretty_exceptions_enable=False,
-        # The list of commands needs no panels, and Rich would double the time that it takes.
-        rich_markup_mode=None if names == COMMANDS else "rich",
+        rich_markup_mode=None,
     )
     app.callback()(_root)
     for name in names:
         command = import_module(f"{__name__}.{name}").command
         if isinstance(command, typer.Typer):
             app.add_typer(command, name=name)
+            for part in command.registered_commands:
+                part.cls = Command
         else:
-            app.command(name)(command)
+            app.command(name, cls=Command)(command)
     return app
 
 

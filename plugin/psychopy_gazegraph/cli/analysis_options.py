@@ -32,37 +32,49 @@ def analysis_options(
     outside_as_lost: Annotated[
         bool, _time("Count gaze outside all ROIs as lost.", flag="--outside-as-lost")
     ] = False,
-    permutations: Annotated[int | None, _time("For the permutation tests; usually 10000.")] = None,
-    seed: Annotated[int | None, _time("For the permutation tests; usually 0.")] = None,
+    permutations: Annotated[
+        int | None, _time("How many the permutation tests use. Default: 10000.")
+    ] = None,
+    seed: Annotated[int | None, _time("For the permutation tests. Default: 0.")] = None,
     exclude: Annotated[
-        list[str] | None, _exclusion("poor, or a table of observers or trials.", "poor|FILE")
+        list[str] | None,
+        _exclusion(
+            "Leave out the poor trials, or those in a table of observers or trials.", "poor|FILE"
+        ),
     ] = None,
-    min_trials: Annotated[int | None, _exclusion("Exclude observers with fewer left.")] = None,
-    max_lost: Annotated[float | None, _exclusion("More is poor; usually 0.25.", "SHARE")] = None,
+    min_trials: Annotated[
+        int | None, _exclusion("Exclude observers with fewer trials left.")
+    ] = None,
+    max_lost: Annotated[
+        float | None, _exclusion("A trial with more lost gaze is poor. Default: 0.25.", "SHARE")
+    ] = None,
     max_off_screen: Annotated[
-        float | None, _exclusion("More is poor; usually 0.25.", "SHARE")
+        float | None,
+        _exclusion("A trial with more gaze off the screen is poor. Default: 0.25.", "SHARE"),
     ] = None,
-    max_precision_deg: Annotated[float | None, _exclusion("More noise is poor; usually 1.")] = None,
+    max_precision_deg: Annotated[
+        float | None, _exclusion("A trial with more noise is poor. Default: 1.")
+    ] = None,
     max_accuracy_deg: Annotated[
-        float | None, _exclusion("A larger error is poor; usually 1.5.")
+        float | None, _exclusion("A trial with a larger error is poor. Default: 1.5.")
     ] = None,
     samples: Annotated[bool, _samples("Write samples.csv.", flag="--samples")] = False,
     pupil: Annotated[
         bool, _samples("Write and compare the pupil's course.", flag="--pupil")
     ] = False,
     pupil_baseline: Annotated[
-        str | None, _samples("The period to subtract, or none; usually 0..0.2.", "START..END")
+        str | None, _samples("The period to subtract, or none. Default: 0..0.2.", "START..END")
     ] = None,
-    pupil_pad_ms: Annotated[float | None, _samples("Dropped around a blink; usually 100.")] = None,
+    pupil_pad_ms: Annotated[float | None, _samples("Dropped around a blink. Default: 100.")] = None,
     pupil_max_gap_ms: Annotated[
-        float | None, _samples("The longest loss to bridge; usually 500.")
+        float | None, _samples("The longest loss to bridge. Default: 500.")
     ] = None,
     drift: Annotated[DriftSource | None, _samples("Correct each trial's drift from this.")] = None,
     cross_px: Annotated[
         str | None, _samples("Where the cross was, if not in the centre.", "X,Y")
     ] = None,
     max_drift_deg: Annotated[
-        float | None, _samples("A larger error is not corrected; usually 2.")
+        float | None, _samples("A larger error is not corrected. Default: 2.")
     ] = None,
     mne_events: Annotated[
         bool, _samples("Write fixations as events of the file's EEG.", flag="--mne-events")

@@ -29,7 +29,7 @@ def command(
     ] = None,
     scenes: Annotated[
         bool | None,
-        Option(help="Verdicts and detections. On, but for a large study with --no-report."),
+        Option(help="Verdicts and detections. Off only for a large study with --no-report."),
     ] = None,
     detections_as_rois: Annotated[
         bool, Option("--detections-as-rois", help="Make heads, faces and persons defined ROIs.")

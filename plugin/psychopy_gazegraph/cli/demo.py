@@ -16,7 +16,9 @@ from psychopy_gazegraph.monitor.options import Serving
 def command(
     screen: Screen,
     serving: Serving,
-    out: Annotated[Path, Option(help="For the results.", metavar="DIR")] = Path("gazegraph-demo"),
+    out: Annotated[Path, Option(help="The folder for the results.", metavar="DIR")] = Path(
+        "gazegraph-demo"
+    ),
     play: Annotated[
         Path | None, Option(help="Play real gaze from this file.", metavar="INPUT")
     ] = None,

@@ -10,7 +10,7 @@ from gazegraph.io.options import ReadOptions
 from psychopy_gazegraph.cli.options import Inputs, Jobs, read_options, setting_changes, with_options
 from psychopy_gazegraph.cli.studies import fail_for, opened_study, progress
 
-_NAMES = "face, head, person, detr, detr:FOLDER, or your own as module:name. May be repeated."
+_NAMES = "face, head, person, detr, detr:FOLDER, or your own as module:name."
 
 
 @with_options(read=read_options, changes=setting_changes)

@@ -36,7 +36,9 @@ def command(
     changes: dict[str, Any],
     serving: Serving | None,
     out: Annotated[Path, Option(help="The recording to create.", metavar="FILE.xdf")],
-    duration: Annotated[float | None, Option(help="End after this many seconds.")] = None,
+    duration: Annotated[
+        float | None, Option(help="End after this time.", metavar="SECONDS")
+    ] = None,
     observer: Annotated[str, Option(help="The participant, where the markers name none.")] = "",
     images: Annotated[
         Path | None, Option(help="The folder of images and clips.", metavar="DIR")

@@ -15,7 +15,10 @@ def serving_options(
         bool, Option("--no-browser", help="Only print the page's address.", rich_help_panel=_PANEL)
     ] = False,
     port: Annotated[
-        int, Option(min=0, max=65535, help="Its port; 0 takes a free one.", rich_help_panel=_PANEL)
+        int,
+        Option(
+            min=0, max=65535, help="The page's port; 0 takes a free one.", rich_help_panel=_PANEL
+        ),
     ] = 0,
     host: Annotated[
         str,

@@ -79,7 +79,9 @@ def screen_options(
     screen_px: Annotated[str | None, _geometry("The screen in pixels.", "WxH")] = None,
     screen_cm: Annotated[str | None, _geometry("The screen's picture in cm.", "WxH")] = None,
     distance_cm: Annotated[float | None, _geometry("From the eye to the screen.")] = None,
-    px_per_degree: Annotated[float | None, _geometry("In place of the two above.")] = None,
+    px_per_degree: Annotated[
+        float | None, _geometry("In place of --screen-cm and --distance-cm.")
+    ] = None,
 ) -> Screen:
     size_cm = None if screen_cm is None else parse_size("--screen-cm", screen_cm)
     return Screen.described(
@@ -88,12 +90,15 @@ def screen_options(
 
 
 def tracker_options(
-    stream: Annotated[str | None, _reading("The gaze stream's name or source id.")] = None,
-    profile: Annotated[str | None, _reading("A tracker profile's name or TOML file.")] = None,
-    coordinates: Annotated[
-        str | None, _reading("What x and y mean, where unsaid: pixels, normalized, ...")
+    stream: Annotated[str | None, _reading("The gaze stream's name or source id.", "NAME")] = None,
+    profile: Annotated[
+        str | None, _reading("A tracker profile's name or TOML file.", "NAME|FILE")
     ] = None,
-    eye: Annotated[str | None, _reading("both (the default), left or right.")] = None,
+    coordinates: Annotated[
+        str | None,
+        _reading("What x and y mean, if the input does not say: pixels, normalized, ..."),
+    ] = None,
+    eye: Annotated[str | None, _reading("Which eye. Default: both.", "both|left|right")] = None,
     fixations: Annotated[
         FixationSource | None, _reading("Detect fixations (the default), or take the tracker's.")
     ] = None,
@@ -110,7 +115,9 @@ def tracker_options(
 @with_options(tracker=tracker_options)
 def stream_options(
     tracker: StreamOptions,
-    markers: Annotated[str | None, _reading("The marker stream's source id or name.")] = None,
+    markers: Annotated[
+        str | None, _reading("The marker stream's source id or name.", "NAME")
+    ] = None,
     trial_start: Annotated[
         str | None,
         _reading("The text marker that starts a trial; a (group) is the image.", "REGEX"),
@@ -133,7 +140,9 @@ def read_options(
     columns: Annotated[
         str | None, _reading("A table's columns, as in time_ms=Time,x=GazeX,y=GazeY.")
     ] = None,
-    observer: Annotated[str | None, _reading("The observer, where the file names none.")] = None,
+    observer: Annotated[
+        str | None, _reading("The observer, where the file names none.", "ID")
+    ] = None,
     rois: Annotated[Path | None, _reading("A table of ROIs that you define.", "FILE")] = None,
     eye: str | None = None,
     fixations: FixationSource | None = None,

@@ -39,26 +39,34 @@ def command(
     observer: Annotated[str, Option(help="The participant's id.", metavar="ID")],
     out: Annotated[Path, Option(help="The study's folder of recordings.", metavar="DIR")],
     duration: Annotated[
-        float, Option(help="Seconds for each image. A clip plays whole.", min=0.05)
+        float,
+        Option(help="Seconds for each image. A clip plays whole.", metavar="SECONDS", min=0.05),
     ] = 3.0,
     seed: Annotated[int | None, Option(help="Fixes the order. It is saved in any case.")] = None,
     resume: Annotated[bool, Option("--resume", help="Show the images not yet shown.")] = False,
     instructions: Annotated[
-        str, Option(help="The first screen.", show_default=False)
+        str, Option(help="The text of the first screen.", show_default=False)
     ] = INSTRUCTIONS,
     start_after: Annotated[
-        float | None, Option(help="Begin after these seconds, with no key press.", min=0)
+        float | None,
+        Option(help="Begin after these seconds, with no key press.", metavar="SECONDS", min=0),
     ] = None,
-    cross_timeout: Annotated[float, Option(help="Seconds that the cross waits.", min=0)] = 5.0,
+    cross_timeout: Annotated[
+        float, Option(help="How long the cross waits for gaze.", metavar="SECONDS", min=0)
+    ] = 5.0,
     check: Annotated[
         Literal["off", "measure", "correct"],
         Option(help="Begin with a gaze check; correct also takes out drift."),
     ] = "off",
     overlay: Annotated[bool, Option("--overlay", help="Draw gaze and ROIs on the images.")] = False,
-    rois: Annotated[Path | None, Option(help="A table of ROIs that you define.")] = None,
+    rois: Annotated[
+        Path | None, Option(help="A table of ROIs that you define.", metavar="FILE")
+    ] = None,
     pool: Annotated[bool, Option("--pool", help="Start from earlier observers' ROIs.")] = False,
     mouse: Annotated[bool, Option("--mouse", help="Use the mouse as the tracker.")] = False,
-    window: Annotated[str | None, Option(help="Not full screen.", metavar="WxH")] = None,
+    window: Annotated[
+        str | None, Option(help="Use a window, not the full screen.", metavar="WxH")
+    ] = None,
     screen_number: Annotated[int, Option(help="Which screen, from 1.", min=1)] = 1,
     psychopy_monitor: Annotated[
         str | None, Option(help="Take the geometry from Monitor Center.", metavar="NAME")

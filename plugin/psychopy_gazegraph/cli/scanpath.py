@@ -102,7 +102,12 @@ def train(
     semantics: SemanticCues = None,
     masks: MaskFolder = None,
     discount: Annotated[
-        float | None, Option(min=0, max=1, help="By default, the preset's.")
+        float | None,
+        Option(
+            min=0,
+            max=1,
+            help="How much later fixations count, from 0 to 1. By default, the preset's.",
+        ),
     ] = None,
     test_images: TestImages = None,
     jobs: Jobs = 1,
@@ -134,12 +139,14 @@ def score(
     read: ReadOptions,
     changes: dict[str, Any],
     predicted: Annotated[
-        Path | None, Option(help="Paths: image,index,x,y.", metavar="FILE")
+        Path | None, Option(help="A table of paths: image,index,x,y.", metavar="FILE")
     ] = None,
     model: ModelName = None,
     masks: MaskFolder = None,
     groups: Annotated[Path | None, Option(help="A table: observer,group.", metavar="FILE")] = None,
-    multimatch: Annotated[bool, Option("--multimatch", help="Add it. It is slow.")] = False,
+    multimatch: Annotated[
+        bool, Option("--multimatch", help="Add MultiMatch's scores. It is slow.")
+    ] = False,
     out: Annotated[Path | None, Option(help="Write every pair's scores.", metavar="FILE")] = None,
     jobs: Jobs = 1,
 ) -> None:

@@ -17,7 +17,7 @@ def command(
     read: ReadOptions,
     inputs: Annotated[
         list[Path] | None,
-        Argument(metavar="[INPUT]...", help="What to play. With none, a synthetic viewer."),
+        Argument(metavar="INPUT", help="What to play. With none, a synthetic viewer."),
     ] = None,
     rate: Annotated[
         float | None,
@@ -35,7 +35,8 @@ def command(
         ),
     ] = None,
     wait: Annotated[
-        float, Option(metavar="S", help="How long INPUT waits for a consumer before it plays.")
+        float,
+        Option(metavar="SECONDS", help="How long INPUT waits for a consumer before it plays."),
     ] = 45.0,
 ) -> None:
     """Send a recording or a synthetic viewer as a tracker would.

@@ -13,7 +13,9 @@ from psychopy_gazegraph.cli.options import screen_options, stream_options, with_
 def command(
     options: StreamOptions,
     screen: Screen,
-    wait: Annotated[float, Option(metavar="S", min=0, max=600, help="How long to look.")] = 1.0,
+    wait: Annotated[
+        float, Option(metavar="SECONDS", min=0, max=600, help="How long to look.")
+    ] = 1.0,
 ) -> None:
     """List the LSL streams, and how each would be read."""
     from psychopy_gazegraph.cli.stream_list import report

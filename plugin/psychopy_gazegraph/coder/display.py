@@ -16,10 +16,9 @@ from psychopy.visual import TextStim
 from gazegraph.errors import GazegraphError
 from gazegraph.geometry import Screen, Size, Stimulus, inverted, mapped
 from gazegraph.rois.regions import Region, polygon
+from psychopy_gazegraph.coder.monitor_center import STOCK_CM, unmeasured
 
 _SHARES = {"left": 0.0, "bottom": 0.0, "center": 0.5, "right": 1.0, "top": 1.0}
-_STOCK_CM = 30, 57
-"""The width and distance that PsychoPy makes up for its testMonitor."""
 log = logging.getLogger("psychopy_gazegraph")
 
 
@@ -44,10 +43,10 @@ class Display:
         size_px = screen_px or _tracker_pixels(win)
         if px_per_degree is not None:
             self.screen = Screen(size_px, px_per_degree)
-        elif not (problem := _unmeasured(monitor, (system.width, system.height))):
+        elif not (problem := unmeasured(monitor, (system.width, system.height))):
             self.screen = Screen.measured(size_px, monitor.getWidth(), monitor.getDistance())
         elif piloting:
-            self.screen = Screen.measured(size_px, *_STOCK_CM)
+            self.screen = Screen.measured(size_px, *STOCK_CM)
             log.warning("degrees are made up in this run. A tracker will need more: %s", problem)
         else:
             raise GazegraphError(problem)
@@ -140,25 +139,6 @@ class Display:
         with suppress(GazegraphError):
             return polygon(name, [(point.real, point.imag) for point in points])
         return None
-
-
-def _unmeasured(monitor: Any, size_px: Size) -> str:
-    """Return what to do about a monitor that nobody has measured, or nothing if somebody has."""
-    given_cm, name = (monitor.getWidth(), monitor.getDistance()), monitor.name
-    stated_px = monitor.getSizePix()
-    copied = stated_px is not None and tuple(stated_px) == (1024, 768) != size_px
-    if not all(given_cm):
-        problem = "has no screen width or no distance"
-    elif given_cm == _STOCK_CM and (name == "testMonitor" or copied):
-        problem = "still has the made-up width of 30 cm and distance of 57 cm"
-    else:
-        return ""
-    own = "under a new name" if name in ("testMonitor", "__blank__") else f'as "{name}"'
-    return (
-        f"PsychoPy's monitor \"{name}\" {problem}. In Monitor Center, enter the screen's width "
-        f"and its distance from the eyes in cm, and its size in pixels. Save that {own}, and "
-        "choose it in Experiment Settings > Screen or with visual.Window(monitor=...)."
-    )
 
 
 def _tracker_pixels(win: Any) -> Size:

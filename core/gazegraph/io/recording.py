@@ -39,6 +39,8 @@ class Recording:
     """What the user should know about the file."""
     varying: dict[str, list[int]] = field(default_factory=dict)
     """A table's columns that change within trials, with the places of those trials."""
+    trial_clock: bool = False
+    """Whether its times count anew in each trial, so that periods count from their 0."""
     drift_errors: list[tuple[float, float, float]] = field(default_factory=list)
     """The time of each of the tracker's own drift checks, and gaze minus its target in pixels."""
 

@@ -99,7 +99,7 @@ class Trial:
         self.screenshot: Screenshot | None = None
         self.drift = Drift()
         self.origin_s = self.start_s
-        """Time 0 of its time course. A period that the trial cuts short has it before `start_s`."""
+        """Time 0 of its periods and time courses, which a table or a period may put elsewhere."""
         self.period_quality: dict[str, Quality] = {}
         self.varying: tuple[str, ...] = ()
         """The input's columns that change within it."""

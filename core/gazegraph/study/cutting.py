@@ -84,10 +84,12 @@ def period_notes(trials: list[Trial], period: Period) -> Iterator[str]:
     reasons = "; ".join(f"{why} ({trials_listed(own)})" for why, own in lacking.items())
     if count == len(trials):
         markers = listed(f'"{mark.text[:40]}"' for trial in trials for mark in trial.marks)
+        hint = "none. A table's column gives some with --columns marker=NAME"
+        last_s = max(trial.end_s - trial.origin_s for trial in trials)
         raise GazegraphError(
             f'no trial has the period "{period.name}": {reasons}. --period counts in seconds from '
-            f"the trial's start, and the longest lasts {max(t.end_s - t.start_s for t in trials):g}"
-            f" s. The markers are: {markers or 'none'}."
+            f"the trial's start, and the longest lasts {last_s:g} s. The markers are: "
+            f"{markers or hint}."
         )
     if count:
         yield f'the period "{period.name}" is missing from {counted(count, "trial")}: {reasons}.'

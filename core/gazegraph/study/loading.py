@@ -54,6 +54,7 @@ def trials_of(
             for trial in pipeline.trials[done:]:
                 trial.observer = trial.observer or recording.observer
                 trial.source, trial.path, trial.axis = name, recording.source, axis
+                trial.origin_s = 0.0 if recording.trial_clock else trial.start_s
                 trial.named |= recording.first_trial is not None
             axis, done = axis + 1, len(pipeline.trials)
     for viewing in pipeline.viewings if settings != recording.settings else ():

@@ -102,10 +102,10 @@ class Looking:
         time_s, _, _, pupil = pupil_around(trial, self._reader, options)
         assert pupil is not None
         if options.baseline is not None:
-            span = options.baseline.within(trial.start_s, trial.end_s, trial.marks, early=True)
+            span = options.baseline.of(trial, early=True)
             own = None if isinstance(span, str) else np.array(span[:2])
             baseline = math.nan if own is None else bin_means(time_s, pupil, own)[0][0]
-        whole = {"": Span(trial.start_s, trial.end_s, trial.start_s)}
+        whole = {"": Span(trial.start_s, trial.end_s, trial.origin_s)}
         found = {}
         for name, span in ({p.name: p.of(trial) for p in options.periods} or whole).items():
             if isinstance(span, Span):

@@ -13,6 +13,8 @@ from gazegraph.pipeline.trial import Trial
 
 _TIME = r"(\d+(?:[.,]\d*)?|[.,]\d+)\s*(ms|s)?"
 _FORM = 'Write [NAME=]START..END in seconds or by markers, as in "early=0..0.5" or "word+0.2..".'
+_SAMPLE_S = 0.05
+"""A trial may miss a period's edge by this much, as its samples do not fall on it."""
 
 
 class Span(NamedTuple):
@@ -33,16 +35,16 @@ class Edge:
     """None counts from the trial's start."""
     shift_s: float
 
-    def times_s(self, start_s: float, marks: Sequence[Mark]) -> list[tuple[float, float]]:
-        """Return each time from which it may count, with the time that this gives."""
+    def times_s(self, zero_s: float, marks: Sequence[Mark]) -> list[float]:
+        """Return each time in a trial at which it may lie."""
         if self.pattern is None:
-            return [(start_s, start_s + self.shift_s)]
+            return [zero_s + self.shift_s]
         if self.shift_s:  # "block-2" may be a marker's own name
             whole = re.compile(re.escape(self.text))
             if named := [m.time_s for m in marks if find_in_marker(whole, m.text)]:
-                return [(time_s, time_s) for time_s in named]
+                return named
         found = (m.time_s for m in marks if find_in_marker(self.pattern, m.text.strip()))
-        return [(time_s, time_s + self.shift_s) for time_s in found]
+        return [time_s + self.shift_s for time_s in found]
 
 
 @dataclass(frozen=True)
@@ -55,34 +57,43 @@ class Period:
     def text(self) -> str:
         return f"{self.start.text}..{self.end.text}"
 
-    def of(self, trial: Trial) -> Span | str:
-        return self.within(trial.start_s, trial.end_s, trial.marks)
+    def of(self, trial: Trial, early: bool = False) -> Span | str:
+        return self.within(trial.start_s, trial.end_s, trial.marks, early, trial.origin_s)
 
     def within(
-        self, start_s: float, end_s: float, marks: Sequence[Mark], early: bool = False
+        self,
+        start_s: float,
+        end_s: float,
+        marks: Sequence[Mark],
+        early: bool = False,
+        zero_s: float | None = None,
     ) -> Span | str:
         """Return its place in a trial, or what that trial lacks. With `early`, it may lie before.
+
+        Its times count from `zero_s`, if that is not the trial's start.
 
         >>> parse_period("word+0.25..").within(10.0, 14.0, [Mark(11.0, "word")])
         Span(start_s=11.25, end_s=14.0, origin_s=11.25, whole=True)
         """
         marks = sorted(marks, key=lambda mark: mark.time_s)
-        starts, ends = (edge.times_s(start_s, marks) for edge in (self.start, self.end))
+        zero_s = start_s if zero_s is None else zero_s
+        starts, ends = (edge.times_s(zero_s, marks) for edge in (self.start, self.end))
         for edge, found in ((self.start, starts), (self.end, ends)):
             if edge.pattern and not found:
                 return f'no marker matches "{edge.pattern.pattern}"'
-        from_s = starts[0][1]
+        origin_s = starts[0]
+        from_s = origin_s if self.start.text else start_s
         if from_s >= end_s:
             return "the trial ends before it begins"
-        to_s = next((time_s for _, time_s in ends if time_s > from_s), None)
+        to_s = next((time_s for time_s in ends if time_s > from_s), None)
         if to_s is None:
             return "its end comes before its start"
         if early:
-            return Span(from_s, min(to_s, end_s), from_s)
+            return Span(from_s, min(to_s, end_s), origin_s)
         if to_s <= start_s:
             return "it ends before the trial begins"
-        whole = from_s >= start_s and (to_s == math.inf or to_s <= end_s + 0.05)
-        return Span(max(from_s, start_s), min(to_s, end_s), from_s, whole)
+        whole = from_s >= start_s - _SAMPLE_S and (to_s == math.inf or to_s <= end_s + _SAMPLE_S)
+        return Span(max(from_s, start_s), min(to_s, end_s), origin_s, whole)
 
 
 def parse_period(text: str, option: str = "--period") -> Period:
@@ -98,7 +109,7 @@ def parse_period(text: str, option: str = "--period") -> Period:
         raise GazegraphError(
             f'{option} is "{text}", and "{error.pattern!s}" is no regular expression ({error}).'
         ) from error
-    if start.pattern == end.pattern is None and start.shift_s >= end.shift_s:
+    if start.text and start.pattern == end.pattern is None and start.shift_s >= end.shift_s:
         raise GazegraphError(f'{option} is "{text}", which ends before it begins. {_FORM}')
     return Period(named[1] or named[2], start, end)
 

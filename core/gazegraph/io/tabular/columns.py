@@ -12,8 +12,8 @@ from gazegraph.io.tabular.header import key
 from gazegraph.io.tabular.table import PER_SECOND, Table
 from gazegraph.io.timeline import Trial
 
-_TIMES = ("time", "onset", "duration", "media")
-_NAMES = ("x", "y", "pupil", "image", "observer", "trial", "index")
+_TIMES = ("time", "onset", "duration", "media", "marker")
+_NAMES = ("x", "y", "pupil", "image", "observer", "trial", "index", "marker")
 
 
 def _checked(table: Table, columns: Mapping[str, str]) -> dict[str, str]:
@@ -23,7 +23,7 @@ def _checked(table: Table, columns: Mapping[str, str]) -> dict[str, str]:
         if key(ours) not in _NAMES and not (stem in _TIMES and unit in PER_SECOND):
             raise GazegraphError(
                 f'--columns names "{ours}". Choose from {", ".join(_NAMES)}, time_s, onset_s, '
-                "duration_ms and media_s, where each time may end in _s, _ms, _us or _ns."
+                "duration_ms, media_s and marker_s, where each time may end in _s, _ms, _us or _ns."
             )
         if key(theirs) not in table:
             raise GazegraphError(

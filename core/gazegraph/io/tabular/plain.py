@@ -27,6 +27,7 @@ from gazegraph.io.tabular.rows import (
 )
 from gazegraph.io.tabular.spellings import respelled
 from gazegraph.io.tabular.table import PER_SECOND, Table
+from gazegraph.io.tabular.trial_times import marker_columns, on_trial_clock, with_marks
 from gazegraph.io.timeline import ImageRecording, Trial, interval_s, one_after_another
 from gazegraph.trackers.lost import blanked, in_pixels
 
@@ -56,15 +57,21 @@ def read(table: Table, options: ReadOptions) -> Recording:
     media_s = labels.table.numbers(media) / PER_SECOND[media.rpartition("_")[2]] if media else None
     by_trial = None if media_s is None else [media_s[own] for own in rows]
     trials = timed_by_rows(trials, by_trial, options.images)
+    clip_times = media_s is None and all(trial.markers for trial in trials)
+    aligned = on_trial_clock(trials)
+    trials = with_marks(aligned or trials, labels.table, rows)
     trials, unused = with_variables(
         trials, labels.table, rows, () if "viewing_roi" in table else spare
     )
-    names = ", ".join(f'"{name}"' for name in unused)
-    notes = [f"these columns change within a trial, and are not used: {names}."] if unused else []
+    marked = [table.name(column) for column in marker_columns(table) if column]
+    marked *= trials[0].start.onsets_known
+    names = ", ".join(f'"{name}"' for name in unused if name not in marked)
+    notes = [f"these columns change within a trial, and are not used: {names}."] if names else []
     # All other coordinates are measured against the screen.
     on_image = coordinates_name(options.coordinates or "pixels") == "pixels"
     kind = ImageRecording if on_image else Recording
-    return kind(str(table.path), one_after_another(trials), notes=notes, varying=unused)
+    inputs, own_clock = one_after_another(trials), bool(aligned) or clip_times
+    return kind(str(table.path), inputs, notes=notes, varying=unused, trial_clock=own_clock)
 
 
 def _labels(table: Table) -> Labels:

@@ -7,10 +7,12 @@ import subprocess
 import sys
 from collections.abc import Mapping
 from dataclasses import asdict, dataclass, field
-from typing import Any
+from typing import Any, Literal
 
 from gazegraph.errors import GazegraphError
 
+Example = Literal["free_viewing", "gaze_contingent", "attention_bias", "attention_getter"]
+"""The experiments that `gazegraph new` copies out."""
 INSTRUCTIONS = (
     "Look at each picture as you like.\n"
     "Between pictures, look at the cross.\n\n"

@@ -44,6 +44,13 @@ def _subtract(logits: Floats32, highest: Floats32) -> None:
             logits[i, j] = max(logits[i, j] - top, _LEAST_LOGIT)
 
 
+def warm() -> None:
+    """Compile or load the kernels, which needs no model."""
+    values, row = np.zeros((2, 2), np.float32), np.zeros(2, np.float32)
+    _add_gelu(values, row)
+    _subtract(values, row)
+
+
 def _bicubic(count: int) -> Floats32:
     """Return the matrix that resamples a side of the position embeddings to `count` patches."""
     identity = np.eye(_TRAINED_SIDE, dtype=np.float32)

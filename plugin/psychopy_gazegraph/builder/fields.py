@@ -5,7 +5,9 @@ from typing import Any
 
 from psychopy.experiment import Param
 
-PLUGIN = "psychopy-gazegraph"
+from psychopy_gazegraph.package_folders import DISTRIBUTION
+
+PLUGIN = DISTRIBUTION
 SESSION = "gazegraph_session"
 """The session's name in the script, for Code components."""
 IMPORT = "from psychopy_gazegraph.builder import runtime as gazegraph_runtime\n"
@@ -58,11 +60,12 @@ def session_fields() -> dict[str, Any]:
 
 
 def elements(exp: Any) -> Iterator[Any]:
-    """Give the experiment's gazegraph components and routines."""
+    """Give the experiment's gazegraph components and routines that read gaze."""
     for entry in exp.flow:
         parts = entry if isinstance(entry, list) else [entry]
         for part in parts:
-            if getattr(part, "plugin", None) == PLUGIN and not part.params["disabled"]:
+            ours = getattr(part, "plugin", None) == PLUGIN and "stream" in part.params
+            if ours and not part.params["disabled"]:
                 yield part
 
 

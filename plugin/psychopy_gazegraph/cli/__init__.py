@@ -14,8 +14,8 @@ from gazegraph._utils.collector import collecting_rarely
 from psychopy_gazegraph.cli.help_page import Command
 
 COMMANDS = (
-    *("demo", "new", "streams", "simulate", "run", "listen", "replay", "edit", "analyze"),
-    *("export", "prepare", "classify", "detect", "scanpath"),
+    *("demo", "new", "doctor", "streams", "simulate", "run", "listen", "replay", "edit"),
+    *("analyze", "export", "prepare", "classify", "detect", "scanpath"),
 )
 """Each is a module here, with a function or a Typer group named `command`."""
 _BATCH = {"analyze", "classify", "detect", "scanpath"}
@@ -54,16 +54,17 @@ def build_app(names: tuple[str, ...] = COMMANDS) -> typer.Typer:
     return app
 
 
-def main() -> None:
+def main(arguments: list[str] | None = None) -> None:
+    arguments = sys.argv[1:] if arguments is None else arguments
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):  # a console may lack the letters of a name
             stream.reconfigure(errors="backslashreplace")
-    asked = tuple(name for name in sys.argv[1:2] if name in COMMANDS)
+    asked = tuple(name for name in arguments[:1] if name in COMMANDS)
     if set(asked) & _BATCH:
         atexit.register(gc.freeze)  # which spares it a last walk over the study
     try:
         with collecting_rarely() if set(asked) & _BATCH else nullcontext():
             # Left to find the arguments itself, Typer on Windows expands quoted patterns too.
-            build_app(asked or COMMANDS)(sys.argv[1:], prog_name="gazegraph")
+            build_app(asked or COMMANDS)(arguments, prog_name="gazegraph")
     except GazegraphError as error:
         sys.exit(f"error: {error.with_flags}")

@@ -2,21 +2,19 @@
 
 from importlib.resources import files
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import Annotated
 
 from typer import Argument, Option
 
 from gazegraph._utils.files import replacing
 from gazegraph.errors import GazegraphError
 from psychopy_gazegraph.demo.sample_images import NAMES, write_sample_images
+from psychopy_gazegraph.launch import Example
 
 
 def command(
     folder: Annotated[Path, Argument(metavar="DIR", help="Where the experiment goes.")],
-    example: Annotated[
-        Literal["free_viewing", "gaze_contingent", "attention_bias", "attention_getter"],
-        Option(help="Which experiment."),
-    ] = "free_viewing",
+    example: Annotated[Example, Option(help="Which experiment.")] = "free_viewing",
 ) -> None:
     """Copy out an example experiment for Builder and Coder."""
     examples = files("gazegraph_experiments") / "examples"

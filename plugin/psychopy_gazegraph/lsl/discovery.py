@@ -5,14 +5,13 @@ from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from typing import NamedTuple, TypeVar
 
-import pylsl
-
 from gazegraph.errors import GazegraphError
 from gazegraph.geometry import Screen
 from gazegraph.settings import StreamOptions
 from gazegraph.trackers import Decoder, StreamDescription, decoder_for
 from gazegraph.trackers.choice import NoStream, choose_gaze, choose_markers
 from gazegraph.trackers.matching import check_options, looks_like_gaze
+from psychopy_gazegraph.lsl.library import pylsl
 
 LOOK_S = 0.7
 """liblsl asks known peers half a second after everyone else, so a shorter look can miss one."""

@@ -10,11 +10,9 @@ from contextlib import suppress
 from itertools import repeat
 from typing import Any, Generic, TypeVar
 
-import pylsl
-from pylsl.lib import lib
-
 from gazegraph.errors import GazegraphError
 from gazegraph.trackers import StreamDescription
+from psychopy_gazegraph.lsl.library import lib, pylsl
 from psychopy_gazegraph.lsl.reconnect import Reconnection
 
 now: Callable[[], float] = ctypes.PYFUNCTYPE(ctypes.c_double)(("lsl_local_clock", lib))

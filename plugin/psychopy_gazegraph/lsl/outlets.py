@@ -6,11 +6,10 @@ import time
 import uuid
 from collections.abc import Iterable
 
-import pylsl
-
 from gazegraph.events import Event
 from gazegraph.geometry import Screen
 from gazegraph.trackers.description import Channel, StreamDescription
+from psychopy_gazegraph.lsl.library import pylsl
 
 LINGER_S = 0.3
 """What is sent just before an outlet closes seldom arrives."""

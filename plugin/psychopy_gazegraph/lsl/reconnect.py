@@ -6,10 +6,9 @@ from collections import deque
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 
-import pylsl
-
 from gazegraph.errors import GazegraphError
 from gazegraph.trackers import StreamDescription
+from psychopy_gazegraph.lsl.library import pylsl
 
 _ASK_EVERY_S = {True: 0.25, False: 2.0}
 """By whether the source is known to be lost. What it sends before it is found again is gone."""

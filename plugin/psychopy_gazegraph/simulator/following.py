@@ -5,8 +5,6 @@ import threading
 from collections import deque
 from collections.abc import Callable
 
-import pylsl
-
 from gazegraph.errors import GazegraphError
 from gazegraph.geometry import Screen
 from gazegraph.io.markers import MarkerReader, row_text
@@ -16,6 +14,7 @@ from gazegraph.simulation.viewer import Viewer
 from gazegraph.trackers import StreamDescription
 from gazegraph.trackers.choice import MARKER_STREAM, NoStream
 from psychopy_gazegraph.lsl.discovery import Stream, describe, find_markers
+from psychopy_gazegraph.lsl.library import pylsl
 from psychopy_gazegraph.simulator.sender import Sender
 
 _STEP_S = 0.3

@@ -9,7 +9,6 @@ from dataclasses import replace
 from typing import cast
 
 import numpy as np
-import pylsl
 
 from gazegraph.geometry import Screen
 from gazegraph.inputs import StimulusOn, TrialStart
@@ -20,6 +19,7 @@ from gazegraph.simulation.eye import Piece
 from gazegraph.trackers.choice import MARKER_STREAM
 from gazegraph.trackers.description import Channel, StreamDescription
 from gazegraph.trackers.profile import Profile
+from psychopy_gazegraph.lsl.library import pylsl
 from psychopy_gazegraph.lsl.outlets import stream_info
 
 _TICK_S = 0.002

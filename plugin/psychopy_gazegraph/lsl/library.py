@@ -1,0 +1,29 @@
+"""pylsl, or a sentence that says why it cannot be used."""
+
+from pathlib import Path
+
+from gazegraph.errors import GazegraphError
+
+__all__ = ["VERSIONS", "lib", "pylsl"]
+
+OLDEST = (1, 20)
+
+try:
+    import pylsl
+except RuntimeError as error:
+    raise GazegraphError(
+        "pylsl cannot load LSL's own library, liblsl. Install that, and set the environment "
+        "variable PYLSL_LIB to its file."
+    ) from error
+
+if tuple(map(int, pylsl.__version__.split(".")[:2])) < OLDEST:
+    raise GazegraphError(
+        f'pylsl {pylsl.__version__} in "{Path(pylsl.__file__).parents[1]}" is too old: gazegraph '
+        f"needs {OLDEST[0]}.{OLDEST[1]}. If your script imports pylsl, import psychopy_gazegraph "
+        "before it. Otherwise install gazegraph again, as docs/install.md says."
+    )
+
+lib = pylsl.lib.lib
+VERSIONS = "pylsl {}, with liblsl {}.{}".format(
+    pylsl.__version__, *divmod(pylsl.library_version(), 100)
+)

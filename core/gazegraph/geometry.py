@@ -221,7 +221,7 @@ class Stimulus:
         >>> Stimulus("a.jpg", (800, 600), (100, 50, 400, 300)).to_image(200.0, 50.0)
         (200.0, 0.0)
         """
-        return mapped(self.affine, x, y)
+        return (x, y) if self.rect is None else mapped(self.affine, x, y)
 
     def to_screen(self, x: Number, y: Number) -> tuple[Number, Number]:
         """Turn image pixels into screen pixels."""

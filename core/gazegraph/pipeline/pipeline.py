@@ -360,6 +360,8 @@ class Pipeline:
             trial.add_gap(Gap(self.clock_s, end_s, "no_data"))
         fixations.close(end_s, known_s)
         trial.close(end_s)
+        for viewing in trial.stimuli:
+            viewing.close()
         self._assess(trial, end_s)
         lasted_s = end_s - trial.start_s
         trials.tell("trial_end", end_s, known_s, duration_s=lasted_s, text=trial.image or None)

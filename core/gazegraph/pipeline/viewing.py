@@ -140,6 +140,11 @@ class Viewing:
         """Take back the last fixation."""
         self._amend(self.fixations.pop(), None)
 
+    def close(self) -> None:
+        """Let go of what only new fixations need: a study keeps very many viewings."""
+        del self._members
+        self.graph.close()
+
     def _amend(self, fixation: ViewedFixation, point: tuple[float, float, float] | None) -> None:
         if fixation.handle is not None:
             self.graph.amend(fixation.handle, point)

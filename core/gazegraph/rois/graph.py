@@ -56,7 +56,8 @@ class RoiGraph:
         self._binner = make_binner(settings)
         self._rows = array("d")
         """Those of `Snapshot.rows`, end to end."""
-        self._binned_at: list[tuple[float, float]] = []
+        self._binned_at = array("d")
+        """Each handle's x and y as it began."""
         self._bins: list[int] = []
         self._merged_into: dict[int, int] = {}
         self._newest = 0
@@ -78,7 +79,7 @@ class RoiGraph:
         if created:
             self._newest = roi
         self._rows.extend((x, y, duration_s, roi, -1 if previous is None else previous))
-        self._binned_at.append((x, y))
+        self._binned_at.extend((x, y))
         self._bins.append(roi)
         self.version += 1
         return len(self._bins) - 1, roi, created, merges
@@ -90,6 +91,10 @@ class RoiGraph:
         if handle < self._tallied:
             self._tally, self._tallied = _Tally(), 0
         self.version += 1
+
+    def close(self) -> None:
+        """Take no more fixations, and free the bins."""
+        del self._binner
 
     def resolve(self, roi: int) -> int:
         """Return the id that an ROI goes by after the merges so far."""
@@ -128,9 +133,10 @@ class RoiGraph:
     def rebinned(self, settings: Settings) -> "RoiGraph":
         """Return the graph that other settings would have given, with the same handles."""
         graph = RoiGraph(self.px_per_degree, settings, self.size)
-        for handle, place in enumerate(self._binned_at):
+        for handle in range(self.handles):
+            start_x, start_y = self._binned_at[2 * handle : 2 * handle + 2]
             x, y, duration_s, _, previous = self._row(handle)
-            graph.add(*place, previous=None if previous < 0 else int(previous))
+            graph.add(start_x, start_y, previous=None if previous < 0 else int(previous))
             graph.amend(handle, (x, y, duration_s))
         return graph
 

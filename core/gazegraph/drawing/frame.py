@@ -130,7 +130,7 @@ def _path(view: TrialView, box: Box) -> list[Shape]:
     last, alone = view.fixations[-NUMBERED_FIXATIONS:], view.trial.is_one_image
     if any(map(as_clip, view.trial.viewings)):  # what older ones lay on has moved away
         last = [f for f in last if not f.offset_s < view.time_s - CLIP_PATH_S]
-    points = [f.parts[0][1] if alone and f.parts else f for f in last]
+    points = [f.parts[0] if alone and f.parts else f for f in last]
     return layers.scanpath([complex(p.x, p.y) for p in points], box, view.begun - len(last) + 1)
 
 
@@ -140,9 +140,10 @@ def _lanes(view: TrialView) -> dict[str, list[panels.Stay]]:
     for fixation in reversed(fixations):
         if fixation.offset_s < since_s:
             break
-        for viewing, part in reversed(fixation.parts):
+        for part in reversed(fixation.parts):
+            viewing = part.viewing
             if (roi := view.roi_of(viewing, part)) is not None:
-                straight = part.linked and viewing.trial.fixations[part.index - 1].parts[-1][1].roi
+                straight = part.linked and viewing.trial.fixations[part.index - 1].parts[-1].roi
                 stay = part.onset_s, part.offset_s, _chip(viewing, roi), bool(straight)
                 lanes["Visits"].append(stay)
     lanes["Visits"].reverse()

@@ -123,8 +123,8 @@ class TrialView:
     @property
     def current_roi(self) -> tuple[Viewing, int | None] | None:
         parts = self.under_way.parts if self.under_way else ()
-        found = [own for own in parts if own[1].onset_s <= self.time_s]
-        return (found[-1][0], self.roi_of(*found[-1])) if found else None
+        found = [own for own in parts if own.onset_s <= self.time_s]
+        return (found[-1].viewing, self.roi_of(found[-1].viewing, found[-1])) if found else None
 
     @cached_property
     def _all_hits(self) -> list[Hit]:

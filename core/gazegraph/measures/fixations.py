@@ -35,12 +35,12 @@ def _on_pictures(trials: list[Trial]) -> NDArray[np.float64]:
     for trial in trials:
         alone = trial.picture is not None
         for fixation in trial.fixations:
-            viewing, part = fixation.main_part or (None, None)
-            if viewing is None or part is None or (part.roi is None and not alone):
+            part = fixation.main_part
+            if part is None or (part.roi is None and not alone):
                 rows.append((-1, fixation.x, fixation.y, math.nan, math.nan))
             else:
-                roi = pooled_roi(viewing, part)
-                rows.append((places[viewing], part.x, part.y, roi, part.roi or math.nan))
+                roi = pooled_roi(part.viewing, part)
+                rows.append((places[part.viewing], part.x, part.y, roi, part.roi or math.nan))
     return np.array(rows, dtype=float).reshape(-1, 5)
 
 

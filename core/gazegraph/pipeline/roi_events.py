@@ -65,9 +65,10 @@ class RoiEvents:
         if begins:
             self._told, self._told_visits, self._before = [], [], self.visits
             told.append(self._position("fixation_start", new.onset_s, known_s))
-        for (viewing, part), (created, merges) in zip(
+        for part, (created, merges) in zip(
             new.parts[len(new.parts) - len(binned) :], binned, strict=True
         ):
+            viewing = part.viewing
             at = part.onset_s, known_s, viewing
             own: dict[str, Any] = {"index": index, "roi": part.roi}
             if created:
@@ -85,7 +86,7 @@ class RoiEvents:
                 if now:
                     told.append(self.event("roi_entered", *at, **own))
                     self.discovered = now, part.onset_s
-        if not (new.parts and new.parts[-1][0].is_on):
+        if not (new.parts and new.parts[-1].viewing.is_on):
             told += self._leave_discovered(index, known_s)
         self._told += told
         self._out += told
@@ -129,8 +130,8 @@ class RoiEvents:
         if gone.linked and self._told[:1] and self._told[0].index != index:
             self.visits = self._visits_after(index)  # several are taken back, after a late marker
         self._before, self._told_visits = self.visits, []
-        if gone.linked and fixations[-1].parts and (roi := fixations[-1].parts[-1][1].roi):
-            viewing = fixations[-1].parts[-1][0]
+        if gone.linked and fixations[-1].parts and (roi := fixations[-1].parts[-1].roi):
+            viewing = fixations[-1].parts[-1].viewing
             for part in reversed(viewing.fixations):
                 if part.roi == roi:
                     self.discovered = (viewing, roi), part.onset_s
@@ -156,11 +157,11 @@ class RoiEvents:
 
     def _position(self, kind: Kind, time_s: float, known_s: float) -> Event:
         last, index = self.trial.fixations[-1], len(self.trial.fixations) - 1
-        viewing, part = last.main_part or (None, None)
+        part = last.main_part
         if part is None or (part.roi is None and self.trial.picture is None):
             return self.event(kind, time_s, known_s, index=index, x=last.x, y=last.y)
         return self.event(
-            kind, time_s, known_s, viewing, index=index, x=part.x, y=part.y, roi=part.roi
+            kind, time_s, known_s, part.viewing, index=index, x=part.x, y=part.y, roi=part.roi
         )
 
     def _leave_discovered(self, index: int | None, known_s: float) -> _Told:

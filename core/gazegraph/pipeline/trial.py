@@ -62,6 +62,15 @@ class Drift(NamedTuple):
 class Trial:
     """The pipeline changes it. Others only read. Positions are screen pixels."""
 
+    # Without slots, a trial's own attributes take 1.6 kB, and a study may have 100,000 trials.
+    __slots__ = (
+        "_tracked", "accuracy_deg", "axis", "closed", "drift", "end_s", "excluded", "faults",
+        "fixations", "gaps", "implied", "key", "lags_ms", "marks", "name", "named", "observer",
+        "onsets_known", "origin_s", "path", "period_quality", "placements", "px_per_degree",
+        "quality", "rois", "screen", "screenshot", "settings", "source", "start_s", "starts",
+        "stimuli", "variables", "varying", "viewings",
+    )  # fmt: skip
+
     def __init__(
         self, key: int, name: str, marker: TrialStart, screen: Screen, settings: Settings
     ) -> None:

@@ -13,7 +13,6 @@ if TYPE_CHECKING:
     from gazegraph.pipeline.roi_events import RoiEvents
     from gazegraph.pipeline.trial import Trial
 
-Part = tuple[Viewing, ViewedFixation]
 _Share = tuple[Viewing, float, float, float, float]
 """A picture, the onset and offset of its share of a fixation, and x and y in its pixels."""
 
@@ -34,7 +33,7 @@ class TrialFixation:
     """It was under way when the trial began."""
     cut: bool
     """It reaches over an edge of the trial, and only the part inside counts."""
-    parts: list[Part]
+    parts: tuple[ViewedFixation, ...]
     """One for the picture under it, or several where pictures changed meanwhile."""
     pursuit: bool = False
     path: Path = ()
@@ -48,11 +47,11 @@ class TrialFixation:
         return self.offset_s - self.onset_s
 
     @property
-    def main_part(self) -> Part | None:
+    def main_part(self) -> ViewedFixation | None:
         """The part on the picture that it lay on for longest."""
         if len(self.parts) < 2:
             return self.parts[0] if self.parts else None
-        return max(self.parts, key=lambda part: (part[1].roi is not None, part[1].duration_s))
+        return max(self.parts, key=lambda part: (part.roi is not None, part.duration_s))
 
 
 class TrialFixations:
@@ -76,7 +75,7 @@ class TrialFixations:
             linked=linked and bool(fixations),
             carried_over=carried_over,
             cut=carried_over,
-            parts=[],
+            parts=(),
             seen_s=(onset_s + seen.offset_s) / 2 if seen.offset_s < math.inf else onset_s,
         )
         if not new.linked:
@@ -105,8 +104,9 @@ class TrialFixations:
     def retract(self, known_s: float) -> None:
         """Take back the last fixation."""
         gone, self.fixating = self.trial.fixations.pop(), False
-        while gone.parts:
-            gone.parts.pop()[0].retract()
+        for part in reversed(gone.parts):
+            part.viewing.retract()
+        gone.parts = ()
         if self.events is not None:
             self.events.retracted(gone, known_s)
 
@@ -132,13 +132,13 @@ class TrialFixations:
     def _add_parts(
         self, fixation: TrialFixation, shares: list[_Share], known_s: float, begins: bool = False
     ) -> None:
-        index, parts, binned = len(self.trial.fixations) - 1, fixation.parts, []
-        for viewing, onset_s, _, x, y in shares[len(parts) :]:
+        index, binned = len(self.trial.fixations) - 1, []
+        for viewing, onset_s, _, x, y in shares[len(fixation.parts) :]:
             later = onset_s > fixation.onset_s
             linked = fixation.linked and not later and self._ended_on(viewing, index - 1)
             carried_over = later or fixation.carried_over
-            part = ViewedFixation(index, onset_s, math.nan, x, y, linked, carried_over)
-            parts.append((viewing, part))
+            part = ViewedFixation(viewing, index, onset_s, math.nan, x, y, linked, carried_over)
+            fixation.parts += (part,)
             binned.append(viewing.begin(part))
         if self.events is not None:
             self.events.binned(binned, known_s, begins=begins)
@@ -146,7 +146,7 @@ class TrialFixations:
     def _ended_on(self, viewing: Viewing, index: int) -> bool:
         before = self.trial.fixations[index]
         last = before.parts[-1] if before.parts else None
-        return last is not None and last[0] is viewing and last[1].offset_s == before.offset_s
+        return last is not None and last.viewing is viewing and last.offset_s == before.offset_s
 
     def _settle(self, last: TrialFixation, offset_s: float, cut: bool, known_s: float) -> None:
         offset_s = offset_s if offset_s > last.onset_s else last.onset_s
@@ -156,8 +156,8 @@ class TrialFixations:
             last.offset_s, last.seen_s = math.nan, (last.onset_s + offset_s) / 2
             self._add(last, shares, known_s)
         last.offset_s, last.cut, self.fixating = offset_s, last.cut or cut, False
-        for (viewing, part), (_, _, until_s, x, y) in zip(last.parts, shares, strict=True):
-            viewing.settle(part, x, y, until_s)
+        for part, (_, _, until_s, x, y) in zip(last.parts, shares, strict=True):
+            part.viewing.settle(part, x, y, until_s)
         if self.events is not None:
             self.events.ended(known_s)
 
@@ -181,12 +181,12 @@ class TrialFixations:
         return shares
 
 
-def _go_on(parts: list[Part], shares: list[_Share]) -> bool:
+def _go_on(parts: tuple[ViewedFixation, ...], shares: list[_Share]) -> bool:
     """Say whether the parts so far have these shares' pictures, onsets and side of the edge."""
     if len(parts) != len(shares):
         return False
-    for (viewing, part), (other, onset_s, _, x, y) in zip(parts, shares, strict=True):
-        if viewing is not other or part.onset_s != onset_s:
+    for part, (viewing, onset_s, _, x, y) in zip(parts, shares, strict=True):
+        if viewing is not part.viewing or part.onset_s != onset_s:
             return False
         if viewing.on_image(x, y) == (part.roi is None):
             return False

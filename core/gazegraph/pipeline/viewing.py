@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -28,6 +28,7 @@ _UNBINNED: Binned = False, ()
 class ViewedFixation:
     """The part of a fixation that fell to one picture, in that picture's pixels."""
 
+    viewing: "Viewing" = field(repr=False, compare=False)
     index: int
     """The fixation's place in its trial."""
     onset_s: float

@@ -24,7 +24,7 @@ from gazegraph.pipeline.scene import Scene
 from gazegraph.pipeline.trial import Trial
 from gazegraph.report import clips, methods, paths, screens, summaries
 from gazegraph.report import groups as compared
-from gazegraph.report.assets import WEB, embedded
+from gazegraph.report.assets import WEB, embedded, packed
 from gazegraph.report.overview import Overview
 from gazegraph.report.prediction import predicted_path
 from gazegraph.study.earlier_report import report_path
@@ -103,13 +103,14 @@ def _sections_of(study: Study, scenes: list[Scene], groups: list[list[int]]) -> 
 def _section(said: dict[str, Any], drawn: dict[str, Any], picture: str) -> dict[str, Any]:
     """Keep the rasters apart from the shapes: a page must have loaded them before it prints."""
     heat = "".join(f"data:image/png;base64,{raster.png}" for raster in drawn.pop("heat"))
-    return said | {"drawn": drawn, "picture": picture, "heat": heat}
+    return said | {"box": drawn["box"], "drawn": packed(drawn), "picture": picture, "heat": heat}
 
 
 def _screen(study: Study, group: list[int], longest_px: int) -> dict[str, Any]:
     first = study.all_trials[group[0]]
     picture = embedded(screens.picture(study, first), longest_px) if first.stimuli[1:] else ""
-    return _section(*screens.figures(study, group), picture)
+    said, drawn = screens.figures(study, group)
+    return _section(said | {"has_graph": bool(drawn["graph"])}, drawn, picture)
 
 
 def _image(study: Study, scene: Scene, longest_px: int, predicted: bool) -> dict[str, Any]:
@@ -158,5 +159,4 @@ def _environment() -> Environment:
     environment.filters["shown"] = lambda value, form: (
         "–" if math.isnan(value) else form.format(value)
     )
-    environment.policies["json.dumps_kwargs"] = {"separators": (",", ":")}
     return environment

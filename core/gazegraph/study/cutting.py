@@ -48,20 +48,21 @@ def cut(trial: Trial, span: Span, period: str) -> Trial:
             linked=whole.linked and index > 0,
             carried_over=whole.carried_over or early,
             cut=whole.cut or early or whole.offset_s > end_s + _HAIR_S,
-            parts=[],
+            parts=(),
         )
-        for viewing, seen in whole.parts:
+        for seen in whole.parts:
             if overlaps(seen.onset_s, seen.offset_s):
                 inside = replace(
                     seen,
+                    viewing=viewings[seen.viewing],
                     index=index,
                     onset_s=clipped(seen.onset_s),
                     offset_s=clipped(seen.offset_s),
                     linked=seen.linked and index > 0,
                     carried_over=seen.carried_over or early,
                 )
-                own.parts.append((viewings[viewing], inside))
-                viewings[viewing].fixations.append(inside)
+                own.parts += (inside,)
+                inside.viewing.fixations.append(inside)
         part.fixations.append(own)
     part.marks = [mark for mark in trial.marks if start_s <= mark.time_s <= end_s]
     part.gaps = [

@@ -87,8 +87,8 @@ def _columns(
     fixation, roi = np.full((2, count), np.nan)
     for index, own in enumerate(trial.fixations):
         fixation[rows(own.onset_s, own.offset_s)] = index
-        for viewing, part in own.parts:
-            roi[rows(part.onset_s, part.offset_s)] = pooled_roi(viewing, part)
+        for part in own.parts:
+            roi[rows(part.onset_s, part.offset_s)] = pooled_roi(part.viewing, part)
     x, y, view = screen_x.copy(), screen_y.copy(), np.full(count, -1)
     for viewing in sorted(trial.viewings, key=lambda viewing: -viewing.stimulus.area):
         on = viewing.seen(gaze)

@@ -1,10 +1,13 @@
 """The report in a browser, and on paper."""
 
 import io
+import json
 import re
 import shutil
 import subprocess
 import warnings
+import zlib
+from base64 import b64decode
 
 import numpy as np
 import pandas as pd
@@ -152,7 +155,8 @@ def test_a_data_viewer_file_is_framed_on_its_bulk_and_lists_everyone(browser, da
     assert path.stat().st_size < 500_000
     with opened(browser, path.as_uri()) as page:
         section = painted(page, "screen-1")
-        x0, y0, x1, y1 = section.locator("script").evaluate("s => JSON.parse(s.text).box")
+        shapes = section.locator(".figures").get_attribute("data-shapes")
+        x0, y0, x1, y1 = json.loads(zlib.decompress(b64decode(shapes.split(",")[1])))["box"]
         assert max(x1 - x0, y1 - y0) < 1400  # its screen was 1024 x 768
         assert section.locator("[aria-label=Observer] option").count() == 1 + 15
         section.get_by_label("Observer").select_option("9196")

@@ -1,5 +1,9 @@
 """Clips in replay and in the report."""
 
+import re
+import zlib
+from base64 import b64decode
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -58,4 +62,6 @@ def test_the_report_has_key_frames_shares_and_agreement(study, tmp_path):
     page = write_report(study, tmp_path).read_text(encoding="utf-8")
     assert page.count("<image href=") == 6
     assert "Share of each discovered ROI" in page and "two observers look at the same" in page
-    assert "verdicts are for still images" in page and "Image not found" not in page
+    assert "verdicts are for still images" in page
+    shapes = b64decode(re.search('data-shapes="data:;base64,(.*?)"', page)[1])
+    assert b"Image not found" not in zlib.decompress(shapes)

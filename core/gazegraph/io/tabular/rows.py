@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Sequence
+from functools import cache
 from itertools import pairwise
 
 import numpy as np
@@ -32,6 +33,7 @@ class Labels:
             reason = "though other rows name their observer. Fill in every row."
             table.refuse_any(self.observers == names.index(""), observer, reason)
         self.codes = [codes for codes, _ in self._labels]
+        self._stimulus = cache(Stimulus)  # one for all the trials of an image
 
     def changes(self, order: Ints | slice = slice(None)) -> Bools:
         """Say which rows, taken in this order, differ from the one before."""
@@ -49,7 +51,7 @@ class Labels:
 
     def start(self, row: int, time_s: float, onsets_known: bool = True) -> TrialStart:
         observer, image, trial = (texts[codes[row]] for codes, texts in self._labels[:3])
-        return TrialStart(time_s, Stimulus(image), observer, trial, onsets_known=onsets_known)
+        return TrialStart(time_s, self._stimulus(image), observer, trial, onsets_known=onsets_known)
 
 
 def spans(firsts: Bools) -> list[tuple[int, int]]:
@@ -127,7 +129,7 @@ def unshuffled(labels: Labels, time_s: Floats) -> Ints | None:
 def fixations_of(
     onset_s: Floats, offset_s: Floats, x: Floats, y: Floats, pupil: Floats | None = None
 ) -> list[Fixation]:
-    columns = (onset_s, offset_s, x, y, np.full(len(x), np.nan) if pupil is None else pupil)
+    columns = (onset_s, offset_s, x, y, *([] if pupil is None else [pupil]))
     return list(map(Fixation, *(column.tolist() for column in columns)))
 
 

@@ -5,19 +5,26 @@ const SMALL_PX = 430;
 const [SAVED_PX, SAVED_DOT] = [2400, 3];
 const boxes = () => document.getElementById("boxes");
 const sections = () => document.querySelectorAll(".image:not(:last-child)"); // those read whole
-const rasters = new Map();
+const contents = new Map();
 const loaded = new Map();
 const near = new Set();
 
-/** Loads a section's picture and heat map. Printing cannot wait for them, so all are loaded early. */
-function rastersOf(section) {
-  if (!rasters.has(section)) {
-    const { picture, heat } = section.querySelector(".figures").dataset;
+async function unpacked(address) {
+  const { body } = await fetch(address);
+  return new Response(body.pipeThrough(new DecompressionStream("deflate"))).text();
+}
+
+/** Loads a section's picture, heat map and shapes. Printing cannot wait for them, so all are loaded early. */
+function contentOf(section) {
+  if (!contents.has(section)) {
+    const { picture, heat, shapes } = section.querySelector(".figures").dataset;
     const [image, map] = [picture, heat].map((src) => (src ? element("img", { src }) : null));
     const each = [image, map].filter(Boolean).map((own) => new Promise((done) => (own.onload = own.onerror = done)));
-    rasters.set(section, { image, map, ready: Promise.all(each) });
+    const content = { image, map, json: null };
+    content.ready = Promise.all([...each, unpacked(shapes).then((json) => (content.json = json))]);
+    contents.set(section, content);
   }
-  return rasters.get(section);
+  return contents.get(section);
 }
 
 function enlarge(section, figure) {
@@ -29,7 +36,7 @@ function enlarge(section, figure) {
 /** Gives a section its controls and matrices. */
 function load(section) {
   if (loaded.has(section)) return loaded.get(section);
-  const data = JSON.parse(section.querySelector("script").textContent);
+  const data = JSON.parse(contentOf(section).json);
   const { observers } = data.choices;
   const observer = element("select", { ariaLabel: "Observer" }, new Option("All observers"));
   observer.append(...observers.map(([name]) => new Option(name || "(no name)", name)));
@@ -70,7 +77,7 @@ function pathsOf(chosen, { numbered, faint, cut_short }) {
 /** Paints one of a section's figures on a canvas of any size. */
 function paintFigure(section, layer, canvas, dot, extras = []) {
   const { data, chosen, predicted } = load(section);
-  const { image, map } = rastersOf(section);
+  const { image, map } = contentOf(section);
   const layers = {
     graph: () => [...(boxes().checked ? (data.detections ?? []) : []), ...data.graph],
     heat: () => [[map, data.box, "raster"]],
@@ -108,7 +115,7 @@ function paint(section, forPaper) {
 }
 
 async function show(section) {
-  await rastersOf(section).ready;
+  await contentOf(section).ready;
   paint(section, false);
 }
 
@@ -127,7 +134,7 @@ const watcher = new IntersectionObserver(
   },
   { rootMargin: "100% 0px" },
 );
-addEventListener("beforeprint", () => sections().forEach((section) => paint(section, true)));
+addEventListener("beforeprint", () => sections().forEach((section) => contentOf(section).json && paint(section, true)));
 addEventListener("afterprint", () => sections().forEach((section) => (near.has(section) ? show : release)(section)));
 
 document.addEventListener("input", ({ target }) => {
@@ -150,10 +157,11 @@ document.addEventListener("keydown", (event) => {
   event.preventDefault();
   (links[links.indexOf(target) + (key === "ArrowDown" ? 1 : -1)] ?? document.getElementById("jump")).focus();
 });
-document.addEventListener("click", ({ target }) => {
+document.addEventListener("click", async ({ target }) => {
   if (target.matches("#found a")) document.activeElement.blur();
   if (!target.matches("#flagged a")) return;
   const section = document.querySelector(target.hash);
+  await contentOf(section).ready;
   const { observer, trial } = load(section);
   const choose = (select, value) => (select.selectedIndex = [...select].findLastIndex((option) => option.value === value));
   choose(observer, target.dataset.observer);
@@ -167,8 +175,8 @@ for (let reading = true; reading; await new Promise((resume) => setTimeout(resum
   reading = document.readyState === "loading";
   for (const section of sections()) {
     watcher.observe(section);
-    rastersOf(section);
+    contentOf(section);
   }
 }
-await Promise.all([...rasters.values()].map(({ ready }) => ready));
+await Promise.all([...contents.values()].map(({ ready }) => ready));
 document.body.classList.add("ready");

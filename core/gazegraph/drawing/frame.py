@@ -24,6 +24,7 @@ from gazegraph.pipeline.clip_views import frame_at, gaze_about, graph_at
 from gazegraph.pipeline.defined_rois import as_clip
 from gazegraph.pipeline.trial import Trial
 from gazegraph.pipeline.viewing import Viewing
+from gazegraph.rois.snapshot import Snapshot
 
 NUMBERED_FIXATIONS = 30
 CLIP_PATH_S = 1.0
@@ -59,6 +60,7 @@ def describe(
     current: list[RoiId] = [*inside]
     matrix = panels.defined_matrix(view.sums.moves["stimulus"])
     on, roi = view.current_roi or (None, None)
+    gaze: list[Snapshot] = []
     for viewing, graph in view.graphs.items():
         found = () if screen.is_unplaced(viewing) else detections.get(viewing, ())
         alone = view.scope == "viewing"
@@ -77,11 +79,14 @@ def describe(
                 screen.on_screen(graph, viewing, time_s),
                 _on_screen(found, viewing, time_s),
             )
-        drawn["heat"] += layers.heat(warm, box) if warm else []
+        gaze += [warm] if warm else []
         drawn["detections"] += layers.detections(found, box)
         drawn["rois"] += layers.rois(graph, box, roi if viewing is on else None)
         drawn["arrows"] += layers.arrows(graph, box)
         drawn["names"] += layers.names(graph, box, labels)
+    if gaze:  # one map with one peak, so that two pictures can be compared
+        rows_of_all = np.vstack([own.rows for own in gaze])
+        drawn["heat"] = layers.heat(Snapshot(rows_of_all, (), gaze[0].px_per_degree), box)
     if frame is None:
         outlines = {region.name: region for _, region in trial.outlines(time_s)}
         drawn["rois"][:0] = screen.stimuli(outlines.values(), box, inside)
@@ -98,6 +103,7 @@ def describe(
         else f"{who} {trial.name}" + ("" if shown is None else f" · frame {shown}"),
         "box": box,
         "has_verdict": trial.picture is not None
+        and screen.names_file(trial.picture.stimulus)
         and not screen.is_unplaced(trial.picture)
         and not as_clip(trial.picture),
         "backdrop": layers.BACKDROP,
@@ -130,8 +136,9 @@ def _path(view: TrialView, box: Box) -> list[Shape]:
     last, alone = view.fixations[-NUMBERED_FIXATIONS:], view.trial.is_one_image
     if any(map(as_clip, view.trial.viewings)):  # what older ones lay on has moved away
         last = [f for f in last if not f.offset_s < view.time_s - CLIP_PATH_S]
-    points = [f.parts[0] if alone and f.parts else f for f in last]
-    return layers.scanpath([complex(p.x, p.y) for p in points], box, view.begun - len(last) + 1)
+    points = [(p.x, p.y) for p in (f.parts[0] if alone and f.parts else f for f in last)]
+    path = layers.scanpath([complex(*point) for point in points], box, view.begun - len(last) + 1)
+    return path + layers.strays(np.array(points).reshape(-1, 2), box)
 
 
 def _lanes(view: TrialView) -> dict[str, list[panels.Stay]]:

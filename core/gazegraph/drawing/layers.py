@@ -241,11 +241,14 @@ def regions(defined: Sequence[Region], current: Container[str] = ()) -> list[Sha
     return drawn
 
 
-def region_names(defined: Sequence[Region], box: Box, current: Container[str] = ()) -> list[Shape]:
+def region_names(
+    defined: Sequence[Region], box: Box, current: Container[str] = (), *, above: bool = False
+) -> list[Shape]:
     """Return the defined ROIs' names or, among very many, just those that are looked at."""
 
     def name(region: Region) -> Shape:
         (x0, y0, x1, _), centred = region.box, region.shape != "rectangle"
+        y0 -= 1.2 * _unit(box) * above
         x, y = max((x0 + x1) / 2 if centred else x0, box[0]), max(y0, box[1] + 1.5 * _unit(box))
         return shapes.label(x, y, region.name, roi_colour(region.name), 10.5, centred)
 

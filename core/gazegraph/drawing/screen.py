@@ -167,8 +167,9 @@ def on_screen(graph: Snapshot, viewing: Viewing, time_s: float) -> Snapshot:
 
 
 def stimuli(outlines: Iterable[Region], box: Box, current: Container[str] = ()) -> list[Shape]:
+    """Return the stimuli's outlines, with their names above them, where they cover no text."""
     own = list(outlines)
-    return layers.regions(own, current) + layers.region_names(own, box, current)
+    return layers.regions(own, current) + layers.region_names(own, box, current, above=True)
 
 
 def stimulus_arrows(

@@ -32,6 +32,28 @@ class Graphs(NamedTuple):
     later: Sequence[Trial] = ()
 
 
+class _Shown(NamedTuple):
+    """What a trial shows: its `image`, and the image and the name of each of its pictures."""
+
+    image: str
+    pictures: tuple[tuple[str, str], ...]
+
+    def label(self, key: RoiKey, trial: Trial) -> str:
+        """Return the label here of another trial's ROI or stimulus, or "" if it is not here.
+
+        A picture is the same in any role and beside any other, as it is for its pooled ROIs.
+        """
+        if (on := key.viewing) is None or not on.stimulus.is_picture:
+            return key.label if trial.image == self.image else ""
+        names = [name for image, name in self.pictures if image == on.stimulus.image]
+        if not names:
+            return ""
+        name = on.name if on.name in names else names[0]
+        if key.kind == "stimulus":
+            return name
+        return f"{name}.{key.name}" if name and len(self.pictures) > 1 else key.name
+
+
 @dataclass
 class Sums:
     """Dwell and transitions of defined ROIs and stimuli, by label."""
@@ -42,16 +64,21 @@ class Sums:
     )
 
     @classmethod
-    def of(cls, trial: Trial, hits: list[Hit]) -> "Sums":
+    def of(cls, trial: Trial, hits: list[Hit], shown: "_Shown | None" = None) -> "Sums":
+        """With `shown`, only what another trial shows too, and under its labels there."""
         sums = cls()
         stimuli = [RoiKey("stimulus", v.name, v) for v in trial.stimuli if v.name]
+        labels = {
+            key: label
+            for key in (*stimuli, *trial.rois.since_s())
+            if (label := shown.label(key, trial) if shown else key.label)
+        }
         found = dwells(hits)
-        for key in (*stimuli, *trial.rois.since_s()):
-            sums.dwell[key.label] = sums.dwell[key.label].plus(found.get(key, Dwell()))
+        for key, label in labels.items():
+            sums.dwell[label] = sums.dwell[label].plus(found.get(key, Dwell()))
         for kind, moves in sums.moves.items():
-            moves.update(
-                (a.label, b.label) for a, b in transitions(looks(hits, kind), trial.fixations)
-            )
+            made = transitions(looks(hits, kind), trial.fixations)
+            moves.update((labels[a], labels[b]) for a, b in made if a in labels and b in labels)
         return sums
 
     @classmethod
@@ -71,8 +98,8 @@ def _closed_hits(trial: Trial) -> list[Hit]:
 
 
 @lru_cache(maxsize=4096)
-def _closed_sums(trial: Trial) -> Sums:
-    return Sums.of(trial, trial.hits())
+def _closed_sums(trial: Trial, shown: _Shown) -> Sums:
+    return Sums.of(trial, trial.hits(), shown)
 
 
 class TrialView:
@@ -146,16 +173,14 @@ class TrialView:
 
     @cached_property
     def sums(self) -> Sums:
-        """Of this trial and, in a wider scope, of the others that show the same."""
-        graphs, trial = self._graphs[self.trial.viewings[0]], self.trial
-        others = {"viewing": (), "pool": graphs.earlier, "study": (*graphs.earlier, *graphs.later)}
-        same = (
-            t for t in others[self.scope] if t.has_tracks and t.closed and t.image == trial.image
-        )
+        """Of this trial and, in a wider scope, of the others that show one of its pictures."""
+        trial, others = self.trial, list[Trial]()
+        for graphs in self._graphs.values() if self.scope != "viewing" else ():
+            others += [*graphs.earlier, *(graphs.later if self.scope == "study" else ())]
+        same = dict.fromkeys(t for t in others if t.has_tracks and t.closed and t is not trial)
+        shown = _Shown(trial.image, tuple((v.stimulus.image, v.name) for v in trial.viewings))
         own = Sums.of(trial, self._all_hits if self.scope == "study" else self.hits)
-        return Sums.total(
-            [own, *map(_closed_sums, dict.fromkeys(t for t in same if t is not trial))]
-        )
+        return Sums.total([own, *(_closed_sums(other, shown) for other in same)])
 
 
 def found(viewing: Viewing, time_s: float) -> tuple[tuple[Detection, ...] | None, Verdict | None]:

@@ -71,11 +71,10 @@ class ClipViewing(Viewing):
             return None
         return int(self.motion.clip.frame_at(self.playback.media_s(time_s)))
 
-    def begin(self, new: ViewedFixation) -> Binned:
+    def begin(self, new: ViewedFixation, seen_s: float) -> Binned:
         if isinstance(self.graph, ClipGraph) and self.on_image(new.x, new.y):
-            seen_s = max(new.onset_s, self.trial.fixations[new.index].seen_s)
-            self.graph.sight(self.frame_at(seen_s) or 0, new.x, new.y)
-        return super().begin(new)
+            self.graph.sight(self.frame_at(max(new.onset_s, seen_s)) or 0, new.x, new.y)
+        return super().begin(new, seen_s)
 
     def settle(self, fixation: ViewedFixation, x: float, y: float, offset_s: float) -> None:
         super().settle(fixation, x, y, offset_s)

@@ -39,8 +39,6 @@ class TrialFixation:
     path: Path = ()
     peak_velocity_deg_s: float = math.nan
     """That of the saccade which led to it. A study measures it."""
-    seen_s: float = -math.inf
-    """The instant that x and y stood for when it was binned, which on a clip picks the frame."""
 
     @property
     def duration_s(self) -> float:
@@ -62,6 +60,8 @@ class TrialFixations:
         self.fixating = False
         self.changes_s: list[float] = []
         """When pictures came up or went away."""
+        self._seen_s = -math.inf
+        """The instant that the last fixation's x and y stand for, which picks a clip's frame."""
 
     def begin(self, seen: Fixation, linked: bool, carried_over: bool, known_s: float) -> None:
         fixations, onset_s = self.trial.fixations, max(seen.onset_s, self.trial.start_s)
@@ -76,8 +76,8 @@ class TrialFixations:
             carried_over=carried_over,
             cut=carried_over,
             parts=(),
-            seen_s=(onset_s + seen.offset_s) / 2 if seen.offset_s < math.inf else onset_s,
         )
+        self._seen_s = (onset_s + seen.offset_s) / 2 if seen.offset_s < math.inf else onset_s
         if not new.linked:
             self.leave(known_s)
         self._add(new, self._shares(new, math.inf), known_s)
@@ -139,7 +139,7 @@ class TrialFixations:
             carried_over = later or fixation.carried_over
             part = ViewedFixation(viewing, index, onset_s, math.nan, x, y, linked, carried_over)
             fixation.parts += (part,)
-            binned.append(viewing.begin(part))
+            binned.append(viewing.begin(part, self._seen_s))
         if self.events is not None:
             self.events.binned(binned, known_s, begins=begins)
 
@@ -153,7 +153,7 @@ class TrialFixations:
         shares = self._shares(last, offset_s)
         if not _go_on(last.parts, shares):  # its final position lies across a picture's edge
             self.retract(known_s)
-            last.offset_s, last.seen_s = math.nan, (last.onset_s + offset_s) / 2
+            last.offset_s, self._seen_s = math.nan, (last.onset_s + offset_s) / 2
             self._add(last, shares, known_s)
         last.offset_s, last.cut, self.fixating = offset_s, last.cut or cut, False
         for part, (_, _, until_s, x, y) in zip(last.parts, shares, strict=True):

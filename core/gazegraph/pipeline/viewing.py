@@ -117,8 +117,8 @@ class Viewing:
         placements = np.array([self.stimulus.affine, NOWHERE] * len(self.periods))
         return through(gaze, np.array(self.periods, float).ravel(), placements)
 
-    def begin(self, new: ViewedFixation) -> Binned:
-        """Take a fixation that has started, and bin it by its position so far."""
+    def begin(self, new: ViewedFixation, seen_s: float) -> Binned:
+        """Take a fixation that has started, and bin it by where it lay at `seen_s`."""
         before = self.fixations[-1] if new.linked else None
         self.fixations.append(new)
         if not self.on_image(new.x, new.y):

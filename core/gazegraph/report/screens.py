@@ -88,7 +88,9 @@ def figures(study: Study, group: list[int]) -> tuple[dict[str, Any], dict[str, A
     return said, {
         "box": box,
         "backdrop": layers.BACKDROP,
-        "graph": screen.stimuli([*outlines.values(), *defined], box)
+        "graph": screen.stimuli(outlines.values(), box)
+        + layers.regions(defined)
+        + layers.region_names(defined, box)
         + screen.stimulus_arrows(outlines, sums.moves["stimulus"], box),
         "heat": layers.heat(gaze, box),
         "paths": paths.together([[(point, None) for point in path] for path in own], box),

@@ -104,6 +104,10 @@ class Replay:
         picture = screen.backdrop(trial, view.screen_s, self._picture_of)
         shown["picture"] = self.gallery.link(picture)
         shown["subtitle"] += "" if trial.onsets_known else " · times are summed durations"
+        if request.scope != "viewing" and not any(
+            screen.names_file(viewing.stimulus) for viewing in trial.viewings
+        ):
+            notices.append("This trial names no image, so its ROIs are pooled with no other's.")
         if request.predicted and (scene.is_clip or not trial.is_one_image):
             notices.append("No predicted path: the model takes one still image alone.")
         elif request.predicted:

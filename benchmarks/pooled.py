@@ -127,7 +127,8 @@ def trust():
         half = gaze(points[own], look)
         rois = discover(half).rois
         stable += [*stability(rois, observers[own] // 2, half.regroup)]
-        back += [*came_back(rois, from_half(points, ~own, look)[own], np.ones(len(rois), int))]
+        others = from_half(points, ~own, look)[None, own]
+        back += [*came_back(rois, others, np.ones_like(others))[0]]
     stable, back = np.array(stable), np.array(back)
     for what, chosen in ("0.9 or more", stable >= 0.9), ("under 0.7", stable < 0.7):
         report(f"ROIs found again by other observers: stability {what}", back[chosen].mean())

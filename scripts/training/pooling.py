@@ -19,6 +19,7 @@ from gazegraph.cues.maps import ATTRIBUTES
 from gazegraph.rois.pooled import appearance, pairs
 from gazegraph.rois.pooled.appearance import Appearance, sample
 from gazegraph.rois.pooled.discovery import Gaze, discover
+from gazegraph.rois.pooled.gaze_features import Distances, gaze_features
 from gazegraph.rois.pooled.names import LABELS, evidence
 from gazegraph.rois.pooled.sites import gather
 
@@ -167,7 +168,8 @@ def examples(names, model, weights, evened):
         for size, drawn in (15, 1200), (12, 700), (8, 400), (7, 400), (rng.integers(1, 5), 100):
             own = np.isin(observers, rng.choice(15, size, replace=False))
             sites = gather(points[own, :2] / osie.PX_PER_DEGREE)
-            upper, lower = pairs.near_pairs(pairs.squared_distances(sites.places))
+            distances, every = Distances.of(sites.places), np.arange(len(sites.counts))
+            upper, lower = pairs.compared(distances)
             if not len(upper):
                 continue
             on, near = (each[own] for each in objects(name))
@@ -175,12 +177,12 @@ def examples(names, model, weights, evened):
             chosen = rng.choice(len(weight), round(drawn * emphasis(name)), p=weight / weight.sum())
             upper, lower = upper[chosen], lower[chosen]
             places = sites.places * osie.PX_PER_DEGREE / osie.SIZE
-            gaze = pairs.gaze_features(sites.places, sites.counts, upper, lower)
-            row = {"gaze_sites": gaze.of_sites.T, "gaze_pairs": gaze.of_pairs.T}
+            of_sites, of_pairs = gaze_features(distances, sites.counts, every, upper, lower)
+            row = {"gaze_sites": of_sites.T, "gaze_pairs": of_pairs.T}
             row |= {"upper": upper + sites_before, "lower": lower + sites_before}
             if model == "image":
-                image = pairs.image_features(look, places, upper, lower)
-                row |= {"image_sites": image.of_sites.T, "image_pairs": image.of_pairs.T}
+                of_sites, of_pairs = pairs.image_features(look, places, upper, lower)
+                row |= {"image_sites": of_sites.T, "image_pairs": of_pairs.T}
                 row["patches"] = (sample(patches, places) - weights["mean"]) @ evened
             rows.append(row | {"same": np.float32(same[chosen])})
             sites_before += len(places)

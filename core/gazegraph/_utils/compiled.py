@@ -9,7 +9,7 @@ import numba
 import platformdirs
 from numba.core.config import reload_config
 
-__all__ = ["inner", "njit"]
+__all__ = ["inner", "njit", "step"]
 
 if sys.platform == "win32":
     # Numba moves on from a read-only install folder by itself, but on Windows its test of the
@@ -44,6 +44,12 @@ else:
                 return numba.njit(*arguments, **options)(function)
 
         return compiled
+
+
+def step(function: Function) -> Function:
+    """Compile a part of a kernel that makes arrays. Its sums may be taken in any order."""
+    fastmath = {"reassoc", "contract", "nsz"}
+    return cast(Function, njit(error_model="numpy", fastmath=fastmath)(function))
 
 
 def inner(function: Function) -> Function:

@@ -12,7 +12,7 @@ from gazegraph.clips.graph import ANCHOR, BINNED, FRAME, PLACE, ClipSnapshot
 from gazegraph.clips.routes import Route, route
 from gazegraph.clips.stills import still_of
 from gazegraph.images import Picture
-from gazegraph.rois.binning import KattiBinner
+from gazegraph.rois.binning import KattiBinner, katti_groups
 from gazegraph.rois.pool import JOIN_DEG, Content, GrowingPool, Pool, _end_to_end
 from gazegraph.rois.pooled import reliability
 from gazegraph.rois.pooled.appearance import Appearance
@@ -69,16 +69,14 @@ class ClipPool(Pool):
 
     def _groups(self, gaze: Gaze, weights: Ints) -> Ints:
         if self.settings.binning != "katti":
-            return gaze.regroup(weights) if weights.any() else weights
-        binner, groups = KattiBinner(self.settings.radius_deg), np.zeros(len(weights), np.int64)
-        for at in np.repeat(np.arange(len(weights)), weights).tolist():
-            groups[at] = binner.add(*gaze.points[at, :2] / self.px_per_degree)[0]
-        return groups
+            return gaze.regroup(weights)
+        places = gaze.points[:, :2] / self.px_per_degree
+        return katti_groups(places, self.settings.radius_deg, weights)
 
     def _regroup(self, weights: Ints) -> Ints:
-        groups = np.zeros(len(weights), np.int64)
+        groups = np.zeros(weights.shape, np.int64)
         for own, gaze in self._shots:
-            groups[own] = groups.max() + 2 + self._groups(gaze, weights[own])
+            groups[:, own] = groups.max(axis=1)[:, None] + 2 + self._groups(gaze, weights[:, own])
         return groups
 
     @cached_property
@@ -89,7 +87,7 @@ class ClipPool(Pool):
         groups = np.zeros(len(rows), np.int64)
         for own, gaze in self._shots:
             if self.settings.binning == "katti":
-                found = outlined(gaze, self._groups(gaze, np.ones(len(own), np.int64)))
+                found = outlined(gaze, self._groups(gaze, np.ones((1, len(own)), np.int64))[0])
             else:
                 found = discover(gaze)
             groups[own] = len(outlines) + found.rois - 1

@@ -4,6 +4,9 @@ import math
 from collections.abc import Sequence
 from typing import Protocol
 
+import numpy as np
+
+from gazegraph._utils.arrays import Floats, Ints
 from gazegraph.rois.merging import Merge, MergingBinner
 from gazegraph.settings import Settings
 
@@ -35,6 +38,16 @@ class KattiBinner:
         self._counts[i] += 1
         self._centres[i] += (point - self._centres[i]) / self._counts[i]
         return i + 1, ()
+
+
+def katti_groups(places: Floats, radius_deg: float, weights: Ints) -> Ints:
+    """Return each fixation's bin for each row of `weights`, which says how often it counts."""
+    groups, points = np.zeros(weights.shape, np.int64), places.tolist()
+    for own, row in zip(groups, weights, strict=True):
+        binner = KattiBinner(radius_deg)
+        for at in np.repeat(np.arange(len(row)), row).tolist():
+            own[at] = binner.add(*points[at])[0]
+    return groups
 
 
 def make_binner(settings: Settings) -> Binner:

@@ -3,14 +3,14 @@
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
-from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
 
 from gazegraph._utils.arrays import Floats, Floats32, Ints
+from gazegraph._utils.cached import cached_property
 from gazegraph.images import Picture
-from gazegraph.rois.binning import KattiBinner
+from gazegraph.rois.binning import KattiBinner, katti_groups
 from gazegraph.rois.pooled import reliability
 from gazegraph.rois.pooled.appearance import Appearance
 from gazegraph.rois.pooled.discovery import Discovery, Gaze, discover, nearest_outline, outlined
@@ -33,6 +33,9 @@ class Content(NamedTuple):
     features: Floats32
     is_photograph: bool
     """In any other image, things that look alike may well be two, and gaze alone groups them."""
+
+
+_Found = tuple[Discovery, dict[int, Name], bool]
 
 
 def _end_to_end(graphs: Sequence[Snapshot]) -> Floats:
@@ -80,17 +83,16 @@ class Pool:
         return Gaze(points, self.px_per_degree, self.size, self.settings.radius_deg, guide), look
 
     def _by_katti(self, weights: Ints) -> Ints:
-        binner, groups = KattiBinner(self.settings.radius_deg), np.zeros(len(weights), np.int64)
-        places = (self._rows[self._kept, :2] / self.px_per_degree).tolist()
-        for at in np.repeat(np.arange(len(weights)), weights).tolist():
-            groups[at] = binner.add(*places[at])[0]
-        return groups
+        places = self._rows[self._kept, :2] / self.px_per_degree
+        return katti_groups(places, self.settings.radius_deg, weights)
 
     @cached_property
-    def _found(self) -> tuple[Discovery, dict[int, Name], bool]:
-        gaze, look = self._seen()
+    def _found(self) -> _Found:
+        return self._find(*self._seen())
+
+    def _find(self, gaze: Gaze, look: Appearance | None) -> _Found:
         if self.settings.binning == "katti":
-            found = outlined(gaze, self._by_katti(np.ones(len(gaze.points), np.int64)))
+            found = outlined(gaze, self._by_katti(np.ones((1, len(gaze.points)), np.int64))[0])
         else:
             found = discover(gaze)
         if look is None or self.size is None:
@@ -167,7 +169,12 @@ class Pool:
     def stability(self) -> dict[int, float]:
         """How often each ROI comes back when the observers are resampled. NaN with only one."""
         by_katti = self.settings.binning == "katti" or not self._observers.any()
-        regroup = self._by_katti if by_katti else self._seen()[0].regroup
+        regroup = self._by_katti
+        if not by_katti:
+            gaze, look = self._seen()
+            regroup = gaze.regroup
+            if "_found" not in vars(self):  # what the image says is then worked out only once
+                self._found = self._find(gaze, look)
         shares = reliability.stability(self._found[0].rois, self._observers, regroup)
         return dict(enumerate(shares.tolist(), 1))
 

@@ -1,13 +1,17 @@
 """Grouping a study's viewings by image, and pooling their ROIs."""
 
 import math
+import os
 from collections import Counter
 from collections.abc import Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from dataclasses import astuple
 from functools import cached_property, partial
+from operator import attrgetter
 
 import numpy as np
+from threadpoolctl import threadpool_limits
 
 from gazegraph._utils.wording import quoted
 from gazegraph.cues.backbone import ModelUnavailable
@@ -76,6 +80,17 @@ def pool_scenes(viewings: list[Viewing], images: ImageFolder | None) -> dict[str
                 fixation.pool_handle = None if fixation.handle is None else first + fixation.handle
         scenes[image] = Scene(image, picture, pool, group, [viewing.trial for viewing in group])
     return scenes
+
+
+def find_rois(scenes: dict[str, Scene]) -> None:
+    """Find the pictures' ROIs and their stability now, on several cores."""
+    pools = [scene.pool for scene in scenes.values() if not scene.is_clip]
+    if not (pools := [pool for pool in pools if "stability" not in vars(pool)]):
+        return
+    _ = pools[0].stability  # alone, since it loads the kernels and their BLAS
+    # The matrices are small, so BLAS's own threads would only be in each other's way.
+    with threadpool_limits(1, "blas"), ThreadPoolExecutor(min(os.cpu_count() or 1, 4)) as threads:
+        list(threads.map(attrgetter("stability"), pools[1:]))
 
 
 def usual_settings(viewings: Sequence[Viewing]) -> Settings:

@@ -14,6 +14,7 @@ from gazegraph.errors import GazegraphError
 from gazegraph.io.options import ReadOptions
 from gazegraph.io.tabular.output import write_csv
 from gazegraph.study.earlier_report import remove_report
+from gazegraph.study.pooling import find_rois
 from gazegraph.study.sample_table import write_in_parts
 from gazegraph.study.settings_file import RUN, absolute
 
@@ -75,6 +76,7 @@ def save(study: "Study", folder: Path) -> None:
     names, earlier = _names(study), _earlier(folder) or []
     if study.analysis.compare and study.parts[0].no_curves:
         names.remove("timecourse")
+    find_rois(study.scenes)
     _ = study.compared  # first, so that its working memory is free again for the long tables
     tables = {folder / f"{name}.csv": getattr(study, name) for name in names if name != "samples"}
     if folder.resolve() not in study.reported_in:

@@ -37,6 +37,7 @@ from gazegraph.study.exclusion import poor_reasons
 from gazegraph.study.looking import Looking
 from gazegraph.study.options import AnalysisOptions
 from gazegraph.study.part import Part
+from gazegraph.study.pooling import find_rois
 from gazegraph.study.roi_file import add_rois
 from gazegraph.study.sample_table import sample_rows
 from gazegraph.study.samples import SampleReader
@@ -204,6 +205,7 @@ class Study:
 
     @cached_property
     def rois(self) -> pd.DataFrame:
+        find_rois(self.scenes)
         rows = roi_rows(self.scenes, self.defined)
         return cutting.recounted(rows, self.visits) if self.period else rows
 

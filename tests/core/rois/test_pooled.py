@@ -3,13 +3,16 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from scipy.cluster.hierarchy import fcluster, linkage
-from scipy.spatial.distance import squareform
+from scipy.spatial.distance import cdist, squareform
+from scipy.special import expit
 from sklearn.metrics import adjusted_rand_score
 
-from gazegraph.rois.pooled.appearance import Appearance
+from gazegraph.rois.pooled.appearance import Appearance, shipped
 from gazegraph.rois.pooled.discovery import Gaze, discover, outlined
+from gazegraph.rois.pooled.gaze_features import gaze_features, near_pairs
 from gazegraph.rois.pooled.linkage import average_linkage
 from gazegraph.rois.pooled.outlines import as_polygon, holds
+from gazegraph.rois.pooled.pairs import PairModel, likeness
 from gazegraph.rois.pooled.reliability import CHANCE_P, chance_p, stability
 from gazegraph.rois.pooled.sites import MOST_SITES, gather
 from gazegraph.rois.regions import polygon
@@ -31,11 +34,12 @@ def noise(count=140, seed=0):
 @pytest.mark.parametrize("seed", range(5))
 def test_linkage_is_scipys_on_items_repeated_by_their_weight(seed):
     rng = np.random.default_rng(seed)
-    likeness, weights = squareform(rng.random(30 * 29 // 2)), rng.integers(1, 5, 30)
+    alike, weights = squareform(rng.random(30 * 29 // 2)), rng.integers(1, 5, 30)
     items = np.repeat(np.arange(30), weights)
-    distances = np.where(items[:, None] == items, 0, 1 - likeness[items][:, items])
+    distances = np.where(items[:, None] == items, 0, 1 - alike[items][:, items])
     expected = fcluster(linkage(squareform(distances), "average"), 0.45, "distance")
-    assert adjusted_rand_score(expected, average_linkage(likeness, weights, 0.55)[items]) == 1
+    groups = average_linkage(np.float32(alike), np.float32(weights), 0.55)
+    assert adjusted_rand_score(expected, groups[items]) == 1
 
 
 @pytest.mark.parametrize("times", [1, 70])
@@ -94,6 +98,40 @@ def test_no_fixations_one_fixation_and_one_far_away():
     assert discover(Gaze(np.array([[800.0, 600, 1]]), DEGREE, SIZE)).rois.tolist() == [1]
     points = np.array([[-5, 5, 1], [0, 0, 1], [1e6, -1e6, 1]])
     assert discover(Gaze(points, DEGREE)).rois.tolist() == [1, 1, 2]
+
+
+def test_the_compiled_likeness_is_that_of_the_formulas():
+    sites, weights = gather(noise()[:, :2] / DEGREE), shipped("gaze")
+    counts = np.random.default_rng(0).integers(0, 4, len(sites.counts)).astype(float)
+    used = np.flatnonzero(counts)
+    places, share = sites.places[used], counts[used] / counts.sum()
+    offsets = places[:, None] - places
+    far = np.linalg.norm(offsets, axis=2)
+    levels = []
+    for scale in 0.6, 1.2, 2.4:
+        step = np.exp(np.maximum(-(far**2) / (2 * scale**2), -30)) * share
+        density = step.sum(axis=1)
+        step /= density[:, None]
+        mean, walk = step @ places, np.linalg.matrix_power(np.maximum(step @ step, 1e-9), 2)
+        spread = np.sqrt(np.maximum(step @ places**2 - mean**2, 0))
+        overlap = np.sqrt(step) @ np.sqrt(step).T
+        halfway = np.where(far < 7 * scale, np.log(overlap) + far**2 / (8 * scale**2), -3)
+        apart = np.log(cdist(walk @ places, walk @ places) + 0.2)
+        pairwise = overlap, halfway.clip(-5, 3) / 2, np.sqrt(walk) @ np.sqrt(walk).T, apart
+        levels.append((np.log(density * 30) / 2, np.c_[mean - places, spread] / scale, *pairwise))
+    densities, spreads, *pairwise = zip(*levels, strict=True)
+    total = np.full(len(used), np.log(min(counts.sum(), 200) / 100))
+    each = np.column_stack([total, *densities, *spreads])
+    both = np.dstack([far / 4, np.log(far + 0.3), abs(offsets) / 4, *sum(pairwise, ())])
+    layer = both @ weights["gaze_pair"] + weights["first_bias"] + each @ weights["gaze_lower"]
+    layer = (layer + (each @ weights["gaze_upper"])[:, None]).clip(0) @ weights["second"]
+    logit = (layer + weights["second_bias"]).clip(0) @ weights["last"] + weights["last_bias"]
+    expected = np.triu(0.7 * expit(logit) + 0.3 * np.exp(far**2 / (-2 * 2.3**2)), 1) * (far < 14)
+
+    model = PairModel.of(sites.places, weights, None, np.ones(2))
+    pairs = near_pairs(model.distances.squares, used)
+    found = likeness(model, used, *pairs, *gaze_features(model.distances, counts, used, *pairs))
+    assert found == pytest.approx(expected + expected.T, abs=1e-4)
 
 
 def test_the_sites_of_a_huge_pool_are_few():

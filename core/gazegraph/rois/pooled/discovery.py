@@ -1,14 +1,14 @@
 """From all fixations on an image to its ROIs. Their order makes no difference."""
 
 from dataclasses import dataclass
-from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
 
 from gazegraph._utils.arrays import Bools, Floats, Ints
+from gazegraph._utils.cached import cached_property
 from gazegraph.rois.pooled.appearance import Appearance, Weights, shipped
-from gazegraph.rois.pooled.linkage import average_linkage
+from gazegraph.rois.pooled.grouping import group_sites
 from gazegraph.rois.pooled.outlines import Outline, holds, trace
 from gazegraph.rois.pooled.pairs import PairModel
 from gazegraph.rois.pooled.sites import Sites, finely, gather
@@ -17,8 +17,6 @@ USUAL_RADIUS_DEG = 3.0
 """The models were trained at this radius. Another one makes all distances count less or more."""
 CUT_WITH_IMAGE = 0.31
 CUT_WITH_GAZE = 0.39
-STRAYS, STRAY_SHARE, STRAY_DEG = 4, 0.2, 2.0
-"""So few fixations, so near to a group that is so much larger, were aimed at it."""
 _AT_ONCE = 1_000_000
 
 
@@ -61,20 +59,16 @@ class Gaze:
     @cached_property
     def _model(self) -> PairModel:
         weights = self.look.weights if self.look else self.weights or shipped("gaze")
-        return PairModel(self.sites.places, weights, self.look, self.extent)
-
-    def groups(self, counts: Floats) -> Ints:
-        """Group the sites as if they had `counts` fixations. Those with none get -1."""
-        groups, used = np.full(len(counts), -1), counts > 0
-        cut = CUT_WITH_IMAGE if self.look else CUT_WITH_GAZE
-        linked = average_linkage(self._model.likeness(counts), counts[used], cut)
-        groups[used] = _without_strays(self.sites.places[used], counts[used], linked)
-        return groups
+        return PairModel.of(self.sites.places, weights, self.look, self.extent)
 
     def regroup(self, weights: Ints) -> Ints:
-        """Return each fixation's group, if each counted as often as `weights` says."""
-        site = self.sites.of_fixation
-        return self.groups(np.bincount(site, weights).astype(np.float64))[site]
+        """Return each fixation's group, for each row of `weights`, or -1 where its site is empty.
+
+        A row says how often each fixation counts.
+        """
+        site, cut = self.sites.of_fixation, CUT_WITH_IMAGE if self.look else CUT_WITH_GAZE
+        samples = np.array([np.bincount(site, row) for row in weights], np.float64)
+        return group_sites(self._model, self.sites.places, samples, cut)[:, site]
 
     def traced(self, groups: Ints, own: Bools | slice = slice(None)) -> list[list[Outline]]:
         """Return each group's pieces in pixels, rounded as an ROI file holds them."""
@@ -85,16 +79,9 @@ class Gaze:
         ]
 
 
-def _without_strays(places: Floats, counts: Floats, groups: Ints) -> Ints:
-    totals = np.bincount(groups, counts)[groups]
-    few = np.flatnonzero(totals <= STRAYS)
-    gaps = np.linalg.norm(places[few, None] - places, axis=2)
-    gaps[totals[few, None] > STRAY_SHARE * totals] = np.inf
-    into = np.arange(groups.max() + 1)
-    into[groups[few]] = groups[gaps.argmin(axis=1)]
-    apart = groups[few[gaps.min(axis=1) > STRAY_DEG]]
-    into[apart] = apart
-    return np.asarray(np.unique(into[groups], return_inverse=True)[1], dtype=np.int64)
+def warm() -> None:
+    """Compile or load the kernels now, so that no frame waits for them."""
+    discover(Gaze(np.ones((1, 3)), (1.0, 1.0)))
 
 
 def discover(gaze: Gaze) -> Discovery:
@@ -106,7 +93,7 @@ def discover(gaze: Gaze) -> Discovery:
     """
     if not len(gaze.points):
         return Discovery(np.empty(0, np.int64), {})
-    groups = gaze.regroup(np.ones(len(gaze.points), np.int64))
+    groups = gaze.regroup(np.ones((1, len(gaze.points)), np.int64))[0]
     points, rois = gaze.points[:, :2], np.full(len(groups), -1)
     outlines: list[Outline] = []
     for pieces in gaze.traced(groups):

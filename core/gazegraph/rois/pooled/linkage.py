@@ -2,35 +2,22 @@
 
 import numpy as np
 
-from gazegraph._utils.arrays import Floats, Floats32, Ints
-from gazegraph._utils.compiled import njit
+from gazegraph._utils.arrays import Floats32, Ints
+from gazegraph._utils.compiled import step
 
 
-def average_linkage(likeness: Floats32, weights: Floats, cut: float) -> Ints:
-    """Join groups while their mean likeness is above `cut`, and return each item's group.
-
-    >>> likeness = np.array([[1, 0.9, 0.6], [0.9, 1, 0.1], [0.6, 0.1, 1]])
-    >>> average_linkage(likeness, np.array([1.0, 1, 1]), 0.5).tolist()
-    [0, 0, 1]
-    >>> average_linkage(likeness, np.array([9.0, 1, 1]), 0.5).tolist()
-    [0, 0, 0]
-    """
-    means = np.array(likeness, np.float32, order="C")
-    into = _join(means, weights.astype(np.float32), cut)
-    return np.asarray((np.cumsum(into == np.arange(len(into))) - 1)[into], dtype=np.int64)
-
-
-def warm() -> None:
-    """Compile now, so that no frame waits for it."""
-    average_linkage(np.ones((1, 1), np.float32), np.ones(1), 0.5)
-
-
-@njit(nogil=True, cache=True)
-def _join(means: Floats32, weights: Floats32, cut: float) -> Ints:
-    """Return the first item of each item's group.
+@step
+def average_linkage(means: Floats32, weights: Floats32, cut: float) -> Ints:
+    """Join groups while their mean likeness is above `cut`. Return the first item of each one's.
 
     It follows a chain of best matches until two are each other's, and joins those. That gives the
-    same tree as joining the best pair of all each time (Murtagh 1983).
+    same tree as joining the best pair of all each time (Murtagh 1983). Both arrays are used up.
+
+    >>> likeness = np.float32([[1, 0.9, 0.6], [0.9, 1, 0.1], [0.6, 0.1, 1]])
+    >>> average_linkage(likeness.copy(), np.float32([1, 1, 1]), 0.5).tolist()
+    [0, 0, 2]
+    >>> average_linkage(likeness.copy(), np.float32([9, 1, 1]), 0.5).tolist()
+    [0, 0, 0]
     """
     items = len(weights)
     into, chain = np.arange(items), np.empty(items, np.int64)

@@ -1,6 +1,8 @@
 """Outlines about groups of fixations. They don't overlap, and follow the object where it shows."""
 
-from collections.abc import Iterator, Sequence
+from bisect import bisect
+from collections.abc import Sequence
+from itertools import accumulate, pairwise
 from typing import NamedTuple
 
 import cv2
@@ -8,6 +10,7 @@ import numpy as np
 from contourpy import FillType, contour_generator
 
 from gazegraph._utils.arrays import Bools, Floats, Floats32, Ints
+from gazegraph._utils.compiled import njit
 from gazegraph.rois.pooled.appearance import Appearance, sample, shares, sigmoid, unit
 
 STEP_DEG = 0.25
@@ -21,6 +24,7 @@ OBJECT_CLAIM = 0.08
 """The claim of a fixation on what looks the same. It takes several to reach `LEVEL`."""
 MARGIN_DEG = 3.5
 TOLERANCE_DEG = 0.03
+_LOG_LEVEL = np.float32(np.log(LEVEL))
 
 Outline = tuple[Floats, ...]
 """Closed rings of x and y. A place is inside if an odd number of rings go around it."""
@@ -32,6 +36,8 @@ class _Claim(NamedTuple):
     first: Ints
     """The column and row at which the window begins."""
     strength: Floats32
+    origin: Ints
+    """The column and row from which its outline is counted, to keep the numbers small."""
 
 
 def _bell(along: Floats, centres: Floats, width: float) -> Floats32:
@@ -60,24 +66,31 @@ def _claim(places: Floats, counts: Floats, look: Appearance | None, extent: Floa
         alike = sigmoid((alike @ shares(x / extent[0], columns).T - 0.65) / 0.05)
         weights = counts * OBJECT_CLAIM * min(1, 40 / counts.sum())
         strength = strength * (0.5 + 0.5 * alike) + alike * density(weights, OBJECT_DEG)
-    return _Claim(first, np.log(strength + np.float32(1e-6)))
+    strength = np.log(strength + np.float32(1e-6))
+    # Only what exceeds `LEVEL` can be outlined or be a rival. A rim about that is kept.
+    left, top, width, height = cv2.boundingRect((strength > _LOG_LEVEL).view(np.uint8))
+    left, top = max(left - 1, 0), max(top - 1, 0)
+    kept = strength[top : top + height + 2, left : left + width + 2]
+    return _Claim(first + np.array([left, top]), kept, first)
 
 
-def _leads(claims: Sequence[_Claim]) -> Iterator[_Claim]:
-    """Yield by how much each claim exceeds `LEVEL` and all others."""
+def _leads(claims: Sequence[_Claim], tops: Sequence[int]) -> Floats32:
+    """Return by how much each claim exceeds `LEVEL` and all others, one below another."""
     firsts = np.array([claim.first for claim in claims])
     ends = firsts + [claim.strength.shape[::-1] for claim in claims]
-    for own, claim in enumerate(claims):
-        rival = np.full_like(claim.strength, np.log(LEVEL))
-        low, high = np.maximum(firsts, firsts[own]), np.minimum(ends, ends[own])
+    leads = np.full((tops[-1], (ends - firsts)[:, 0].max()), -1, np.float32)
+    for own, (first, strength, _) in enumerate(claims):
+        rival = np.full_like(strength, _LOG_LEVEL)
+        low, high = np.maximum(firsts, first), np.minimum(ends, ends[own])
         for other in np.flatnonzero((low < high).all(axis=1)).tolist():
             if other != own:
                 here, there = (
                     tuple(map(slice, (low[other] - at)[::-1], (high[other] - at)[::-1]))
-                    for at in (firsts[own], firsts[other])
+                    for at in (first, firsts[other])
                 )
                 np.maximum(rival[here], claims[other].strength[there], out=rival[here])
-        yield _Claim(claim.first, claim.strength - rival)
+        leads[tops[own] : tops[own + 1], : strength.shape[1]] = strength - rival
+    return leads
 
 
 def trace(
@@ -89,24 +102,23 @@ def trace(
     """
     members = (groups == group for group in range(groups.max() + 1))
     claims = [_claim(places[own], counts[own], look, extent) for own in members]
+    tops = [0, *accumulate(len(claim.strength) for claim in claims)]
     low = np.where(np.isinf(extent), -np.inf, 0)
 
-    def simplified(ring: Floats, first: Ints) -> Floats:
-        origin = first * STEP_DEG
-        ring = ((ring[:-1] * STEP_DEG).clip(low - origin, extent - origin)).astype(np.float32)
-        corners = cv2.approxPolyDP(ring, TOLERANCE_DEG, True)[:, 0]
+    def simplified(ring: Floats, group: int) -> Floats:
+        claim = claims[group]
+        origin, shift = claim.origin * STEP_DEG, claim.first - claim.origin - (0, tops[group])
+        ring = ((ring[:-1] + shift) * STEP_DEG).clip(low - origin, extent - origin)
+        corners = cv2.approxPolyDP(ring.astype(np.float32), TOLERANCE_DEG, True)[:, 0]
         return np.asarray(corners + origin, dtype=np.float64)
 
-    traced = []
-    for first, lead in _leads(claims):
-        contours = contour_generator(z=lead, fill_type=FillType.OuterOffset).filled(0, np.inf)
-        pieces = [
-            [simplified(np.asarray(ring), first) for ring in np.split(points, starts[1:-1])]
-            for points, starts in zip(*contours, strict=True)
-        ]
-        traced.append(
-            [tuple(r for r in rings if len(r) > 2) for rings in pieces if len(rings[0]) > 2]
-        )
+    traced: list[list[Outline]] = [[] for _ in claims]
+    contours = contour_generator(z=_leads(claims, tops), fill_type=FillType.OuterOffset)
+    for points, starts in zip(*contours.filled(0, np.inf), strict=True):
+        group = bisect(tops, points[0, 1]) - 1
+        rings = [simplified(points[start:end], group) for start, end in pairwise(starts)]
+        if len(rings[0]) > 2:
+            traced[group].append(tuple(ring for ring in rings if len(ring) > 2))
     return traced
 
 
@@ -117,14 +129,20 @@ def holds(outline: Outline, points: Floats) -> Bools:
     >>> holds((square, square / 2 + 1), np.array([[0.5, 2], [2, 2], [5, 2]])).tolist()
     [True, False, False]
     """
-    inside = np.zeros(len(points), bool)
+    places, inside = np.array(points, np.float64, order="C"), np.zeros(len(points), bool)
     for ring in outline:
-        near = np.flatnonzero(((ring.min(axis=0) <= points) & (points < ring.max(axis=0))).all(1))
-        (ax, ay), (bx, by), (x, y) = ring.T, np.vstack([ring[1:], ring[:1]]).T, points[near].T
-        point, edge = np.nonzero((ay > y[:, None]) != (by > y[:, None]))
-        at = ax[edge] + (y[point] - ay[edge]) * (bx - ax)[edge] / (by - ay)[edge]
-        inside[near] ^= np.bincount(point[x[point] < at], minlength=len(near)) % 2 == 1
+        _flip_inside(np.ascontiguousarray(ring, np.float64), places, inside)
     return inside
+
+
+@njit(nogil=True, cache=True)
+def _flip_inside(ring: Floats, places: Floats, inside: Bools) -> None:
+    for corner in range(len(ring)):
+        ax, ay, bx, by = ring[corner - 1, 0], ring[corner - 1, 1], ring[corner, 0], ring[corner, 1]
+        for place in range(len(places)):
+            x, y = places[place, 0], places[place, 1]
+            if (ay > y) != (by > y) and x < ax + (y - ay) * (bx - ax) / (by - ay):
+                inside[place] = not inside[place]
 
 
 def as_polygon(outline: Outline) -> Floats:

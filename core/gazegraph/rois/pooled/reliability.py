@@ -1,11 +1,13 @@
 """How far pooled ROIs can be trusted: whether they come back, and whether gaze clusters at all."""
 
+import math
 from collections.abc import Callable
+from functools import lru_cache
 
 import numpy as np
 from scipy.special import gammaincc, ndtr
 
-from gazegraph._utils.arrays import Floats, Ints
+from gazegraph._utils.arrays import Bools, Floats, Ints
 
 RESAMPLES = 20
 LEAST_OVERLAP = 0.75
@@ -16,6 +18,7 @@ CENTRE_SPREAD = 0.22
 """People look at the middle of any image. This is the SD of that, as a share of each side."""
 
 
+@lru_cache
 def resamples(observers: int) -> Ints:
     """Return how often each resample draws each observer. In all, each is drawn equally often."""
     # The legacy generator's numbers are the same in every version of NumPy.
@@ -26,28 +29,29 @@ def resamples(observers: int) -> Ints:
 def stability(rois: Ints, observers: Ints, regroup: Callable[[Ints], Ints]) -> Floats:
     """Return how often each ROI, from id 1 on, comes back when the observers are resampled.
 
-    `observers` count from 0. `regroup` gives each fixation's group, if each counts as often as
-    its argument says. With one observer there is nothing to resample, and the result is NaN.
+    `observers` count from 0. For each row of its argument, `regroup` gives each fixation's group
+    if each counts as often as that row says. With one observer there is nothing to resample, and
+    the result is NaN.
     """
     if not observers.any():
         return np.full(rois.max(initial=0), np.nan)
     weights = resamples(observers.max() + 1)[:, observers]
-    return np.asarray(np.mean([came_back(rois, regroup(w), w) for w in weights], axis=0))
+    return np.asarray(came_back(rois, regroup(weights), weights).mean(axis=0))
 
 
-def came_back(rois: Ints, groups: Ints, weights: Ints) -> Floats:
-    """Return 1 for each ROI, from id 1 on, that one of the `groups` repeats, and 0 for the rest.
+def came_back(rois: Ints, groups: Ints, weights: Ints) -> Bools:
+    """Say for each resample, and each ROI from id 1 on, whether one of the `groups` repeats it.
 
-    A fixation counts as often as `weights` says.
+    `groups` and `weights` have a row for each resample. A fixation counts as often as its weight.
 
-    >>> came_back(np.array([1, 1, 1, 2]), np.array([0, 0, 0, 0]), np.array([1, 1, 1, 1])).tolist()
-    [1.0, 0.0]
+    >>> came_back(np.array([1, 1, 1, 2]), np.array([[0, 0, 0, 0]]), np.ones((1, 4), int)).tolist()
+    [[True, False]]
     """
-    shape, drawn = (rois.max(), max(groups.max(), 0) + 1), weights > 0
-    cells = np.ravel_multi_index((rois[drawn] - 1, groups[drawn]), shape)
-    both = np.bincount(cells, weights[drawn], shape[0] * shape[1]).reshape(shape)
-    either = both.sum(axis=1, keepdims=True) + both.sum(axis=0) - both
-    return np.asarray(((both > 0) & (both >= LEAST_OVERLAP * either)).any(axis=1), np.float64)
+    shape = len(groups), int(rois.max()), max(groups.max(), 0) + 1
+    cells = (np.arange(shape[0])[:, None] * shape[1] + rois - 1) * shape[2] + groups.clip(0)
+    both = np.bincount(cells.ravel(), weights.ravel(), math.prod(shape)).reshape(shape)
+    either = both.sum(axis=2, keepdims=True) + both.sum(axis=1, keepdims=True) - both
+    return np.asarray(((both > 0) & (both >= LEAST_OVERLAP * either)).any(axis=2))
 
 
 def chance_p(places: Floats, observers: Ints) -> float:

@@ -132,6 +132,8 @@ class StimulusOn:
     stimulus: Stimulus
     slot: str = ""
     tracks: tuple[Track, ...] = ()
+    variables: dict[str, str] = field(default_factory=dict)
+    """Those in which it differs from what the trial began with."""
 
 
 @dataclass(frozen=True)

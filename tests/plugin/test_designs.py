@@ -1,6 +1,7 @@
 """Designs with several stimuli, in a real window and over real LSL."""
 
 import io
+import re
 import subprocess
 import sys
 
@@ -213,3 +214,95 @@ def test_one_component_takes_a_routine_of_pictures_text_or_nothing(room, tmp_pat
     assert onsets_ms["left"] == onsets_ms["caption"] == 0 < onsets_ms["right"]
     assert offsets_ms.idxmax() == "right"
     assert offsets_ms.idxmin() == "caption"
+
+
+EMPTY = """
+from gazegraph.rois.regions import ellipse
+left.image = right.image = None
+line = visual.Line(win, start=(-100, 200), end=(100, 200), lineWidth=40)
+with GazeSession(win, "s1", "data/a.xdf", scenes=False) as gaze:
+    drawn[:] = left, right, line
+    with gaze.trial({"a": left, "b": right, "line": line}, variables={"cue": None}) as trial:
+        trial.add_rois([rectangle("eye", 90, 90, 20, 20)], on="a")
+        look(trial, "line", 640, 170)
+        left.image, line.pos = "a.bmp", (0, 100)
+        look(trial, "line", 640, 70)
+        look(trial, "eye", 340, 360)
+        found["gaze"] = trial["a"].gaze
+        left.image = None
+        until(lambda: trial.look_s("a") == 0)
+        until(lambda end_s=trial.elapsed_s + 0.3: trial.elapsed_s > end_s)
+    left.image = "a.bmp"
+    with gaze.trial({"a": left}, rois=[rectangle("a", 0, 0, 200, 200)]) as trial:
+        look(trial, "a_roi", 340, 360)
+        trial.add_rois({"spot": rectangle("spot", 0, 0, 200, 200)})
+        trial.add_rois({"spot": visual.Rect(win, 400, 400, pos=(-300, 0))})
+        look(trial, "spot", 340, 360)
+        try:
+            trial.add_rois([rectangle("x", 0, 0, 9, 9), ellipse("x", 0, 0, 9, 9)])
+        except GazegraphError as error:
+            found["refused"] = str(error)
+    found["dwell_ms"] = trial.dwell_ms()
+answer(found)
+"""
+
+
+def test_an_image_counts_only_while_it_has_a_file_and_names_stay_apart(room, tmp_path):
+    Image.new("RGB", (200, 200), "red").save(tmp_path / "a.bmp")
+    helpers = STEERED.partition("with GazeSession")[0]
+    found = in_window(re.sub(r"(happy|sad)/1", "a", helpers) + EMPTY, room, tmp_path)
+    study = gazegraph.analyze(tmp_path / "data", scenes=False)
+    assert found["gaze"] == pytest.approx([100, 100], abs=3)
+    assert not study.trials["faults"].str.contains("stimulus_error").any()
+    assert study.trials["cue"][0] == ""
+    shown = study.viewings.query("trial == 1 and stimulus != ''").set_index("stimulus")
+    assert shown["kind"].to_dict() == {"line": "shape", "a": "image"}
+    assert shown["dwell_ms"]["line"] > 100
+    onset_ms, shown_ms = shown.loc["a", ["trial_time_ms", "shown_ms"]]
+    assert onset_ms > 100 and onset_ms + shown_ms < study.trials["duration_ms"][0] - 300
+    assert study.visits.query("roi == 'eye'")["image"].tolist() == ["a.bmp"]
+    assert 'two ROIs are named "x"' in found["refused"]
+    dwell_ms = found["dwell_ms"]
+    assert dwell_ms["spot"] < dwell_ms["a"] == dwell_ms["a_roi"] <= study.trials["duration_ms"][1]
+
+
+def test_empty_cells_make_catch_trials_and_move_no_name(room, tmp_path):
+    new(tmp_path, "attention_bias")
+    (tmp_path / "pairs.csv").write_text(
+        "left_file,left_role,right_file,right_role,block\n"
+        "images/camera.png, ,images/coffee.png,neutral,A\n"
+        ",threat,images/coffee.png,,B\n"
+        ",,,,C\n"
+    )
+    (tmp_path / "rois.csv").write_text("name,left,top,width,height,block\nlate,0,0,99,99,B")
+    changes = """
+    del exp.flow[:1]
+    change(exp.flow[0].loop, loopType="sequential")
+    change(part("fixation", "cross"), stopVal="0.3")
+    add("fixation", "ImageComponent", "only", image="$left_file", stopVal="0.3")
+    part("fixation", "only").params["image"].updates = "set every repeat"
+    add("fixation", "GazeGraphComponent", "alone", image="only", screenName="catch")
+    for name in "left", "right":
+        change(part("viewing", name), stopVal="0.3")
+    change(part("viewing", "gaze"), rois="rois.csv", scenes=False)
+    exp.flow.addRoutine(exp.addRoutine("practice"), 0)
+    add("practice", "ImageComponent", "first", image="images/camera.png", stopVal="0.3")
+    add("practice", "GazeGraphComponent", "early")
+    """
+    done = run_psyexp(tmp_path / "attention_bias.psyexp", room, changes, "--pilot")
+    assert done.returncode == 0, done.stdout + done.stderr
+    study = gazegraph.analyze(tmp_path / "data", scenes=False)
+    assert study.trials["image"].tolist() == [
+        *("camera.png", "camera.png", "camera.png + coffee.png"),
+        *("catch", "coffee.png", "catch", ""),
+    ]
+    named = study.viewings.query("stimulus != ''")
+    assert named[["trial", "stimulus", "image", "left_role"]].to_numpy().tolist() == [
+        [3, "left", "camera.png", " "],
+        [3, "neutral", "coffee.png", " "],
+        [5, "right", "coffee.png", "threat"],
+    ]
+    assert study.trials["right_role"].tolist()[-2:] == ["", ""]
+    theirs = pd.read_csv(next((tmp_path / "data").glob("*.csv")))
+    assert theirs["gaze.trial"].dropna().tolist() == [3, 5, 7]
+    assert "early.late.dwell_ms" not in theirs and "gaze.late.dwell_ms" in theirs

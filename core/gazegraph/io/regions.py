@@ -2,7 +2,7 @@
 
 import math
 from collections import defaultdict
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import lru_cache
 from itertools import combinations
@@ -31,6 +31,7 @@ from gazegraph.rois.tracks import Track
 SCREEN = "screen"
 """Under `stimulus`, it says that the row is in screen pixels."""
 _TIMES = ("time", "start", "end")
+_ANY_PICTURE = Stimulus(rect=(0, 0, 1, 1))
 _key = lru_cache(maxsize=1024)(key)
 
 
@@ -45,9 +46,15 @@ class RoiRow:
 
 
 class RoiFile:
-    def __init__(self, path: Path, rows: Sequence[RoiRow], further: Mapping[str, str]) -> None:
+    def __init__(
+        self,
+        path: Path,
+        rows: Sequence[RoiRow],
+        further: Mapping[str, str],
+        images: ImageFolder | None = None,
+    ) -> None:
         """`further` has the file's spelling of each column that is not about shape or time."""
-        self.path, self.rows, self._further = path, rows, further
+        self.path, self.rows, self._further, self._images = path, rows, further, images
         self._variables = {"observer", "trial"} & further.keys()
         self._by_stem: dict[str, list[RoiRow]] = defaultdict(list)
         for row in rows:
@@ -61,6 +68,28 @@ class RoiFile:
         if new := self._further.keys() & set(map(_key, variables)) - self._variables:
             self._variables |= new
             self._matched.cache_clear()
+            self._tracks.cache_clear()
+
+    def check_images(self, shown: Iterable[str] = ()) -> list[str]:
+        """Raise if a row names a file that is neither in the folder of images nor `shown`.
+
+        A name with no suffix may be a screen's, so it only gets a note.
+        """
+        if (images := self._images) is None:
+            return []
+        lacking = {row.image: row for row in self.rows[::-1] if not images.namesakes(row.image)}
+        for image in shown if lacking.keys() - {""} else ():
+            for row in self._by_stem[image_stem(image)]:
+                if same_image(row.image, image):
+                    lacking.pop(row.image, None)
+        names = [name for name in reversed(lacking) if name]
+        for name in (name for name in names if name_parts(name)[1]):
+            raise GazegraphError(
+                f'row {lacking[name].timing.row} of "{self.path}": the image "{name}" is not in '
+                f'"{images.root}". Check its name, or give its folder with --images.'
+            )
+        note = f'"{self.path}" has ROIs for {quoted(names)}, which "{images.root}" lacks.'
+        return [f"{note} They hold only on screens of these names."] if names else []
 
     def on(
         self,
@@ -148,9 +177,23 @@ class RoiFile:
                     f'"{self.path}" has two ROIs named "{name}" that fit "{shown.image}", '
                     f"in rows {numbers}. Rename one, or say more exactly where each holds."
                 )
+            groups[best] = self._without_rivals(groups[best])
             rows += groups[best]
             self._used.update(row for own in groups.values() for row in own)
         return tuple(rows)
+
+    def _undecided(self, row: RoiRow) -> frozenset[tuple[str, str]]:
+        """Return a row's cells in the columns that no trial has had as a variable so far."""
+        return frozenset(cell for cell in row.where.items() if cell[0] not in self._variables)
+
+    def _without_rivals(self, rows: list[RoiRow]) -> list[RoiRow]:
+        """Rows of one name that cannot all hold are told apart by a variable, not by a comment."""
+        if len(set(map(self._undecided, rows))) > 1:
+            try:
+                _tracks(self.path, rows, _ANY_PICTURE, "")
+            except GazegraphError:
+                return [row for row in rows if not self._undecided(row)]
+        return rows
 
     def _own_rows(self, shown: Stimulus) -> list[RoiRow]:
         rows = [row for row in self._by_stem[image_stem(shown.image)] if row.image]
@@ -167,7 +210,7 @@ class RoiFile:
     def _make_tracks(
         self, rows: tuple[RoiRow, ...], shown: Stimulus, on: str | None
     ) -> tuple[Track, ...]:
-        tracks = _tracks(self.path, rows, shown, on)
+        tracks = _tracks(self.path, rows, shown, on, self._further.keys() - self._variables)
         _check_fit(self.path, tracks, shown)
         return tracks
 
@@ -203,20 +246,29 @@ def _is_for(cell: str, role: str | None, image: str) -> bool:
 
 
 def _tracks(
-    path: Path, rows: Iterable[RoiRow], shown: Stimulus, on: str | None
+    path: Path,
+    rows: Iterable[RoiRow],
+    shown: Stimulus,
+    on: str | None,
+    undecided: Collection[str] = (),
 ) -> tuple[Track, ...]:
-    by_name = defaultdict(list)
+    by_name, tracks = defaultdict(list), []
     for row in rows:
         for region in row.shapes.on(shown):
-            by_name[region.name].append((row.timing, region))
-    try:
-        return tuple(Track(name, keyframes(name, own), on) for name, own in by_name.items())
-    except GazegraphError as error:
-        raise GazegraphError(f'in "{path}", {error}') from None
+            by_name[region.name].append((row, region))
+    for name, own in by_name.items():
+        filled = [column for column in undecided if all(column in row.where for row, _ in own)]
+        where = sorted({(column, row.where[column]) for column in filled for row, _ in own})
+        try:
+            course = keyframes(name, [(row.timing, region) for row, region in own])
+        except GazegraphError as error:
+            raise GazegraphError(f'in "{path}", {error}') from None
+        tracks.append(Track(name, course, on, tuple(where)))
+    return tuple(tracks)
 
 
 def read_regions(path: Path | str, images: ImageFolder | None = None) -> RoiFile:
-    """Read a table with one ROI a row. Given the `images`, a misspelt one is refused."""
+    """Read a table with one ROI a row. Its images get the names that they have in `images`."""
     is_ias = Path(path).suffix.lower() == ".ias"
     table = ias_table(Path(path)) if is_ias else Table.open(Path(path), is_header)
     return regions_of(table, images)
@@ -254,8 +306,8 @@ def regions_of(table: Table, images: ImageFolder | None = None) -> RoiFile:
                 raise GazegraphError("the ROI covers less than a pixel. Give it in image pixels.")
             if image and stimulus == SCREEN:
                 raise GazegraphError("an ROI on the screen belongs to no image. Leave image empty.")
-            if images and image:
-                image = images.name(images.require(image))
+            if images and image and (file := images.find(image)):
+                image = images.name(file)
         except GazegraphError as error:
             raise GazegraphError(f'row {table.rows[at]} of "{path}": {error}') from None
         where = {column: cells[at] for column, cells in further.items() if cells[at]}
@@ -264,7 +316,7 @@ def regions_of(table: Table, images: ImageFolder | None = None) -> RoiFile:
         rows.append(RoiRow(image, stimulus, where, timing, shapes))
     _check_courses(table.path, rows)
     used = {c: table.name(c) for c, cells in further.items() if any(cells)}
-    return RoiFile(table.path, rows, used)
+    return RoiFile(table.path, rows, used, images)
 
 
 def _follows(table: Table) -> list[bool]:
@@ -293,7 +345,7 @@ def _seconds(table: Table, stem: str) -> Floats:
 def _check_courses(path: Path, rows: Sequence[RoiRow]) -> None:
     """Refuse bad keyframes and doubled rows now, and not in the trial that they are for."""
     for group in _grouped(rows):
-        tracks = _tracks(path, group, Stimulus(rect=(0, 0, 1, 1)), "")
+        tracks = _tracks(path, group, _ANY_PICTURE, "")
         if group[0].stimulus == SCREEN or name_parts(group[0].image)[1] in SUFFIXES:
             _check_fit(path, tracks, Stimulus())
 

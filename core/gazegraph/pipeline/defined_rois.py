@@ -1,7 +1,7 @@
 """A trial's defined ROIs and stimuli as tracks, and when gaze lay in each."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from copy import copy
 from dataclasses import dataclass, replace
 from functools import lru_cache, partial
@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Literal, NamedTuple, cast
 
 import numpy as np
 
+from gazegraph._utils.spelling import unlike
 from gazegraph.geometry import IDENTITY, inverted
 from gazegraph.inputs import Moves
 from gazegraph.rois.gaze import OFFSET, Gaze
@@ -110,6 +111,8 @@ class DefinedRois:
         self._layers: list[_Layer] = []
         self._changing: dict[Viewing | None, Tracks] = {}
         self._places: dict[tuple[Viewing | None, str], int] = {}
+        self.stimulus_names: set[str] = set()
+        """Each stimulus is an ROI too, so a defined one of its name has to give way."""
         self.changes_until_s = -math.inf
         """Until when the tracks that were known beforehand change."""
 
@@ -131,6 +134,32 @@ class DefinedRois:
         ]
         return other
 
+    def given(self) -> Iterator[Track]:
+        """Give the tracks that were known beforehand, and whose times count from the start."""
+        for layer in self._layers:
+            if not layer.clip:
+                yield from (track for track in layer.given if layer.shows(track.name))
+
+    def take_back(self, is_wrong: Callable[[Track], bool]) -> set[str]:
+        """Remove some of the tracks that were known beforehand, and return their names."""
+        gone: set[str] = set()
+        for place, layer in enumerate(self._layers):
+            if names := {track.name for track in layer.given if track.where and is_wrong(track)}:
+                self._layers[place] = replace(layer, replaced=layer.replaced | names)
+                gone |= names
+        return gone
+
+    def renamed(self) -> set[str]:
+        """Return the names that an ROI shares with a stimulus."""
+        own = (name for layer in self._layers for name in layer.tracks.names if layer.shows(name))
+        return self.stimulus_names.intersection(own) if self.stimulus_names else set()
+
+    def _key(self, name: str, viewing: "Viewing | None") -> RoiKey:
+        if name in self.stimulus_names:
+            taken = self.stimulus_names.union(*(layer.tracks.names for layer in self._layers))
+            name = unlike(name, taken, "_roi")
+        return RoiKey("defined", name, viewing)
+
     def with_viewings(self, others: "dict[Viewing, Viewing]") -> "DefinedRois":
         new = copy(self)
         new._layers = [
@@ -149,7 +178,9 @@ class DefinedRois:
             tracks = clip.followed(tracks)
         new = _Layer(_shared(tracks), viewing, self._start_s, from_file, given=tracks)
         for place, old in enumerate(self._layers):
-            if old.viewing is viewing or (old.viewing is None and not old.from_file):
+            # Beside several pictures, "eyes" on the screen and "left.eyes" are two ROIs.
+            alike = viewing is None or viewing.trial.picture or from_file != old.from_file
+            if old.viewing is viewing or (old.viewing is None and alike):
                 names = frozenset(new.tracks.names)
                 self._layers[place] = (
                     replace(old, hidden_by_file=old.hidden_by_file | names)
@@ -209,7 +240,7 @@ class DefinedRois:
         for layer in self._layers:
             for track, name in enumerate(layer.tracks.names):
                 if layer.shows(name) and layer.tracks.since_s[track] < math.inf:
-                    yield RoiKey("defined", name, layer.viewing), layer, track
+                    yield self._key(name, layer.viewing), layer, track
 
     def since_s(self) -> dict[RoiKey, float]:
         """Return every ROI, with the time at which it was first there."""
@@ -240,7 +271,7 @@ class DefinedRois:
                 region = region.mapped(inverted(viewing.placement(at_s)) if viewing else IDENTITY)
                 region = region and region.mapped(frame.placement(at_s) if frame else IDENTITY)
             if region is not None:
-                yield key, region
+                yield key, region if region.name == key.name else replace(region, name=key.name)
 
     def hits(self, gaze: Gaze) -> list[Hit]:
         found = []
@@ -251,7 +282,7 @@ class DefinedRois:
                     continue
                 own, area = viewing.seen(gaze), 1 / math.prod(viewing.stimulus.scale)
             found += [
-                Hit(onset_s, offset_s, int(index), area * size, RoiKey("defined", name, viewing))
+                Hit(onset_s, offset_s, int(index), area * size, self._key(name, viewing))
                 for track, index, onset_s, offset_s, size in layer.stays(own)
                 if layer.shows(name := names[int(track)])
             ]

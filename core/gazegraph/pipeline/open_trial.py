@@ -29,14 +29,16 @@ class OpenTrial:
         self.fixations, self.trial, self.events = fixations, fixations.trial, fixations.events
         self.slots: dict[str, TrialStart] = {}
         self._register = register
+        self._variables: dict[Viewing, dict[str, str]] = {}
 
     def join(self, marker: TrialStart, known_s: float) -> None:
         trial = self.trial
         self.slots[marker.slot] = marker
         trial.starts.append(marker)
         shown = [self._show(stimulus, marker.slot, marker.time_s) for stimulus in marker.shown]
+        self._variables |= dict.fromkeys(shown, self._own_variables(marker))
         if len(trial.starts) > 1:
-            self._share_variables(marker, shown)
+            self._share_variables()
             self.fixations.pictures_changed(marker.time_s, known_s)
         still = (Track.still(region) for region in marker.regions)
         self._add_tracks((*still, *marker.tracks), marker.slot)
@@ -88,6 +90,9 @@ class OpenTrial:
             viewing = self._show(change.stimulus, slot, time_s)
             if len(trial.stimuli) > count:
                 self._add_tracks(change.tracks, slot)
+                self._variables[viewing] = self._own_variables(self.slots[slot]) | change.variables
+                if change.variables or len(trial.starts) > 1:
+                    self._share_variables()
             self._name_all()
             if self.events:
                 image = viewing.stimulus.image or None
@@ -105,6 +110,7 @@ class OpenTrial:
         viewing, new = self.trial.show(stimulus, slot, time_s)
         while viewing.name in taken:
             viewing.name += "_2"
+        self.trial.rois.stimulus_names |= {viewing.name} - {""}
         if new and stimulus.is_picture:
             self._register(viewing)
         return viewing
@@ -114,6 +120,7 @@ class OpenTrial:
         for viewing in self.trial.stimuli:
             if not viewing.name and viewing.stimulus.extent and len(self.trial.stimuli) > 1:
                 viewing.name = viewing.slot or "picture"
+                self.trial.rois.stimulus_names.add(viewing.name)
 
     def _add_tracks(self, tracks: tuple[Track, ...], slot: str) -> None:
         for on in dict.fromkeys(track.on for track in tracks):
@@ -121,15 +128,14 @@ class OpenTrial:
             viewing = None if on is None else self.trial.showing(on, slot)
             self.trial.rois.add(viewing, tuple(own.values()))
 
-    def _share_variables(self, marker: TrialStart, shown: list[Viewing]) -> None:
-        """Where slots differ in a variable, each stimulus keeps its own and the trial has all."""
-        trial, first = self.trial, self.trial.starts[0]
-        if len(trial.starts) == 2:
-            for viewing in trial.stimuli:
-                viewing.variables = dict(first.variables)
-        for viewing in shown:
-            viewing.variables = dict(marker.variables)
-            if marker.trial not in ("", trial.name):
-                viewing.variables["trial"] = marker.trial
-        for name in marker.variables:
-            trial.variables[name] = joined(start.variables.get(name, "") for start in trial.starts)
+    def _own_variables(self, marker: TrialStart) -> dict[str, str]:
+        is_other = marker.trial not in ("", self.trial.name)
+        return marker.variables | ({"trial": marker.trial} if is_other else {})
+
+    def _share_variables(self) -> None:
+        """Where stimuli differ in a variable, each keeps its own, or none. The trial has all."""
+        trial, given = self.trial, self._variables.values()
+        names = dict.fromkeys((name for own in given for name in own if name != "trial"), "")
+        for viewing, own in self._variables.items():
+            viewing.variables = names | own
+        trial.variables |= {name: joined(own.get(name, "") for own in given) for name in names}

@@ -45,6 +45,8 @@ class Track:
     keyframes: tuple[Keyframe, ...]
     on: str | None = ""
     """The stimulus in whose pixels it is given. None is the screen."""
+    where: tuple[tuple[str, str], ...] = ()
+    """Its cells in columns of the ROI file that may yet prove to be trial variables."""
 
     @classmethod
     def still(cls, region: Region, on: str | None = "") -> "Track":

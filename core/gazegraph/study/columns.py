@@ -5,6 +5,7 @@ from collections.abc import Collection
 import numpy as np
 import pandas as pd
 
+from gazegraph._utils.spelling import unlike
 from gazegraph.pipeline.trial import Trial
 
 
@@ -45,6 +46,6 @@ class TrialColumns:
         named = pd.concat([names[["observer", "trial", "image"]], rest, names["recording"]], axis=1)
         if self._variables is None:
             return named
-        suffix = {True: "condition", False: "variable"}
-        clashes = {name: f"{name}_{suffix[name in self._conditions]}" for name in named}
+        suffix, taken = {True: "_condition", False: "_variable"}, {*named, *self._variables}
+        clashes = {name: unlike(name, taken, suffix[name in self._conditions]) for name in named}
         return named.join(self._variables.rename(columns=clashes).take(own).reset_index(drop=True))

@@ -7,11 +7,12 @@ from unicodedata import normalize
 
 import pandas as pd
 
-from gazegraph._utils.spelling import loosely
-from gazegraph._utils.wording import trials_listed
+from gazegraph._utils.spelling import loosely, unlike
+from gazegraph._utils.wording import listed, trials_listed
 from gazegraph.errors import GazegraphError
-from gazegraph.images.names import image_stem, same_image
+from gazegraph.images.names import UNKNOWN_SCREEN, image_stem, same_image
 from gazegraph.pipeline.trial import Trial, joined
+from gazegraph.pipeline.viewing import Viewing
 
 KEYS = ("observer", "trial", "image")
 
@@ -54,11 +55,16 @@ def conditions_of(trials: pd.DataFrame, path: Path) -> pd.DataFrame:
     from gazegraph.io.tabular.cells import read_header
     from gazegraph.io.tabular.table import read_table
 
-    table = read_table(path, optional=KEYS)
+    table = read_table(path, optional=(*KEYS, "stimulus"))
     keys = [key for key in KEYS if key in table]
+    if "stimulus" in table and "stimulus" in trials:
+        # Where it names none of the trials' stimuli, it is a condition like any other.
+        roles = spelled_as(trials["stimulus"], table["stimulus"], "stimulus")
+        keys += ["stimulus"] * bool({*roles} & {*table["stimulus"]} - {""})
     if not keys:
         raise GazegraphError(
-            f'"{path}" has no column named observer, trial or image. Add one to match its rows by.'
+            f'"{path}" has no column named observer, trial or image, and none that names its '
+            "stimuli. Add one to match its rows by."
         )
     names = pd.DataFrame({key: spelled_as(trials[key], table[key], key) for key in keys})
     theirs, ours = pd.MultiIndex.from_frame(table[keys]), pd.MultiIndex.from_frame(names)
@@ -66,7 +72,7 @@ def conditions_of(trials: pd.DataFrame, path: Path) -> pd.DataFrame:
         twice = ", ".join(table[keys][theirs.duplicated()].iloc[0])
         raise GazegraphError(
             f'"{path}" has two rows for {twice}. Keep one, or add a column that tells them apart '
-            "(observer, trial or image)."
+            "(observer, trial, image or stimulus)."
         )
     if not ours.isin(theirs).any():
         raise GazegraphError(
@@ -74,36 +80,56 @@ def conditions_of(trials: pd.DataFrame, path: Path) -> pd.DataFrame:
             f"them, such as {', '.join(map(str, trials[keys].iloc[0]))}."
         )
     values = table.drop(columns=keys)
-    separator = read_header(path, lambda found: keys[0] in found).separator
-    values = values.apply(_with_points, args=(separator,))
-    return values.set_axis(theirs).reindex(ours).set_axis(trials.index)
+    header = read_header(path, lambda found: keys[0] in found)
+    values = values.rename(
+        columns={loosely(n): n for n in header.names if loosely(n) == "stimulus"}
+    )
+    values = values.apply(_with_points, args=(header.separator,))
+    found = values.set_axis(theirs).reindex(ours).set_axis(trials.index)
+    if "stimulus" in trials and "image" in keys and "stimulus" not in keys:
+        # A row with no image is for a trial that has none, and not for every text and shape.
+        found[(trials["image"] == "") & (trials["stimulus"] != "")] = None
+    return found
 
 
 def join_conditions(trials: list[Trial], path: Path) -> tuple[frozenset[str], list[str]]:
     """Add the table's columns to the variables. Returns their names, and notes.
 
-    A row that names an image is about that picture. Its trial gets the values of all its pictures.
+    A row that names an image or a stimulus is about that one. Its trial gets the values of all.
     """
-    pictures = [(trial, v) for trial in trials for v in trial.viewings if trial.picture is None]
-    keys = [(t.observer, t.name, t.image) for t in trials]
-    keys += [(t.observer, t.name, viewing.stimulus.image) for t, viewing in pictures]
-    table = conditions_of(pd.DataFrame(keys, columns=list(KEYS)), path)
+    stimuli = [(t, v) for t in trials for v in t.stimuli if v.name or len(t.stimuli) > 1]
+    keys = [(t.observer, t.name, t.image, "") for t in trials]
+    keys += [(t.observer, t.name, v.stimulus.image, v.name) for t, v in stimuli]
+    table = conditions_of(pd.DataFrame(keys, columns=[*KEYS, "stimulus"]), path)
     taken = {name for trial in trials for name in trial.variables}
-    table = table.rename(columns={name: f"{name}_condition" for name in taken})
+    free = {name: unlike(name, {*taken, *table}, "_condition") for name in taken}
+    table = table.rename(columns=free)
     found = [
         {str(name): cell for name, cell in zip(table, row, strict=True) if isinstance(cell, str)}
         for row in table.to_numpy().tolist()
     ]
-    own: dict[Trial, list[dict[str, str]]] = defaultdict(list)
-    for (trial, viewing), values in zip(pictures, found[len(trials) :], strict=True):
-        viewing.variables |= values
-        own[trial] += [values] * bool(values)
-    unmatched = []
-    for trial, values in zip(trials, found, strict=False):
-        if rows := own[trial] or [values] * bool(values):
-            trial.variables |= {name: joined(row[name] for row in rows) for name in rows[0]}
-        else:
+    own: dict[Trial, dict[Viewing, dict[str, str]]] = defaultdict(dict)
+    for (trial, viewing), values in zip(stimuli, found[len(trials) :], strict=True):
+        own[trial][viewing] = values
+    unmatched, lacking, blank = [], [], dict.fromkeys(map(str, table), "")
+    for trial, whole in zip(trials, found, strict=False):
+        rows = [row for row in (whole, *own[trial].values()) if row]
+        if not rows:
             unmatched.append((trial.observer, trial.name))
-    note = f'{len(unmatched)} trials have no row in "{path}", and so no conditions'
-    notes = [f"{note} ({trials_listed(unmatched)})."] if unmatched and len(table.columns) else []
+            continue
+        trial.variables |= {name: joined(row[name] for row in rows) for name in blank}
+        for viewing, values in own[trial].items():
+            viewing.variables |= values or whole or blank
+            image = viewing.stimulus.image
+            if not (values or whole) and image and not image.startswith(UNKNOWN_SCREEN):
+                lacking.append(f"{image} as {viewing.name}" if viewing.name else image)
+    notes = []
+    if unmatched and blank:
+        note = f'{len(unmatched)} trials have no row in "{path}", and so no conditions'
+        notes.append(f"{note} ({trials_listed(unmatched)}).")
+    if lacking and blank:
+        notes.append(
+            f'these pictures have no row in "{path}", though others in their trials do, and so no '
+            f"conditions: {listed(lacking)}."
+        )
     return frozenset(table.columns), notes

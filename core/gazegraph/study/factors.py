@@ -36,7 +36,8 @@ def factor_levels(trials: list[Trial], factor: str) -> tuple[str, "pd.Series[str
     varying = [
         (trial.observer, trial.name)
         for trial in trials
-        if name in trial.varying or len({own.get(name) for own in _of_stimuli(trial)} - {None}) > 1
+        if name in trial.varying
+        or len({own.get(name) for own in _of_stimuli(trial)} - {None, ""}) > 1
     ]
     if varying:
         raise DesignError(

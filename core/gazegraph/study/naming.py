@@ -6,7 +6,7 @@ from dataclasses import replace
 from pathlib import PureWindowsPath
 
 from gazegraph._utils.spelling import natural
-from gazegraph._utils.wording import counted, quoted
+from gazegraph._utils.wording import counted, quoted, trials_listed
 from gazegraph.geometry import Stimulus
 from gazegraph.images import ImageFolder
 from gazegraph.images.names import UNKNOWN_SCREEN, name_parts
@@ -37,6 +37,12 @@ def shared_trial_names(trials: list[Trial]) -> Iterator[str]:
         yield (
             f"trials of one number come from two recordings of {quoted(twice)}. To tell them "
             "apart, use the column recording too."
+        )
+    counts = Counter((trial.observer, trial.name, trial.source) for trial in trials)
+    if doubled := [(observer, name) for (observer, name, _), n in counts.items() if n > 1]:
+        yield (
+            f"several trials of one recording have the same number ({trials_listed(doubled)}). "
+            "Each has its own rows, but a join by observer and trial would mix them."
         )
 
 

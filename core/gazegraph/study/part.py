@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 import pandas as pd
 
+from gazegraph._utils.spelling import unlike
 from gazegraph.measures.timecourse import ROI_COLUMNS, Watched, share_rows, watched_rois
 from gazegraph.measures.visits import visit_rows
 from gazegraph.study.looking import Looking
@@ -77,6 +78,6 @@ class Part:
 
     def labelled(self, table: pd.DataFrame) -> pd.DataFrame:
         """Return a table with the column `period` after `image`."""
-        table = table.rename(columns={"period": "period_variable"})
+        table = table.rename(columns={"period": unlike("period", list(table), "_variable")})
         table.insert(list(table).index("image") + 1, "period", np.array(self.period, object))
         return table

@@ -5,9 +5,13 @@ from typing import Any, ClassVar
 
 from psychopy.experiment.components import BaseComponent
 
+from gazegraph.errors import GazegraphError
 from psychopy_gazegraph.builder import fields
+from psychopy_gazegraph.builder.names import table_names
 
 _STIMULI = ("Image", "Movie", "Text", "Textbox", "Polygon", "Grating", "Button")
+_MEDIA = {"Image": "image", "Movie": "movie"}
+"""The field in which each of these components names its file."""
 _ALSO_LOCATED = ("RegionOfInterest", "Progress")
 _TIMED = ("Keyboard", "Mouse", "Sound", "Static", "Dots", "Slider", "Form")
 """What keeps a routine going that has no stimuli."""
@@ -82,7 +86,7 @@ class GazeGraphComponent(BaseComponent):  # type: ignore[misc]
             c for c in self._routine if c.type in _STIMULI and c.name not in self._listed("shapes")
         )
         return self._listed("image") or [
-            c.name for c in sorted(visual, key=lambda c: c.type not in ("Image", "Movie"))
+            c.name for c in sorted(visual, key=lambda c: c.type not in _MEDIA)
         ]
 
     @property
@@ -98,12 +102,10 @@ class GazeGraphComponent(BaseComponent):  # type: ignore[misc]
                 return f'{where} cannot locate "{part.name}". Cover it with a Polygon component.'
         given = str(self.params["names"].val).strip()
         from_loop = given.startswith("$")
-        names = [] if from_loop else [name.strip() for name in given.split(",") if name.strip()]
-        if len(names) > len(stimuli):
-            return f"{where} has more names than stimuli ({', '.join(stimuli)}). Give one for each."
-        names += stimuli[len(names) :] + shapes
-        for name in (name for name in names if names.count(name) > 1):
-            return f'{where} has two stimuli named "{name}". Give each its own name.'
+        try:
+            names = table_names("" if from_loop else given, stimuli, shapes) + shapes
+        except GazegraphError as error:
+            return f"for {where}, {error}"
         roi = str(self.params["endRoi"].val).strip() if self.params["endOnLook"] else ""
         from_file = any(part.params["rois"].val for part in fields.elements(self.exp))
         if roi and roi[0] != "$" and roi not in names and not (from_file or from_loop):
@@ -117,13 +119,13 @@ class GazeGraphComponent(BaseComponent):  # type: ignore[misc]
             f"    {fields.SESSION}, thisExp, runAtExit, {self.name!r},\n"
             f"    overlay=gazegraph_runtime.applies({self.params['overlay']}, PILOTING),\n)\n"
         )
-        movies = (c for c in self._routine if c.type == "Movie" and c.name in self._stimuli())
-        if clips := [str(movie.params["movie"].val).strip() for movie in movies]:
-            loops = (part.loop for part in self.exp.flow if part.getType() == "LoopInitiator")
-            tables = [str(p.val) for own in loops if (p := own.params.get("conditionsFile"))]
-            buff.writeIndentedLines(
-                f"gazegraph_runtime.prepare_clips({fields.SESSION}, thisExp, {clips}, {tables})\n"
-            )
+        media = (c for c in self._routine if c.type in _MEDIA and c.name in self._stimuli())
+        files = [str(part.params[_MEDIA[part.type]].val).strip() for part in media]
+        loops = (part.loop for part in self.exp.flow if part.getType() == "LoopInitiator")
+        tables = [str(p.val) for own in loops if (p := own.params.get("conditionsFile"))]
+        buff.writeIndentedLines(
+            f"gazegraph_runtime.prepare({fields.SESSION}, thisExp, {files}, {tables})\n"
+        )
 
     def writeFrameCode(self, buff: Any) -> None:
         if self.problem:

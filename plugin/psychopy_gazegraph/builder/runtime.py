@@ -6,13 +6,17 @@ from typing import Any, NoReturn
 
 from psychopy import logging
 
+from gazegraph._utils.spelling import as_text
 from gazegraph.errors import GazegraphError
-from gazegraph.images.names import is_clip
+from gazegraph.images import Picture
+from gazegraph.images.names import SUFFIXES, is_clip
 from psychopy_gazegraph.builder.watcher import AtExit, Watcher
 from psychopy_gazegraph.coder.check import CheckResult
 from psychopy_gazegraph.coder.session import GazeSession
+from psychopy_gazegraph.coder.stimuli import absolute
 
-__all__ = ["Watcher", "applies", "check_gaze", "open_session", "prepare_clips", "stop"]
+__all__ = ["Watcher", "applies", "check_gaze", "open_session", "prepare", "stop"]
+_FEW_IMAGES = 60
 
 
 def stop(win: Any, message: str) -> NoReturn:
@@ -47,20 +51,28 @@ def open_session(
     return session
 
 
-def prepare_clips(
-    session: GazeSession, experiment: Any, fields: list[str], tables: list[str]
-) -> None:
-    """Get ready the clips that Movie components name, also by a column of the conditions."""
+def prepare(session: GazeSession, experiment: Any, fields: list[str], tables: list[str]) -> None:
+    """Get ready for what the conditions hold, and for the files that components name.
+
+    A trial may be over before the models have seen its image, and its verdict would then be by gaze
+    alone. So they see a study's images first, unless that would take minutes.
+    """
     from psychopy.data import importConditions
 
-    columns = [field.lstrip("$") for field in fields if field.startswith("$")]
-    known = [table for table in tables if columns and Path(table).is_file()]
-    cells = [row.get(own) for table in known for row in importConditions(table) for own in columns]
+    rows = [row for table in tables if Path(table).is_file() for row in importConditions(table)]
+    if session.roi_file is not None:
+        session.roi_file.expect({name for row in rows for name in row})
+    cells = [row.get(field[1:].strip()) for field in fields if field[:1] == "$" for row in rows]
+    named = (as_text(name) for name in (*fields, *cells))
+    files = dict.fromkeys(Path(name) for name in named if "$" not in name)
+    images = [file for file in files if file.suffix.lower() in SUFFIXES and file.is_file()]
     try:
-        session.prepare_clips(f for f in (*fields, *cells) if is_clip(f) and "$" not in str(f))
+        session.prepare_clips(filter(is_clip, files))
     except GazegraphError as error:
         experiment.abort()
         stop(session.display.win, str(error))
+    if len(images) <= _FEW_IMAGES:
+        session.prepare(Picture(absolute(file), upright=False) for file in images)
 
 
 def check_gaze(session: GazeSession, experiment: Any, name: str, **options: Any) -> CheckResult:

@@ -1,17 +1,19 @@
 """A Builder component at work: it runs the routine's trial, and fills in PsychoPy's data file."""
 
 import atexit
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from functools import partial
 from typing import Any
 
 from psychopy.constants import FINISHED, NOT_STARTED, STARTED
 from psychopy.visual.basevisual import MinimalStim
 
+from gazegraph._utils.spelling import as_text
 from gazegraph.errors import GazegraphError
+from psychopy_gazegraph.builder.names import table_names
 from psychopy_gazegraph.coder.movies import is_movie
 from psychopy_gazegraph.coder.session import GazeSession
-from psychopy_gazegraph.coder.stimuli import file_of, named
+from psychopy_gazegraph.coder.stimuli import file_of, is_picture, named
 from psychopy_gazegraph.coder.trial import Trial
 
 AtExit = list[Callable[[], object]]
@@ -21,7 +23,7 @@ COLUMNS = {
     "roi_sequence": "viewing_sequence",
     "transitions": "viewing_transitions",
     **{name: name for name in ("dwell_ms", "defined_sequence", "stimulus_sequence")},
-    **{name: name for name in ("verdict", "p_action")},
+    **{name: name for name in ("verdict", "p_action", "model")},
     **{name: name for name in ("lost_fraction", "accuracy_deg", "lag_ms", "faults", "poor")},
 }
 """The columns of PsychoPy's data file, each with its name in `trials.csv`."""
@@ -70,7 +72,7 @@ class Watcher:
     def status(self) -> int:
         """Builder's state. It never holds up a routine whose stimuli are over."""
         over = self._status == STARTED and all(lead.status == FINISHED for lead in self._leads)
-        return FINISHED if over and self._on else self._status
+        return FINISHED if over else self._status
 
     @status.setter
     def status(self, status: int) -> None:
@@ -91,24 +93,22 @@ class Watcher:
         `others` are the components of a routine that shows nothing.
         """
         own = dict(stimuli) if isinstance(stimuli, Mapping) else {stimuli.name: stimuli}
-        self._stimuli, self._shapes, self._shown = self._renamed(own, names), shapes, set()
+        self._stimuli, self._shapes, self._shown = self._renamed(own, names, shapes), shapes, set()
         images = [shape for shape in own.values() if hasattr(shape, "image") or is_movie(shape)]
         self._leads, self._on = images or list(own.values()) or others, True
-        self._screen = "" if images else str(screen or "")
+        self._screen = "" if any(map(is_picture, images)) else as_text(screen).strip()
         self._slot = self._name
         if len(own) == 1 and images and self._stimuli.keys() == own.keys():
             self._slot, self._stimuli = next(iter(own)), {"": images[0]}
         for file in filter(None, map(file_of, images)):  # now, and not while a frame is waiting
             self._session.running.flips.guarded(partial(self._session.read_ahead, file))
 
-    def _renamed(self, stimuli: dict[str, Any], names: object) -> Mapping[str, Any]:
-        given = names if isinstance(names, list | tuple) else str(names or "").split(",")
-        given = [name for name in (str(name).strip() for name in given) if name]
+    def _renamed(
+        self, stimuli: dict[str, Any], names: object, shapes: Collection[str]
+    ) -> Mapping[str, Any]:
         try:
-            if len(given) > len(stimuli):
-                raise GazegraphError(f"there are more names ({', '.join(given)}) than stimuli.")
-            pairs = zip([*given, *list(stimuli)[len(given) :]], stimuli.values(), strict=True)
-            return named(pairs)
+            own = table_names(names, list(stimuli), shapes)
+            return named(zip(own, stimuli.values(), strict=True))
         except GazegraphError as error:
             self._session.consumer.warn(f'in "{self._name}", {error} Component names are used.')
             return stimuli
@@ -125,9 +125,10 @@ class Watcher:
         if self._layer is not None:
             self._layer.autoDraw = False
 
-    def looked(self, roi: str, seconds: float = 0.0) -> bool:
-        stayed_s = self.trial.look_s(str(roi).strip()) if self.trial and self._on else 0
-        return stayed_s > 0 and stayed_s >= seconds
+    def looked(self, roi: object, seconds: float | None = 0.0) -> bool:
+        """An empty cell for `seconds` is never, as it is for Builder's durations."""
+        stayed_s = self.trial.look_s(as_text(roi).strip()) if self.trial and self._on else 0
+        return stayed_s > 0 and seconds is not None and stayed_s >= seconds
 
     def _draw(self) -> None:
         if self.trial is not None:
@@ -148,21 +149,11 @@ class Watcher:
             self._over()
             self._session.running.end_at_flip(self.trial)
 
-    def _drawn(self) -> tuple[dict[str, Any], dict[str, Any]]:
-        stimuli, shapes = (
-            {name: shape for name, shape in own.items() if _is_drawn(shape)}
-            for own in (self._stimuli, self._shapes)
-        )
-        return stimuli, shapes
-
     def _begin(self) -> None:
-        (stimuli, shapes), session = self._drawn(), self._session
-        self._on, self._shown = False, {*stimuli, *shapes}  # so that a failure is not repeated
+        session, self._on = self._session, False  # so that a failure is not repeated
         taken = any(other.slot == self._slot for other in session.running)
         self.trial = session.trial(
-            stimuli.get("", stimuli),
-            self._screen,
-            rois=shapes,
+            name=self._screen,
             variables=_variables(self._experiment),
             slot=self._name if taken else self._slot,
         ).start()
@@ -170,19 +161,25 @@ class Watcher:
         self._unwritten.append((self.trial, len(self._experiment.entries)))
         if self._layer is not None:
             self._layer.autoDraw = True
+        self._follow(self.trial)
 
     def _follow(self, trial: Trial) -> None:
-        stimuli, shapes = self._drawn()
-        before, self._shown = self._shown, {*stimuli, *shapes}
-        for name in before - self._shown:
-            (trial.remove_roi if name in self._shapes else trial.hide)(name)
-        if self._shown - before:
-            trial.show({name: own for name, own in stimuli.items() if name not in before})
-            trial.add_rois({name: own for name, own in shapes.items() if name not in before})
+        """Each is guarded on its own, so that one which cannot be read costs no other."""
+        both, guarded = {**self._stimuli, **self._shapes}, self._session.running.flips.guarded
+        for name, shape in both.items():
+            if _is_drawn(shape) == (name in self._shown):
+                continue
+            self._shown ^= {name}
+            if name not in self._shown:
+                guarded(partial(trial.remove_roi if name in self._shapes else trial.hide, name))
+            elif name in self._shapes:
+                guarded(partial(trial.add_rois, {name: shape}))
+            else:
+                guarded(partial(trial.show, {name: shape} if name else shape))
 
     def _write_finished(self) -> None:
         # The gaze of a silent tracker may yet come. Its rows wait for that, or for the end.
-        while self._unwritten and (trial := self._unwritten[0][0]).finished and trial.settled:
+        while self._unwritten and (trial := self._unwritten[0][0]).settled and trial.finished:
             self._write(*self._unwritten.pop(0))
 
     def _write(self, trial: Trial, row: int) -> None:

@@ -69,6 +69,8 @@ def command(
         from gazegraph.io.regions import read_regions
 
         roi_file = read_regions(rois, folder)
+        for note in roi_file.check_images():
+            print(f"note: {note}", file=sys.stderr)
     for name, path in ((folder.name(own), own) for own in folder.clips) if folder else ():
         get_ready(path, name, roi_file)
     print(f"Looking for the tracker, for up to {WAIT_S:g} s.", flush=True)

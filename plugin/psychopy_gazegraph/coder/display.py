@@ -167,11 +167,24 @@ def _text_corners(text: Any) -> list[list[float]]:
     return [[corner.real, corner.imag] for corner in corners]
 
 
+def is_line(shape: Any) -> bool:
+    return hasattr(type(shape), "lineWidth") and len(shape.verticesPix) == 2
+
+
+def _line_corners(line: Any) -> list[list[float]]:
+    """A line covers as much as it is thick."""
+    start, end = (complex(x, y) for x, y in line.verticesPix.tolist())
+    side = cmath.rect(max(line.lineWidth, 1) / 2, cmath.phase(end - start)) * 1j
+    return [[p.real, p.imag] for p in (start + side, end + side, end - side, start - side)]
+
+
 def _outline_pix(shape: Any) -> list[list[float]]:
     if isinstance(shape, TextStim):
         return _text_corners(shape)
     if hasattr(shape, "box"):  # a TextBox's are its letters
         shape = shape.box
+    if is_line(shape):
+        return _line_corners(shape)
     filled = shape.verticesPix  # cut into triangles where the shape is concave
     outline: list[list[float]] = vars(shape).get("_borderPix", filled).tolist()
     return outline

@@ -8,7 +8,7 @@ import math
 from typing import Any
 
 from gazegraph.geometry import Affine, composed, inverted
-from psychopy_gazegraph.coder.display import Display
+from psychopy_gazegraph.coder.display import Display, is_line
 
 Pose = tuple[float, float, float]
 """Width, height and angle."""
@@ -26,8 +26,9 @@ class Followed:
         self.shape, self._display = shape, display
         self._own, self._is_text = vars(shape), hasattr(type(shape), "alignText")
         self._body = vars(getattr(shape, "box", shape))  # a TextBox's own corners are its letters
-        self._bends = str(shape.units).startswith("degFlat")
-        """In these units a shape changes as it moves."""
+        self._is_line = is_line(shape)
+        self._bends = self._is_line or str(shape.units).startswith("degFlat")
+        """In these units a shape changes as it moves, and a line keeps its thickness."""
         self._form = self._read_form()
         self._position = self._size = self._angle = None
         self.placement: Affine | None = None
@@ -59,7 +60,8 @@ class Followed:
         )
 
     def _pose(self) -> Pose:
-        width, height = (1.0, 1.0) if self._is_text else self._body["_size"].pix.tolist()[:2]
+        unsized = self._is_text or self._is_line
+        width, height = (1.0, 1.0) if unsized else self._body["_size"].pix.tolist()[:2]
         return width, height, self._own["ori"]
 
     def lies(self, placement: Affine | None, size: tuple[float, float] | None = None) -> None:

@@ -1,29 +1,34 @@
 """What one trial has on the screen, and the messages that say how that changes."""
 
+from collections import Counter
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import replace
 from functools import partial
-from typing import TYPE_CHECKING, Any, Literal
+from typing import TYPE_CHECKING, Any, Literal, TypeVar, cast
 
-from gazegraph.errors import GazegraphError
+from gazegraph._utils.spelling import as_text
+from gazegraph.errors import GazegraphError, as_arguments
 from gazegraph.geometry import IDENTITY, Stimulus
 from gazegraph.images import Picture
 from gazegraph.inputs import (
     ClipTime,
+    Fault,
     ImageMove,
     Moves,
     RegionChange,
-    ScreenChange,
     StimulusOff,
     StimulusOn,
+    Timed,
     TrialStart,
 )
+from gazegraph.io.marker_rois import MarkerRois
 from gazegraph.rois.regions import Region, check_name
 from gazegraph.rois.tracks import Track, packed_placements
 from psychopy_gazegraph.coder.following import Followed
 from psychopy_gazegraph.coder.movies import Frames
 from psychopy_gazegraph.coder.stimuli import (
     file_of,
+    is_blank,
     is_picture,
     locatable,
     picture_shown,
@@ -35,6 +40,7 @@ if TYPE_CHECKING:
 
 Rois = Iterable[Region] | Mapping[str, Any]
 """Regions in pixels, or PsychoPy stimuli by name."""
+Showing = TypeVar("Showing", TrialStart, StimulusOn)
 
 
 class TrialScreen:
@@ -51,9 +57,11 @@ class TrialScreen:
         self._regions: dict[tuple[str | None, str], Region] = {}
         """By the picture that they lie on, and their name."""
         self._told: dict[str, Stimulus] = {}
-        self._waiting: list[ScreenChange] = []
+        self._waiting: list[Timed] = []
         self._removed: set[str] = set()
         self._begun = False
+        file = session.roi_file
+        self._file = None if file is None else MarkerRois(file, self._display.screen)
 
     @property
     def has_rois(self) -> bool:
@@ -67,6 +75,8 @@ class TrialScreen:
         if is_picture(shape):
             shown = picture_shown(shape, self._session.image_names, file)
             self._take_picture(name, replace(shown, image=image or shown.image))
+        elif is_blank(shape):
+            self.pictures[name] = Stimulus(name=name)
         else:
             self.pictures.pop(name, None)
         if self._begun:
@@ -83,16 +93,24 @@ class TrialScreen:
         if on is not None and on not in self.pictures:
             raise GazegraphError(f'the trial has no picture named "{on}". Check the name.')
         on = next(iter(self.pictures)) if on is None and len(self.pictures) == 1 else on
-        named = rois.items() if isinstance(rois, Mapping) else ((r.name, r) for r in rois)
-        for name, roi in named:
+        named = list(rois.items() if isinstance(rois, Mapping) else ((r.name, r) for r in rois))
+        for name, count in Counter(name for name, _ in named).items():
             check_name(name)
+            if count > 1:
+                raise GazegraphError(f'two ROIs are named "{name}". Give each its own name.')
+        for name, roi in named:
             if isinstance(roi, Region):
+                if self._shapes.pop(name, None) and on is not None:
+                    self._change(name, None, None)
                 self._regions[on, name] = replace(roi, name=name)
                 self._change(name, self._regions[on, name], on)
             elif name in self.stimuli:
                 raise GazegraphError(f'"{name}" is a stimulus already, and so an ROI as well.')
             else:
-                self._shapes[name] = Followed(locatable(name, roi), self._display)
+                followed = Followed(locatable(name, roi), self._display)
+                if name not in self._shapes:
+                    self.remove_roi(name)
+                self._shapes[name] = followed
                 if self._begun:
                     self._outline(name)
 
@@ -108,6 +126,8 @@ class TrialScreen:
     def check(self) -> None:
         """Place the pictures, and raise now what the first flip could only log."""
         for name, shown in self.pictures.items():
+            if is_blank(self.stimuli[name].shape):
+                continue
             self.pictures[name] = self._display.placed(shown, self.stimuli[name].shape)[0]
             if (file := self._session.roi_file) is not None:
                 file.check(self.pictures[name])
@@ -117,19 +137,18 @@ class TrialScreen:
         shown = list(filter(None, map(self._read, self.stimuli)))
         self._told = {stimulus.name: stimulus for stimulus in shown}
         own = self._told.get("", marker.stimulus)
-        marker = replace(marker, variables={str(k): str(v) for k, v in marker.variables.items()})
-        marker = replace(marker, stimulus=own, stimuli=tuple(s for s in shown if s.name))
-        if (file := self._session.roi_file) is not None:
-            marker = file.added_to(marker, self._display.screen.size_px)
+        variables = {str(name): as_text(value) for name, value in marker.variables.items()}
+        named = tuple(stimulus for stimulus in shown if stimulus.name)
+        marker = self._with_file(replace(marker, stimulus=own, stimuli=named, variables=variables))
         tracks = [track for track in marker.tracks if track.name not in self._removed]
         tracks[:0] = [face for own in shown for face in self._session.clips.faces(own)]
-        tracks += [Track.still(region, on) for (on, _), region in self._regions.items()]
+        tracks += [Track.still(r, on) for (on, _), r in self._regions.items() if self._is_on(on)]
         self.marker, self._begun = replace(marker, tracks=tuple(tracks)), True
         for name in self._shapes:
             self._outline(name)
         return self.marker
 
-    def changes(self) -> list[Callable[[float], ScreenChange]]:
+    def changes(self) -> list[Callable[[float], Timed]]:
         """Return what has changed since the last flip. Each is given the flip's time."""
         moves = self._moves("stimuli", self.stimuli, self._tell)
         moves += self._moves("rois", self._shapes, self._outline)
@@ -148,7 +167,7 @@ class TrialScreen:
         for name in self._shapes if self._begun else ():
             self._outline(name)
 
-    def waiting(self) -> list[Callable[[float], ScreenChange]]:
+    def waiting(self) -> list[Callable[[float], Timed]]:
         waiting, self._waiting = self._waiting, []
         return list(map(_stamped, waiting))
 
@@ -157,7 +176,7 @@ class TrialScreen:
         of: Literal["stimuli", "rois"],
         followed: dict[str, Followed],
         reshape: Callable[[str], None],
-    ) -> list[Callable[[float], ScreenChange]]:
+    ) -> list[Callable[[float], Timed]]:
         names: list[str] = []
         numbers: list[float] = []
         for name, own in followed.items():
@@ -171,8 +190,20 @@ class TrialScreen:
         placements = packed_placements(numbers)
         return [lambda now_s: Moves(now_s, of, tuple(names), placements, self.marker.slot)]
 
+    def _with_file(self, message: Showing) -> Showing:
+        """Add the ROI file's rows. Those that do not fit must not cost the trial its stimuli."""
+        message_with_rois, *faults = self._file.added_to(message) if self._file else [message]
+        for fault in cast(list[Fault], faults):
+            self._session.consumer.warn(f"this trial has {as_arguments(fault.kind)}")
+            self._waiting.append(fault)
+        return cast(Showing, message_with_rois)
+
+    def _is_on(self, name: str | None) -> bool:
+        """The ROIs of a picture that is not shown wait for it."""
+        return name not in self.pictures or name in self._told
+
     def _change(self, name: str, region: Region | None, on: str | None) -> None:
-        if self._begun:
+        if self._begun and self._is_on(on):
             self._waiting.append(RegionChange(0.0, name, region, self.marker.slot, on))
 
     def _outline(self, name: str) -> None:
@@ -192,16 +223,17 @@ class TrialScreen:
 
     def _read(self, name: str) -> Stimulus | None:
         followed = self.stimuli[name]
-        if name not in self.pictures:
-            stimulus = shape_shown(name, followed.shape, self._display)
+        if not is_picture(shape := followed.shape):
+            stimulus = None if is_blank(shape) else shape_shown(name, shape, self._display)
             followed.lies(stimulus.affine if stimulus else None)
             return stimulus
         # An image made in memory is taken for a version of the same, as in a moving window.
-        if file := file_of(followed.shape):
-            now = picture_shown(followed.shape, self._session.image_names, file)
-            if now.path != self.pictures[name].path:
+        is_first = self.pictures.get(name) in (None, Stimulus(name=name))
+        if (file := file_of(shape)) or is_first:
+            now = picture_shown(shape, self._session.image_names, file)
+            if is_first or now.path != self.pictures[name].path:
                 self._take_picture(name, now)
-        placed, size = self._display.placed(self.pictures[name], followed.shape)
+        placed, size = self._display.placed(self.pictures[name], shape)
         followed.lies(placed.affine, size)
         self.pictures[name] = placed
         return placed
@@ -216,11 +248,10 @@ class TrialScreen:
             self._waiting.append(ImageMove(0.0, now, slot))
             return
         tracks = [Track.still(own, on) for (on, _), own in self._regions.items() if on == name]
-        if now.is_picture and (file := self._session.roi_file) is not None:
-            tracks[:0] = file.on(now, self.marker.facts, self._display.screen.size_px)
-        tracks[:0] = self._session.clips.faces(now)
+        from_file = self._with_file(StimulusOn(0.0, now, slot)).tracks
+        tracks[:0] = (*self._session.clips.faces(now), *from_file)
         self._waiting.append(StimulusOn(0.0, now, slot, tuple(tracks)))
 
 
-def _stamped(change: ScreenChange) -> Callable[[float], ScreenChange]:
+def _stamped(change: Timed) -> Callable[[float], Timed]:
     return lambda now_s: replace(change, time_s=now_s)

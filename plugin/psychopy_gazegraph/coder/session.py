@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import Any, Literal
 
 from gazegraph._utils.files import file_stem
+from gazegraph._utils.spelling import as_text
 from gazegraph.errors import GazegraphError, in_python
 from gazegraph.fixations import warm
 from gazegraph.geometry import IDENTITY, Size, Stimulus
@@ -97,6 +98,8 @@ class GazeSession:
             from gazegraph.io.regions import read_regions
 
             self.roi_file = read_regions(Path(rois), self.images)
+            for note in self.roi_file.check_images():
+                log.warning("%s", note)
         if record is None:
             record = Path("data", f"{file_stem(self.observer)}_{datetime.now():%Y%m%d_%H%M%S}.xdf")
         self.image_names = ImageNames(self.images)
@@ -213,14 +216,14 @@ class GazeSession:
             time_s=0.0,
             stimulus=Stimulus("" if pictures else name or ""),
             observer=self.observer,
-            trial=str(number),
+            trial=as_text(number),
             slot=slot,
-            variables={str(key): str(value) for key, value in given},
+            variables={str(key): as_text(value) for key, value in given},
         )
         screen = TrialScreen(self, marker)
         for role, shape in stimuli.items():
             screen.show(role, shape, name or "", file)
-        if "" in screen.pictures and not screen.pictures[""].image:
+        if pictures and "" in screen.pictures and not screen.pictures[""].image:
             raise GazegraphError(
                 'this image comes from no file. Name it: trial(image, name="cat").'
             )

@@ -9,6 +9,7 @@ from typing import Any
 
 from psychopy.visual.helpers import findImageFile
 
+from gazegraph._utils.spelling import as_text
 from gazegraph.errors import GazegraphError
 from gazegraph.geometry import Stimulus
 from gazegraph.images import Picture
@@ -26,14 +27,12 @@ def by_name(given: Stimuli) -> dict[str, Any]:
     if given is None:
         return {}
     if isinstance(given, Mapping):
-        pairs = [(str(name).strip(), shape) for name, shape in given.items()]
+        pairs = [(as_text(name).strip(), shape) for name, shape in given.items()]
     elif isinstance(given, list | tuple):
         pairs = [(_own_name(shape), shape) for shape in given]
     elif is_movie(given):
         return {"": locatable("movie", given)}
-    elif hasattr(given, "image"):
-        if not is_picture(given):
-            raise GazegraphError("the trial's ImageStim shows no image. Set its image first.")
+    elif is_picture(given) or is_blank(given):
         return {"": locatable("image", given)}
     else:
         pairs = [(_own_name(given), given)]
@@ -73,6 +72,12 @@ def is_picture(shape: Any) -> bool:
         return True
     image = getattr(shape, "image", None)
     return image is not None and not (isinstance(image, str) and image.lower() in ("none", "color"))
+
+
+def is_blank(shape: Any) -> bool:
+    """Say whether it is an `ImageStim` with no image, which PsychoPy does not draw."""
+    image = getattr(shape, "image", False)
+    return image is None or (isinstance(image, str) and image.lower() == "none")
 
 
 def file_of(shape: Any) -> Picture | None:

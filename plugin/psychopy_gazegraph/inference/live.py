@@ -71,6 +71,10 @@ class _Trial:
         return max(self.closed_s + MAPS_WAIT_S - time.monotonic(), 0.0)
 
 
+def _course(viewing: Viewing) -> list[tuple[float, ...]]:
+    return [(f.onset_s, f.offset_s, f.x, f.y) for f in viewing.fixations]
+
+
 class NoScene:
     """Stands in for `LiveScene` where the models are switched off."""
 
@@ -184,7 +188,7 @@ class LiveScene:
     def _revise(self, whole: Viewing) -> None:
         """Judge a trial anew whose gaze came only after it had been given up."""
         trial = self._trial(whole)
-        if [f.onset_s for f in whole.fixations] != [f.onset_s for f in trial.viewing.fixations]:
+        if _course(whole) != _course(trial.viewing):
             trial.viewing, trial.asked, trial.answered, trial.closed_s = whole, -1, -1, None
             trial.decided.clear()
             trial.searched.clear()

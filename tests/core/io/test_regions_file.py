@@ -21,8 +21,9 @@ def defined(tmp_path):
 
     def read(text, stimulus=CAT, images=None):
         (tmp_path / "rois.csv").write_text(text)
-        tracks = read_regions(tmp_path / "rois.csv", images).on(stimulus, {})
-        return [track.keyframes[0].region for track in tracks]
+        file = read_regions(tmp_path / "rois.csv", images)
+        file.check_images()
+        return [track.keyframes[0].region for track in file.on(stimulus, {})]
 
     return read
 

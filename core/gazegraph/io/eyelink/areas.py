@@ -10,7 +10,7 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from gazegraph.geometry import IDENTITY, Affine
-from gazegraph.inputs import StimulusOn
+from gazegraph.inputs import StimulusOff, StimulusOn
 from gazegraph.io.messages import Text
 from gazegraph.io.options import ReadOptions
 from gazegraph.io.tabular.header import key
@@ -134,6 +134,9 @@ def with_areas(trial: Trial, texts: Sequence[Text], options: ReadOptions) -> Tri
     for area in areas:
         latest = max(bisect_right(onsets_s, area.time_s + _AT_ONCE_S) - 1, 0)
         alone = sum(abs(onset_s - onsets_s[latest]) < _AT_ONCE_S for onset_s in onsets_s) == 1
+        # An area that is sent later, while a picture lies on a background, may be about either.
+        gone = sum(isinstance(m, StimulusOff) and m.time_s <= onsets_s[latest] for m in markers)
+        alone &= latest == gone or abs(area.time_s - onsets_s[latest]) < _AT_ONCE_S
         placed = settled and alone and pictures[latest][2].rect is not None
         groups.setdefault(latest if placed else None, []).append(area)
     for place, own in groups.items():

@@ -93,6 +93,7 @@ def read(path: Path, options: ReadOptions) -> Recording:
         periods,
         options,
         lambda time_s: options.screen.filled_from(Screen(screens.size_at(time_s))),
+        notes,
     )
     inputs = on_axes(
         trials,

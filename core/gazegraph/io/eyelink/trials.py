@@ -22,6 +22,7 @@ Period = tuple[float, float]
 
 _GLIMPSE_S = 0.15
 """An image with less data than this after its message was a backdrop, or was logged afterwards."""
+_NEARLY_ALL = 0.9
 _NUMBER = r"\s+(-?\d+(?:\.\d+)?)"
 _IMAGE = re.compile(
     rf"!V\s+IMGLOAD\s+(?:FILL\s+(.+)|(CENTER|TOP_LEFT)\s+(.+?)"
@@ -49,8 +50,9 @@ def trials_of(
     periods: Sequence[Period],
     options: ReadOptions,
     screen_at: Callable[[float], Screen],
+    notes: list[str],
 ) -> list[Trial]:
-    """Return a trial for each marked stretch that has data."""
+    """Return a trial for each marked stretch that has data. `notes` is added to."""
     by_id = _by_trial_id(texts, periods)
     marked = _with_ids(marked_trials(texts, options), by_id, texts) or by_id
     trials = marked or [Trial(TrialStart(first_s), end_s) for first_s, end_s in periods]
@@ -72,7 +74,7 @@ def trials_of(
             start = replace(trial.start, variables=_variables(own) | trial.start.variables)
             recorded = within(trial._replace(start=start), firsts_s[first], ends_s[stop - 1])
             screen = screen_at(recorded.start.time_s)
-            shown = _with_images(recorded, _as_images(about), options, screen)
+            shown = _with_images(recorded, _as_images(about), options, screen, notes)
             shown = shown._replace(markers=(*shown.markers, *_frames(about, shown)))
             # Areas are often sent after the display has ended, but before the next TRIALID.
             outer = bisect_right(ids_s, trial.start.time_s)
@@ -182,31 +184,59 @@ def _stimulus(match: re.Match[str], options: ReadOptions, screen: Screen) -> Sti
     )
 
 
-def _covers(new: Rect | None, old: Rect | None) -> bool:
-    return (
-        new is None
-        or old is None
-        or all(new[at] < old[at] + old[at + 2] and old[at] < new[at] + new[at + 2] for at in (0, 1))
+def _replaces(new: Rect | None, old: Rect | None) -> bool:
+    """Say whether an image takes the place of an older one, or only lies on it or beside it.
+
+    Few scripts send a CLEAR between two photographs, one of which may be upright.
+    """
+    if new is None or old is None:
+        return True
+    shared, area = _shared_area(new, old), old[2] * old[3]
+    is_inset = shared > _NEARLY_ALL * new[2] * new[3]
+    return shared > (_NEARLY_ALL if is_inset else 0.5) * area
+
+
+def _shared_area(one: Rect, other: Rect) -> float:
+    return math.prod(
+        max(min(one[at] + one[at + 2], other[at] + other[at + 2]) - max(one[at], other[at]), 0)
+        for at in (0, 1)
     )
 
 
+def _overlap_note(new: Stimulus, old: Stimulus) -> str:
+    """Say what was assumed, where an image may have left part of another in view."""
+    if not (new.image and old.rect):
+        return ""
+    if new.rect is None:
+        return "an image of unknown size is taken to replace those before it. Give --images."
+    if not 0 < _shared_area(new.rect, old.rect) <= _NEARLY_ALL * old.rect[2] * old.rect[3]:
+        return ""
+    if _replaces(new.rect, old.rect):
+        return "an image that covers most of another, with no !V CLEAR, is taken to replace it."
+    return "an image lies on part of another, with no !V CLEAR, so both count as shown."
+
+
 def _with_images(
-    trial: Trial, texts: Sequence[Text], options: ReadOptions, screen: Screen
+    trial: Trial, texts: Sequence[Text], options: ReadOptions, screen: Screen, notes: list[str]
 ) -> Trial:
     """Return the trial with its images, each from its message until it is cleared or drawn over."""
     shown: list[Trial] = []
     visible: list[int] = []
+    assumed = []
     for time_s, text in texts:
         match = _IMAGE.match(text)
         if not (match or _CLEAR.match(text)):
             continue
         stimulus = _stimulus(match, options, screen) if match else Stimulus()
-        if any(shown[at].start.stimulus == stimulus for at in visible):
-            continue
-        for at in [at for at in visible if _covers(stimulus.rect, shown[at].start.stimulus.rect)]:
-            shown[at] = shown[at]._replace(end_s=time_s)
-            visible.remove(at)
-        if match:
+        others = {at: old for at in visible if (old := shown[at].start.stimulus) != stimulus}
+        is_new = len(others) == len(visible)
+        for at, old in others.items():
+            assumed.append(_overlap_note(stimulus, old))
+            # A redrawn image hides only what was drawn on it since.
+            if _replaces(stimulus.rect, old.rect) and (is_new or at > min({*visible} - {*others})):
+                shown[at] = shown[at]._replace(end_s=time_s)
+                visible.remove(at)
+        if match and is_new:
             start = replace(trial.start, time_s=time_s, stimulus=stimulus)
             visible.append(len(shown))
             shown.append(Trial(start, math.inf))
@@ -218,6 +248,7 @@ def _with_images(
             s.start.stimulus for s in shown if PureWindowsPath(s.start.stimulus.image).stem == stem
         ]
         return trial._replace(start=replace(trial.start, stimulus=same[0])) if same else trial
+    notes += [note for note in dict.fromkeys(assumed) if note and note not in notes]
     seen = [within(image, trial.start.time_s, trial.end_s) for image in shown]
     seen = [image for image in seen if image.end_s - image.start.time_s >= _GLIMPSE_S] or [
         Trial(replace(shown[at].start, time_s=trial.start.time_s), trial.end_s)

@@ -1,0 +1,190 @@
+"""Designs whose names, conditions or ROIs could give a wrong number with no warning."""
+
+import pytest
+from PIL import Image
+
+import gazegraph
+from asc import SCREEN as ASC_SCREEN
+from asc import block
+from gaze import SCREEN, A, B, looks
+from gazegraph import GazegraphError, Settings
+from gazegraph.geometry import Stimulus
+from gazegraph.inputs import StimulusOn, TrialEnd, TrialStart
+from gazegraph.io.marker_rois import MarkerRois
+from gazegraph.io.recording import Recording
+from gazegraph.io.regions import read_regions
+from gazegraph.io.xdf.journal import decode, encode
+from gazegraph.study.loading import trials_of
+from gazegraph.study.naming import shared_trial_names
+from gazegraph.study.pooling import pool_scenes
+from gazegraph.study.roi_file import take_back_rois
+from gazegraph.study.study import Study
+
+LEFT = Stimulus("l.png", (400, 400), (0, 0, 400, 400), name="threat")
+RIGHT = Stimulus("r.png", (400, 400), (500, 0, 400, 400), name="neutral")
+CAPTION = Stimulus(rect=(0, 500, 400, 50), name="caption", kind="text")
+WHOLE = Stimulus("a.png", (1280, 720), (0, 0, 1280, 720))
+BOX = "name,left,top,width,height"
+
+
+def study_of(*markers):
+    """Each trial lasts 0.9 s, with 200 ms on the left picture and then on the right."""
+    inputs = list(markers)
+    for start in (marker for marker in markers if isinstance(marker, TrialStart)):
+        inputs += [] if start.slot else looks(A, B, start_s=start.time_s + 0.1)
+        inputs.append(TrialEnd(start.time_s + 0.9, start.slot))
+    trials = trials_of(Recording("run.xdf", inputs, SCREEN, "s1"), Settings())
+    return Study(trials, pool_scenes([v for trial in trials for v in trial.viewings], None))
+
+
+@pytest.fixture
+def table(tmp_path):
+    def written(*lines, name="table.csv"):
+        (tmp_path / name).write_text("\n".join(lines))
+        return tmp_path / name
+
+    return written
+
+
+def defined(study):
+    own = study.visits.query("kind == 'defined'")
+    return own[["trial", "roi", "dwell_ms"]].to_numpy().tolist()
+
+
+@pytest.mark.parametrize(
+    ("lines", "expected", "lacking"),
+    [
+        (["image,valence", "l.png,low", ",none"], ["low", "", ""], "r.png as neutral"),
+        (["image,valence", "l.png + r.png,both"], ["both"] * 3, None),
+        (["stimulus,valence", "Threat,low", "neutral,mid", "caption,x"], ["low", "mid", "x"], None),
+        (["image,stimulus,valence", "l.png,neutral,a", "r,neutral,b"], ["", "b", ""], "l.png as"),
+        (["trial,stimulus,valence", "1,threat,low", "1,,usual"], ["low", "usual", "usual"], None),
+        (["trial,stimulus,valence", "1,photograph,low"], ["low"] * 3, None),
+    ],
+)
+def test_a_stimulus_gets_only_its_own_conditions(table, lines, expected, lacking):
+    study = study_of(TrialStart(0, stimuli=(LEFT, RIGHT, CAPTION)))
+    study.join_conditions(table(*lines))
+    assert study.viewings["valence"].tolist() == expected
+    assert study.fixations["valence"].tolist() == expected[:2]
+    assert [lacking in note for note in study.notes] == [True] * bool(lacking)
+
+
+def test_a_slot_gets_only_its_own_variables_also_for_a_later_stimulus():
+    study = study_of(
+        TrialStart(0, stimuli=(LEFT,), variables={"side": "left", "cue": "yes"}),
+        TrialStart(0.01, stimuli=(RIGHT,), slot="second", variables={"side": "right"}),
+        StimulusOn(0.5, CAPTION, "second"),
+    )
+    own = study.viewings[["side", "cue"]].to_numpy().tolist()
+    assert own == [["left", "yes"], ["right", ""], ["right", ""]]
+    assert study.trials["side"].tolist() == ["left + right"]
+
+
+def test_variables_whose_new_names_are_taken_too_are_all_saved(table, tmp_path):
+    names = "image", "image_variable", "period", "period_variable", "cue", "cue_condition"
+    study = study_of(TrialStart(0, WHOLE, variables={name: f"my {name}" for name in names}))
+    study.join_conditions(table("trial,cue", "1,theirs"))
+    study.save(tmp_path / "results")
+    for rows in study.trials, study.periods:
+        assert rows.columns.is_unique
+        assert {f"my {name}" for name in names} | {"theirs"} <= set(rows.iloc[0])
+        assert rows["image_variable"].tolist() == ["my image_variable"]
+
+
+def test_an_roi_with_the_name_of_a_stimulus_is_kept_apart(table):
+    rois = table(f"{BOX},stimulus", "threat,0,0,900,400,screen")
+    study = study_of(TrialStart(0, stimuli=(LEFT,))).with_rois(rois)
+    named = study.visits.query("kind != 'discovered'")
+    assert named.groupby("roi")["dwell_ms"].sum().to_dict() == {"threat": 200, "threat_roi": 400}
+    assert study.rois.query("kind == 'defined'")[["roi", "dwell_ms"]].to_numpy().tolist() == [
+        ["threat_roi", 400]
+    ]
+    assert '"threat_roi"' in study.notes[0]
+
+
+def test_an_roi_on_the_only_picture_replaces_that_of_its_name_on_the_screen(table):
+    rois = table(f"{BOX},stimulus", "a,0,0,900,400,screen", "a,0,0,400,400,")
+    assert defined(study_of(TrialStart(0, WHOLE)).with_rois(rois)) == [[1, "a", 200]]
+
+
+def test_doubled_trial_numbers_are_named():
+    study = study_of(*(TrialStart(at, WHOLE, trial=name) for at, name in enumerate("121")))
+    (note,) = shared_trial_names(study.all_trials)
+    assert "same number (s1: trial 1)" in note
+
+
+@pytest.mark.parametrize(
+    ("columns", "rows", "noted"),
+    [
+        ("start_s,end_s", ["a,0,0,9,9,500,900"], True),
+        ("start_s,end_s", ["a,0,0,9,9,-2,0"], True),
+        ("start_s,end_s", ["a,0,0,9,9,0,0.5", "a,0,0,9,9,700,900"], True),
+        ("time_s", ["a,0,0,9,9,0", "a,50,0,9,9,1000"], True),
+        ("time_s", ["a,0,0,9,9,0", "a,50,0,9,9,1.1"], False),
+        ("start_s,end_s", ["a,0,0,9,9,0.5,999"], False),
+    ],
+)
+def test_roi_times_that_no_trial_has_are_named(table, columns, rows, noted):
+    study = study_of(TrialStart(0, WHOLE)).with_rois(table(f"{BOX},{columns}", *rows))
+    assert ['"a" lie outside every trial' in note for note in study.notes] == [True] * noted
+
+
+def test_a_row_for_one_block_does_not_hold_in_the_practice_before_it(table):
+    rows = "late,0,0,400,400,B,", "side,0,0,400,400,A,", "side,500,0,9,9,B,", "all,0,0,9,9,,why"
+    file = table(f"{BOX},block,comment", *rows)
+    live = MarkerRois(read_regions(file), SCREEN)
+    blocks = {}, {"block": "A"}, {"block": "B"}
+    starts = [live.added_to(TrialStart(at, WHOLE, variables=own)) for at, own in enumerate(blocks)]
+    study = study_of(*(decode(encode(start)) for (start,) in starts))
+    (note,) = take_back_rois(study.all_trials)
+    assert '"late"' in note and "s1: trial 1)" in note
+    expected = [[1, "all", 0], [2, "side", 200], [2, "all", 0]]
+    expected += [[3, "late", 200], [3, "side", 0], [3, "all", 0]]
+    assert defined(study) == defined(study.with_rois(file)) == expected
+
+
+def test_frozen_rois_may_name_screens_and_images_that_the_folder_lacks(table, tmp_path):
+    Image.new("RGB", (400, 400)).save(tmp_path / "cat.png")
+    rows = (f"{image},90,90,200" for image in ("cat.png", "page 1", "dog.png"))
+    gaze = table("image,x,y,duration_ms", *rows, name="s1.csv")
+    options = {"px_per_degree": 30, "scenes": False}
+    study = gazegraph.analyze(gaze, tmp_path, **options)
+    study.save(tmp_path / "results")
+    frozen = tmp_path / "results" / "discovered_rois.csv"
+    again = gazegraph.analyze(gaze, tmp_path, rois=frozen, **options)
+    assert [dwell_ms for *_, dwell_ms in defined(again)] == [200] * 3
+    with pytest.raises(GazegraphError, match=r'row 2 .* "cot\.png" is not in'):
+        study.with_rois(table(f"image,{BOX}", "cot.png,a,0,0,9,9"))
+
+
+BACKGROUND, INSET = "1000 !V IMGLOAD FILL a.png", "1500 !V IMGLOAD CENTER b.png 900 100 80 80"
+
+
+@pytest.mark.parametrize(
+    ("messages", "shown_ms", "note"),
+    [
+        ([BACKGROUND, INSET], [2000, 1500], "both count"),
+        ([BACKGROUND, INSET, "2000 !V IMGLOAD FILL a.png"], [2000, 500], "both count"),
+        ([BACKGROUND, INSET, INSET.replace("1500", "1600")], [2000, 1500], "both count"),
+        ([BACKGROUND, "1500 !V IMGLOAD CENTER b.png 900 100"], [500, 1500], "unknown size"),
+        (
+            [
+                "1000 !V IMGLOAD CENTER a.png 512 384 700 500",
+                "1500 !V IMGLOAD CENTER b.png 512 384 500 700",
+            ],
+            [500, 1500],
+            "replace",
+        ),
+    ],
+)
+def test_an_eyelink_background_stays_under_a_small_image(table, messages, shown_ms, note):
+    late_area = "2900 !V IAREA RECTANGLE 1 400 300 600 500 middle"
+    head = "".join(f"MSG\t{text}\n" for text in ["900 TRIALID 1", *messages, late_area])
+    file = table(ASC_SCREEN + head + block(1000, [(500, 400)] * 1000), name="s1.asc")
+    study = gazegraph.analyze(file, px_per_degree=30, scenes=False)
+    assert study.viewings["shown_ms"].tolist() == pytest.approx(shown_ms)
+    assert study.viewings["dwell_ms"][0] == pytest.approx(shown_ms[0], abs=10)
+    assert any(note in own for own in study.notes)
+    if note == "both count":
+        assert defined(study) == [[1, "middle", pytest.approx(2000, abs=10)]]

@@ -12,6 +12,7 @@ POOR_ACCURACY_DEG = 1.5
 LATE_MS, LATE_READINGS = 100, 4
 """A trial's gaze was late if this many readings of its lag, 50 ms apart, were over this."""
 TIMING_DOUBT = "timing_doubt"
+MUCH_LOST = "much gaze lost"
 
 
 class Limits(NamedTuple):
@@ -87,7 +88,7 @@ def concerns(
     """Return the reasons to call a trial poor. Where gaze went is a result, and never one."""
     checks = {
         "no fixations": fixations == 0,
-        "much gaze lost": round(quality.lost_fraction, 9) > limits.lost,
+        MUCH_LOST: round(quality.lost_fraction, 9) > limits.lost,
         "noisy": quality.precision_rms_deg > limits.precision_deg,
         "much gaze off screen": quality.off_screen_fraction > limits.off_screen,
         "inaccurate": (accuracy_deg or 0) > limits.accuracy_deg,

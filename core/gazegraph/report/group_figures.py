@@ -113,7 +113,7 @@ def draw_curves(
         change = "" if study.analysis.baseline is None else " from baseline"
         ax.set_ylabel(f"Pupil size{change} (tracker's unit)")
     else:
-        ax.set(ylabel=MEASURES["share"], ylim=(0, 1))
+        ax.set(ylabel=_measured(study, "share"), ylim=(0, 1))
         ax.set_yticks(np.linspace(0, 1, 5))
         ax.yaxis.set_major_formatter(PercentFormatter(1))
     ax.spines[["top", "right"]].set_visible(False)
@@ -151,7 +151,7 @@ def observer_points(
             ax.text(place, 1, p_text(p), ha="center", size=8, transform=ax.get_xaxis_transform())
     slant: dict[str, Any] = {"rotation": 30, "ha": "right"} if len(shown) > 3 else {}
     ax.set_xticks(range(len(shown)), [_plain(roi) for roi in shown], **slant)
-    ax.set(ylabel=MEASURES[measure], xlim=(-0.6, len(shown) - 0.4))
+    ax.set(ylabel=_measured(study, measure), xlim=(-0.6, len(shown) - 0.4))
     if measure in ("share", "first_look"):
         ax.yaxis.set_major_formatter(PercentFormatter(1, decimals=0))
     marks = [Line2D([], [], color=colour, marker="s", linestyle="") for colour in COLOURS]
@@ -237,6 +237,11 @@ def exclusions(study: Study, ax: Axes | None = None) -> Axes:
     ax.legend(loc="upper left", bbox_to_anchor=(1, 1), **_KEY)
     ax.spines[["top", "right"]].set_visible(False)
     return ax
+
+
+def _measured(study: Study, measure: str) -> str:
+    in_rois = measure == "share" and study.analysis.outside_as_lost
+    return "Share of the time in any ROI" if in_rois else MEASURES[measure]
 
 
 def _interval(values: Floats) -> tuple[Floats, Floats, Floats]:

@@ -34,11 +34,13 @@ def sentences(study: Study) -> Iterator[str]:
         name = "" if period.name == period.text else f' "{period.name}"'
         lacking = len(study.kept.all_trials) - len(part.trials)
         missing = f"; it was missing from {counted(lacking, 'trial')}" if lacking else ""
-        yield f"The period{name} ran {_span(period)}{missing}."
+        yield f"The period{name} ran {_span(period, study)}{missing}."
     if options.measures_shares:
         yield _shares(study)
     if options.pupil:
-        baseline = options.baseline and f", and the mean {_span(options.baseline)} was subtracted"
+        baseline = options.baseline and (
+            f", and the mean {_span(options.baseline, study)} was subtracted"
+        )
         yield (
             f"For pupil size, blinks were padded by {options.pupil_pad_ms:g} ms on each side, "
             f"losses of up to {options.pupil_max_gap_ms:g} ms were interpolated linearly"
@@ -52,14 +54,16 @@ def sentences(study: Study) -> Iterator[str]:
         yield "Fixation onsets were placed among the EEG's samples by their LSL timestamps."
 
 
-def _span(period: Period) -> str:
-    return f"from {_edge(period.start, 'start')} to {_edge(period.end, 'end')}"
+def _span(period: Period, study: Study) -> str:
+    apart = any(abs(trial.origin_s - trial.start_s) > 0.05 for trial in study.all_trials)
+    zero = "the trial's time 0" if apart else "the trial's start"
+    return f"from {_edge(period.start, 'start', zero)} to {_edge(period.end, 'end', zero)}"
 
 
-def _edge(edge: Edge, own: str) -> str:
+def _edge(edge: Edge, own: str, zero: str) -> str:
     if not edge.text:
         return f"the trial's {own}"
-    since = f'the marker "{edge.pattern.pattern}"' if edge.pattern else "the trial's start"
+    since = f'the marker "{edge.pattern.pattern}"' if edge.pattern else zero
     side = "after" if edge.shift_s > 0 else "before"
     return f"{abs(edge.shift_s):g} s {side} {since}" if edge.shift_s else since
 
@@ -103,8 +107,10 @@ def _design(found: Comparison) -> str:
 def _tests(study: Study) -> Iterator[str]:
     options, compared = study.analysis, study.compared
     tests = study.comparisons
+    discovered = (study.parts[0].rois["kind"] == "discovered").any()
+    rois = "the pooled ROIs of one label" if discovered else "ROIs of one name"
     yield (
-        "The observer was the unit, ROIs of one name were joined across images, and p values were "
+        f"The observer was the unit, {rois} were joined across images, and p values were "
         "corrected for the number of ROIs and pairs of levels within each measure (Holm, 1979)."
     )
     if (tests["t"].isna() & (tests["p_uncorrected"] < 1) & tests["difference"].notna()).any():

@@ -1,19 +1,25 @@
 """The report's paragraph on methods. Each sentence is there only if this run did what it says."""
 
 import math
+import statistics
 from collections import Counter
 from collections.abc import Iterable, Iterator
 
 from gazegraph import __version__
 from gazegraph._utils.wording import counted
+from gazegraph.classify.action import NO_MODEL
+from gazegraph.classify.whole_study import has_maps
 from gazegraph.drawing.layers import HEAT_SIGMA_DEG
 from gazegraph.measures.clips import clip_pool, defined_tracks
 from gazegraph.pipeline.pipeline import SACCADE_S
+from gazegraph.pipeline.quality import TIMING_DOUBT
+from gazegraph.pipeline.scene import Scene
 from gazegraph.pipeline.trial import Trial
 from gazegraph.report import group_methods
 from gazegraph.report.group_methods import joined_with
 from gazegraph.rois.pooled.reliability import LEAST_OVERLAP, RESAMPLES
 from gazegraph.study.drift import CORRECTED
+from gazegraph.study.factors import is_roi_factor
 from gazegraph.study.options import POOR
 from gazegraph.study.study import Study
 
@@ -84,7 +90,7 @@ def _gaze(study: Study) -> Iterator[str]:
     trials = study.all_trials
     observers = counted(len({trial.observer for trial in trials}), "observer")
     rates = [trial.quality.rate_hz for trial in trials if trial.quality.rate_hz > 0]
-    rate = f", sampled at a median of {sorted(rates)[len(rates) // 2]:.0f} Hz," if rates else ""
+    rate = f", sampled at a median of {statistics.median(rates):.0f} Hz," if rates else ""
     degrees = _range((trial.px_per_degree for trial in trials), ".4g")
     yield (
         f"The gaze of {observers} in {counted(len(trials), 'trial')}{rate} was analysed with "
@@ -122,9 +128,14 @@ def _gaze(study: Study) -> Iterator[str]:
 
 
 def _drift(study: Study) -> Iterator[str]:
+    if live := sum("drift_corrections" in own for own in study.recordings.values()):
+        yield (
+            f"In {counted(live, 'recording')}, gaze was shifted during the experiment by the "
+            "offset found at a gaze check."
+        )
     if source := study.analysis.drift:
-        sizes = sorted(t.drift.error_deg for t in study.all_trials if t.drift.outcome == CORRECTED)
-        usual = f" (median {sizes[len(sizes) // 2]:.2f}°)" if sizes else ""
+        sizes = [t.drift.error_deg for t in study.all_trials if t.drift.outcome == CORRECTED]
+        usual = f" (median {statistics.median(sizes):.2f}°)" if sizes else ""
         yield (
             f"To correct drift, each trial's gaze was shifted by the offset of {_DRIFT[source]}, "
             f"where that was known and at most {study.analysis.max_drift_deg:g}°: in "
@@ -149,6 +160,7 @@ def _screening(study: Study) -> Iterator[str]:
         f"an accuracy worse than {limits.accuracy_deg:g}°": any(
             trial.accuracy_deg is not None for trial in trials
         ),
+        "timestamps in doubt": any(TIMING_DOUBT in trial.faults for trial in trials),
     }
     periods = study.analysis.periods
     where = f", in {'any' if len(periods) > 1 else 'the'} period analysed," if periods else ""
@@ -163,16 +175,15 @@ def _screening(study: Study) -> Iterator[str]:
 
 def _exclusions(study: Study) -> Iterator[str]:
     trials, options = study.all_trials, study.analysis
+    if options.min_trials:
+        cells = any(not is_roi_factor(trials, factor) for factor in options.compare)
+        least = counted(options.min_trials, "trial")
+        yield f"An observer needed {least}{' in each of their conditions' * cells} to be kept."
     if not (excluded := [trial for trial in trials if trial.excluded]):
         yield "No trial was excluded."
         return
     causes = Counter(trial.excluded.split()[0] for trial in excluded)
-    cells = " in a condition" if any(" left with " in t.excluded for t in excluded) else ""
-    words = {
-        "listed": "by a list",
-        "poor:": "as poor",
-        "observer": f"as their observer had fewer than {options.min_trials} left{cells}",
-    }
+    words = {"listed": "by a list", "poor:": "as poor", "observer": "as their observer had too few"}
     kept = {trial.observer for trial in trials if not trial.excluded}
     gone = len({trial.observer for trial in trials} - kept)
     yield (
@@ -211,6 +222,10 @@ def _clips(study: Study) -> Iterator[str]:
         yield "Defined ROIs were timed by the clip; time in which one was lost was not counted."
 
 
+def _unit(scene: Scene) -> str:
+    return "clip" if scene.is_clip else "viewing" if len(scene.viewings) == 1 else "image"
+
+
 def _discovery(study: Study) -> Iterator[str]:
     used = list(dict.fromkeys(trial.settings for trial in study.all_trials))
     yield (
@@ -218,10 +233,14 @@ def _discovery(study: Study) -> Iterator[str]:
         f"{_either(_BINNING[s.binning] for s in used)}, with a radius of "
         f"{_either(s.radius_deg for s in used)}°."
     )
-    pools = [scene.pool for scene in study.scenes.values() if scene.pool.rois]
-    for method, count in sorted(Counter(pool.method for pool in pools).items()):
-        where = "each image" if count == len(pools) else counted(count, "image")
-        yield f"The fixations on {where} were pooled into ROIs {_POOLING[method]}."
+    scenes = [scene for scene in study.scenes.values() if scene.pool.rois]
+    pools = [scene.pool for scene in scenes]
+    kinds = Counter((_unit(scene), scene.pool.method) for scene in scenes)
+    for (unit, method), count in sorted(kinds.items()):
+        where = f"each {unit}" if len(kinds) == 1 else counted(count, unit)
+        yield f"The fixations of {where} were pooled into ROIs {_POOLING[method]}."
+    if any(pool.names for pool in pools):
+        yield "Their labels, such as face or text, were a model's, from DINOv2's cue maps."
     if any(not math.isnan(share) for pool in pools for share in pool.stability.values()):
         yield (
             f"An ROI's stability is the share of {RESAMPLES} bootstrap samples of the observers in "
@@ -235,10 +254,13 @@ def _models(study: Study, predicted: bool) -> Iterator[str]:
         "its own peak."
     )
     verdicts = (scene.verdict for scene in study.scenes.values())
-    if models := [verdict.model for verdict in verdicts if verdict and verdict.model != "none"]:
-        yield f'Action verdicts came from the model "{_either(models)}".'
+    if any(verdict and verdict.model != NO_MODEL for verdict in verdicts):
+        yield (
+            "Whether a photograph shows an action was judged from its gaze and DINOv2's cue maps, "
+            "by a classifier trained on model-labelled images of the OSIE data set."
+        )
     if predicted:
         yield (
             "Predicted scanpaths are the likeliest under an LSPI model (Jiang et al., 2016), on "
-            + ("DINOv2's cue maps." if models else "the images' pixels.")
+            + ("DINOv2's cue maps." if has_maps(study) else "the images' pixels.")
         )

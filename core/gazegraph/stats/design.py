@@ -1,5 +1,6 @@
 """Whether a factor varies within or between observers, and each observer's mean at each level."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import combinations
@@ -13,6 +14,7 @@ from gazegraph.errors import GazegraphError
 
 MOST_LEVELS = 8
 LONG_TABLES = "For a mixed model, as in lme4, use the long tables visits.csv and timecourse.csv."
+_EMPTY = "", "NA", "N/A", "n/a", "#N/A", "NaN", "nan", "."
 
 
 class DesignError(GazegraphError):
@@ -48,10 +50,15 @@ class Design:
 
 
 def levels_of(column: "pd.Series[str]") -> "pd.Series[str]":
-    """Return a factor's column as text, with NaN where it is empty."""
+    """Return a factor's column as text, with NaN where it is empty.
+
+    >>> levels_of(pd.Series(["1", "1.0", "#N/A", "none"])).tolist()
+    ['1', '1', None, 'none']
+    """
     codes, distinct = pd.factorize(column)
     names = [f"{v:g}" if isinstance(v, float) else str(v).strip() for v in distinct]
-    texts = np.array([None if name in ("", "NA") else name for name in names] + [None])
+    names = [re.sub(r"^(-?\d+)\.0+$", r"\1", name) for name in names]
+    texts = np.array([None if name in _EMPTY else name for name in names] + [None])
     return pd.Series(texts[codes], column.index, dtype=object, name=column.name)
 
 

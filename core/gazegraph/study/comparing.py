@@ -61,6 +61,14 @@ def design_notes(part: Part, factor: str) -> Iterator[str]:
                 "its comparison leaves out."
             )
         yield from _untestable(part, design, table)
+        loose = [level.casefold().rstrip(".") for level in design.levels]
+        if twins := [
+            own for own, k in zip(design.levels, loose, strict=True) if loose.count(k) > 1
+        ]:
+            yield (
+                f'{quoted(twins)} count as different levels of "{design.factor}". Spell them alike '
+                "if they are one."
+            )
     if part.no_curves:
         yield f"time courses are not compared, as {part.no_curves}. For them, give --bin-ms."
     if design.incomplete:

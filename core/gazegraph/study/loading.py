@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 from gazegraph._utils.collector import collecting_rarely
 from gazegraph._utils.progress import Progress, no_progress
 from gazegraph.errors import GazegraphError
-from gazegraph.inputs import Restart
+from gazegraph.inputs import GazeCheck, Restart
 from gazegraph.io import find_inputs, read
 from gazegraph.io.finding import telling_folders
 from gazegraph.io.options import ReadOptions
@@ -104,7 +104,10 @@ def _process(
         return str(error) if path.name in str(error) else f'"{path}": {error}'
     except Exception as error:  # one damaged file must not cost the user the others
         return f'"{path}" cannot be read ({type(error).__name__}: {error}). It may be damaged.'
-    described = {"screen": asdict(recording.screen), "settings": asdict(settings)}
+    described: dict[str, Any] = {"screen": asdict(recording.screen), "settings": asdict(settings)}
+    checks = (item for item in recording.inputs if isinstance(item, GazeCheck))
+    if shifts := sum(any(check.shift_px) for check in checks):
+        described["drift_corrections"] = shifts
     return _Result(trials, described, recording.notes, samples)
 
 

@@ -94,7 +94,7 @@ def test_ready_made_fixations_give_shares_of_their_own_time(tmp_path):
 
 def test_the_limits_of_poor_apply_within_the_period(study):
     assert study.exclusions.iloc[:, :3].to_numpy().tolist() == [
-        ["c0", 1, "poor: much gaze lost in response"]
+        ["c0", 1, "poor: much gaze lost in response (60.0%)"]
     ]
     assert (len(study.trials), study.trials["excluded"].sum()) == (48, 1)
     assert len(study.timecourse) == 47 * 2 * 20
@@ -147,6 +147,41 @@ def test_a_list_and_too_few_trials_exclude_with_their_reasons(tmp_path, table):
     }
     assert any("row 4 (c9" in note for note in own.notes)
     assert "12 (25.0%) were excluded: 7 by a list and 5 as their" in methods.paragraph(own)
+
+
+def test_a_list_excludes_by_any_variable_and_its_own_table_reads_back(tmp_path, table):
+    (tmp_path / "out.csv").write_text("observer,Target\nc1,thing\n")
+    own = analyze(tmp_path, table.query("observer < 'c3'"), exclude=tmp_path / "out.csv")
+    own.exclusions.to_csv(tmp_path / "out.csv", index=False)
+    again = analyze(tmp_path, table.query("observer < 'c3'"), exclude=tmp_path / "out.csv")
+    for found in own.exclusions, again.exclusions:
+        assert found.iloc[:, :2].to_numpy().tolist() == [["c1", 2], ["c1", 4], ["c1", 6]]
+
+
+@pytest.mark.parametrize(
+    ("text", "words"),
+    [
+        ("child,trial\nc1,2\n", '"child" in .* seems to name observers'),
+        ("observer,item\nc1,2\n", '"item" in .* seems to name trials'),
+        ("observer,exclude\nc0,no\nc1,yes\n", 'yes or no under "exclude"'),
+    ],
+)
+def test_a_list_that_would_exclude_too_much_is_refused(tmp_path, table, text, words):
+    (tmp_path / "out.csv").write_text(text)
+    with pytest.raises(GazegraphError, match=words):
+        analyze(tmp_path, table.query("observer < 'c3'"), exclude=tmp_path / "out.csv")
+
+
+def test_a_trial_that_lacks_the_period_does_not_count_as_left(tmp_path, table):
+    rows = table.query("observer < 'c2' and not (observer == 'c0' and trial < 3 and time_s > 1)")
+    assert set(analyze(tmp_path, rows, period="2..3", min_trials=5).exclusions["observer"]) == {
+        "c0"
+    }
+
+
+def test_levels_that_differ_only_in_case_are_named(tmp_path, table):
+    rows = table.assign(age=table["age"].where(~table["observer"].isin(["c0", "c2"]), "Old"))
+    assert any('"Old", "old" count as' in n for n in analyze(tmp_path, rows, compare="age").notes)
 
 
 @pytest.mark.parametrize(
@@ -238,6 +273,8 @@ def test_the_methods_tell_of_this_run_alone(tmp_path, study):
     assert "onsets were unknown" in untimed
     assert "600 ms" in timed
     assert "left eye" in timed
+    assert "fixations of each viewing were pooled" in untimed
+    assert "needed 1 trial to be kept" in methods.paragraph(analyze(tmp_path, rows, min_trials=1))
     full = methods.paragraph(study)
     assert "1 (2.1%) was excluded: 1 as poor" in full
     cited = {work.split(",")[0] for work in methods.references(full)}

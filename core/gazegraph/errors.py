@@ -15,7 +15,9 @@ _ELSEWHERE = {"out": "the folder", "pool": "pool_from"}
 class GazegraphError(Exception):
     """A mistake that the user can mend. The message names the cause and the fix."""
 
-    _with_flags: str | None = None
+    def __init__(self, message: str, with_flags: str | None = None) -> None:
+        super().__init__(message)
+        self._with_flags = with_flags
 
     @property
     def with_flags(self) -> str:
@@ -47,7 +49,7 @@ def in_python(function: Callable[Arguments, Result]) -> Callable[Arguments, Resu
         try:
             return function(*given, **named)
         except GazegraphError as error:
-            error._with_flags, error.args = error.with_flags, (as_arguments(str(error)),)
+            error._with_flags, error.args = error.with_flags, (as_arguments(error.with_flags),)
             raise
 
     return called

@@ -6,14 +6,16 @@ from PIL import Image
 import gazegraph
 from asc import SCREEN as ASC_SCREEN
 from asc import block
-from gaze import SCREEN, A, B, looks
+from gaze import SCREEN, A, B, looks, samples
 from gazegraph import GazegraphError, Settings
-from gazegraph.geometry import Stimulus
+from gazegraph.fixations import FixationDetector
+from gazegraph.geometry import Screen, Stimulus
 from gazegraph.inputs import StimulusOn, TrialEnd, TrialStart
 from gazegraph.io.marker_rois import MarkerRois
 from gazegraph.io.recording import Recording
 from gazegraph.io.regions import read_regions
 from gazegraph.io.xdf.journal import decode, encode
+from gazegraph.report import write_report
 from gazegraph.study.loading import trials_of
 from gazegraph.study.naming import shared_trial_names
 from gazegraph.study.pooling import pool_scenes
@@ -188,3 +190,51 @@ def test_an_eyelink_background_stays_under_a_small_image(table, messages, shown_
     assert any(note in own for own in study.notes)
     if note == "both count":
         assert defined(study) == [[1, "middle", pytest.approx(2000, abs=10)]]
+
+
+def sample_rows(trial, image, from_s, to_s, x):
+    return [
+        f"{trial},{image},{image[0]},{ms / 1000},{x + ms % 4 / 10},200"
+        for ms in range(round(1000 * from_s), round(1000 * to_s), 2)
+    ]
+
+
+@pytest.mark.parametrize("second_s", [0, 1])
+def test_a_tables_trial_goes_on_when_its_image_changes(table, second_s):
+    rows = sample_rows(1, "a.jpg", 0, 0.4, 200) + sample_rows(1, "b.jpg", 0.4, 1, 500)
+    rows += sample_rows(2, "b.jpg", second_s, second_s + 1, 200)
+    file = table("trial,image,kind,time_s,x,y", *rows)
+    study = gazegraph.analyze(file, px_per_degree=30, scenes=False)
+    assert study.trials[["trial", "image", "kind", "saccades"]].to_numpy().tolist() == [
+        [1, "a.jpg + b.jpg", "a + b", 1],
+        [2, "b.jpg", "b", 0],
+    ]
+    assert study.viewings["kind_variable"].tolist() == ["a", "b", "b"]
+    assert study.viewings["shown_ms"].tolist() == pytest.approx([400, 600, 1000])
+    assert study.viewings["dwell_ms"].tolist() == pytest.approx([400, 600, 1000], abs=25)
+
+
+@pytest.mark.parametrize(("onset_s", "trials"), [(0.25, 1), (0, 2), (5, 2)])
+def test_a_new_image_after_a_pause_or_a_restart_is_a_new_trial(table, onset_s, trials):
+    rows = "1,a.jpg,0,90,90,200", f"1,b.jpg,{onset_s},300,90,300"
+    file = table("trial,image,onset_s,x,y,duration_ms", *rows)
+    study = gazegraph.analyze(file, px_per_degree=30, scenes=False)
+    assert len(study.trials) == trials
+    assert study.viewings["dwell_ms"].tolist() == [200, 300]
+    assert any("same number" in note for note in study.notes) == (trials == 2)
+
+
+def test_every_python_entry_point_names_arguments(tmp_path):
+    study, no_degree = study_of(TrialStart(0, WHOLE)), Screen((800, 600))
+    for name in "trials.csv", "report.html":
+        (tmp_path / name).write_text("mine")
+    calls = [
+        (lambda: gazegraph.Pipeline(no_degree), "Screen.measured"),
+        (lambda: FixationDetector(no_degree, Settings()).push(samples((A, 1))), "Screen.measured"),
+        (lambda: study.save(tmp_path), "Change the folder"),
+        (lambda: write_report(study, tmp_path), "Change the folder"),
+    ]
+    for call, advice in calls:
+        with pytest.raises(GazegraphError, match=advice) as raised:
+            call()
+        assert " --" not in str(raised.value) and " --" in raised.value.with_flags

@@ -17,7 +17,8 @@ class MarkerRois:
 
     def __init__(self, file: "RoiFile", screen: Screen, observer: str = "") -> None:
         self._file, self._screen_px, self._observer = file, screen.size_px, observer
-        self._facts: dict[str, str] = {}
+        self._facts: dict[str, dict[str, str]] = {}
+        """Those of each slot's latest trial."""
 
     def added_to(self, message: Message) -> list[Message]:
         """Return the message with its ROIs, and a fault for those that it cannot have."""
@@ -27,11 +28,15 @@ class MarkerRois:
         faults: list[str] = []
         try:
             if isinstance(message, TrialStart):
-                self._facts = message.facts | {"observer": message.observer or self._observer}
-                self._file.expect(self._facts)
-                tracks += self._file.on_screen(self._facts, self._screen_px)
+                facts = message.facts | {"observer": message.observer or self._observer}
+                self._facts[message.slot] = facts
+            else:
+                facts = self._facts.get(message.slot, {}) | message.variables
+            self._file.expect(facts)
+            if isinstance(message, TrialStart):
+                tracks += self._file.on_screen(facts, self._screen_px)
             for shown in message.shown if isinstance(message, TrialStart) else [message.stimulus]:
-                own = self._file.on(shown, self._facts, self._screen_px) if shown.is_picture else ()
+                own = self._file.on(shown, facts, self._screen_px) if shown.is_picture else ()
                 if own and _is_unplaced(shown):  # the ROIs would lie on the wrong things
                     faults.append("unplaced_image")
                 else:

@@ -64,6 +64,7 @@ def marker_text(message: Spoken, *, with_rois: bool = False) -> str:
         fields |= {"trial": message.trial, "variables": message.variables}
     elif isinstance(message, StimulusOn):
         fields |= {"event": "stimulus_on", **_placing(message.stimulus)}
+        fields |= {"variables": message.variables}
     elif isinstance(message, StimulusOff):
         fields |= {"event": "stimulus_off", "name": message.name}
     elif isinstance(message, ClipTime):
@@ -151,17 +152,21 @@ def _tracks(fields: dict[str, Any]) -> tuple[Track, ...]:
     return tracks
 
 
+def _variables(fields: dict[str, Any]) -> dict[str, str]:
+    given = dict(fields.get("variables") or {})
+    return {name: _name(given, name) for name in given}
+
+
 def _trial_start(fields: dict[str, Any], time_s: float) -> TrialStart:
     stimuli = [_stimulus(dict(own)) for own in fields.get("stimuli") or ()]
     numbered = (replace(s, name=s.name or f"stimulus_{n}") for n, s in enumerate(stimuli, 1))
-    variables = dict(fields.get("variables") or {})
     return TrialStart(
         time_s,
         _stimulus(fields | {"name": ""}),
         _name(fields, "observer"),
         _name(fields, "trial"),
         _name(fields, "slot"),
-        variables={name: _name(variables, name) for name in variables},
+        variables=_variables(fields),
         stimuli=tuple(numbered),
         tracks=_tracks(fields),
     )
@@ -186,7 +191,8 @@ def parse_marker(text: str, time_s: float) -> list[Message]:
         if event == "trial_start":
             return [_trial_start(fields, time_s)]
         if event == "stimulus_on":
-            return [StimulusOn(time_s, _stimulus(fields), _name(fields, "slot"), _tracks(fields))]
+            shown, slot = _stimulus(fields), _name(fields, "slot")
+            return [StimulusOn(time_s, shown, slot, _tracks(fields), _variables(fields))]
         if event == "stimulus_off":
             return [StimulusOff(time_s, _name(fields, "name"), _name(fields, "slot"))]
         if event == "clip_time":

@@ -18,7 +18,7 @@ from gazegraph import __version__
 from gazegraph._utils.files import replacing
 from gazegraph._utils.spelling import natural
 from gazegraph.drawing import keys, layers, panels, screen
-from gazegraph.errors import GazegraphError
+from gazegraph.errors import GazegraphError, in_python
 from gazegraph.measures.defined import DefinedSums
 from gazegraph.pipeline.scene import Scene
 from gazegraph.pipeline.trial import Trial
@@ -35,6 +35,7 @@ PREDICTED_UNASKED = 100
 _BATCH = 32
 
 
+@in_python
 def write_report(
     study: Study, folder: Path | str, jobs: int = 1, predicted: bool | None = None
 ) -> Path:

@@ -18,6 +18,7 @@ from gazegraph.scanpath.objects import appearance
 from gazegraph.scanpath.paper.objects import Masks, detected, region_centres
 from gazegraph.scanpath.pixels import density_maps
 
+_NEEDS_MASKS = "this model needs the images' masks."
 _DETECTORS: dict[str, dict[str, tuple[str, ...]]] = {
     "detectors": {"face": ("face",), "head": ("head",), "person": ("person",)},
     "detr": {"face": ("face",), "detr": ("person", "car")},
@@ -105,7 +106,9 @@ class Recipe:
         elif self.semantics != "masks":
             objects = detected(pixels, _DETECTORS.get(self.semantics, {}))
         elif masks is None:
-            raise GazegraphError("this model needs the images' masks. Give --masks DIR.")
+            raise GazegraphError(
+                f"{_NEEDS_MASKS} Give masks=Masks(folder).", f"{_NEEDS_MASKS} Give --masks DIR."
+            )
         else:
             objects = masks.objects(picture)
         return paper_field(pixels, degree, objects, whole, self.preset == "paper-judd")

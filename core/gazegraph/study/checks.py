@@ -10,7 +10,7 @@ from gazegraph.pipeline.trial import Trial
 from gazegraph.study.clips import clip_notes
 
 
-def image_doubts(scenes: dict[str, Scene], images: ImageFolder | None) -> Iterator[str]:
+def image_notes(scenes: dict[str, Scene], images: ImageFolder | None) -> Iterator[str]:
     """Name the images that are missing, unreadable, or not of the size that the gaze fits."""
     absent, askew = [], []
     for name, scene in scenes.items():
@@ -39,7 +39,7 @@ def image_doubts(scenes: dict[str, Scene], images: ImageFolder | None) -> Iterat
         )
 
 
-def copy_doubts(trials: list[Trial]) -> Iterator[str]:
+def duplicate_file_notes(trials: list[Trial]) -> Iterator[str]:
     """Name the pairs of files that hold the very same trials."""
     first_in: dict[object, str] = {}
     pairs: dict[tuple[str, str], None] = {}

@@ -21,7 +21,7 @@ from gazegraph.pipeline.pipeline import Pipeline
 from gazegraph.pipeline.trial import Drift, Trial
 from gazegraph.settings import Settings
 from gazegraph.stats.design import DesignError
-from gazegraph.study.checks import copy_doubts, image_doubts
+from gazegraph.study.checks import duplicate_file_notes, image_notes
 from gazegraph.study.cutting import period_notes
 from gazegraph.study.drift import drift_notes, drifts
 from gazegraph.study.exclusion import count_outside_as_lost, exclude
@@ -30,6 +30,7 @@ from gazegraph.study.naming import in_order, name_images, shared_trial_names
 from gazegraph.study.options import AnalysisOptions
 from gazegraph.study.periods import Span
 from gazegraph.study.pooling import pool_scenes, pooling_notes
+from gazegraph.study.roi_file import take_back_rois
 from gazegraph.study.samples import NO_SAMPLES, RecordedSamples, SampleReader
 from gazegraph.study.study import Study
 
@@ -43,6 +44,7 @@ def trials_of(
     recording: Recording, settings: Settings, shifts: Sequence[Drift] = ()
 ) -> list[Trial]:
     """Return a recording's trials as their timestamps have them."""
+    recording.screen.require_px_per_degree()
     first_trial = recording.first_trial or 1
     pipeline = Pipeline(
         recording.screen, settings, tables_only=True, first_trial=first_trial, drifts=shifts
@@ -160,12 +162,14 @@ def load_study(
     study.reader = reader
     if conditions is not None:
         study.join_conditions(conditions)
+    study.notes += take_back_rois(trials)
     _screen(study, rois)
     with collecting_rarely():
         study.scenes = pool_scenes([v for v in viewings if not v.trial.excluded], read.images)
-    study.notes += [*image_doubts(study.scenes, read.images), *copy_doubts(trials), *renamed]
+    study.notes += [*image_notes(study.scenes, read.images), *duplicate_file_notes(trials)]
+    study.notes += renamed
     study.notes += pooling_notes(study.scenes)
-    return study if rois is None else study.applying(rois)
+    return study.applying(rois) if rois or any(trial.rois for trial in trials) else study
 
 
 def _screen(study: Study, rois: RoiFile | None) -> None:

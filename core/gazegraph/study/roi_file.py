@@ -26,7 +26,7 @@ def add_rois(trials: list[Trial], file: RoiFile) -> list[str]:
             own = facts | viewing.variables | {"trial": trial.name}
             tracks = file.on(viewing.stimulus, own, trial.screen.size_px, viewing.name)
             trial.rois.add(viewing, tracks, from_file=True)
-    return [*file.unused(), *following_notes(trials), *roi_notes(trials)]
+    return [*file.unused(), *following_notes(trials)]
 
 
 def take_back_rois(trials: list[Trial]) -> Iterator[str]:

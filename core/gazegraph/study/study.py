@@ -38,7 +38,7 @@ from gazegraph.study.looking import Looking
 from gazegraph.study.options import AnalysisOptions
 from gazegraph.study.part import Part
 from gazegraph.study.pooling import find_rois
-from gazegraph.study.roi_file import add_rois
+from gazegraph.study.roi_file import add_rois, roi_notes
 from gazegraph.study.sample_table import sample_rows
 from gazegraph.study.samples import SampleReader
 
@@ -95,6 +95,7 @@ class Study:
         for trial in copies.values():
             trial.rois = trial.rois.without_file()
         notes = [] if rois is None else add_rois(list(copies.values()), rois)
+        notes += roi_notes(list(copies.values()))
         return replace(
             self,
             all_trials=list(copies.values()),
@@ -318,6 +319,7 @@ class Study:
         """Raise unless all that `save` would replace is its own earlier output."""
         saving.check_folder(self, folder)
 
+    @in_python
     def save(self, folder: Path | str) -> None:
         """Write every table as CSV, with the settings and the version in `settings.json`."""
         saving.save(self, Path(folder))

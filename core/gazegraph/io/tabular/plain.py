@@ -25,6 +25,7 @@ from gazegraph.io.tabular.rows import (
     spans,
     unshuffled,
 )
+from gazegraph.io.tabular.several_images import as_one, regrouped, whole_trials
 from gazegraph.io.tabular.spellings import respelled
 from gazegraph.io.tabular.table import PER_SECOND, Table
 from gazegraph.io.tabular.trial_times import marker_columns, on_trial_clock, with_marks
@@ -34,6 +35,10 @@ from gazegraph.trackers.lost import blanked, in_pixels
 _SLOWEST_S = 0.08
 """Samples usually follow each other sooner than this, and fixations later."""
 _DURATIONS = ("duration", "dur", "fix_duration", "fixation_duration")
+_SEVERAL_IMAGES = (
+    "where the image changes within a trial, each image has a viewing in that one trial. If they "
+    "are trials of their own, give each its own number under trial."
+)
 OVERLAP_S = 0.002
 """Rounded onsets and durations may overlap by this much."""
 
@@ -58,15 +63,20 @@ def read(table: Table, options: ReadOptions) -> Recording:
     by_trial = None if media_s is None else [media_s[own] for own in rows]
     trials = timed_by_rows(trials, by_trial, options.images)
     clip_times = media_s is None and all(trial.markers for trial in trials)
+    is_ours = "viewing_roi" in table
+    trials, unused = with_variables(trials, labels.table, rows, () if is_ours else spare)
+    # In our own table the image is the one that a fixation lay on, and x and y are in its pixels.
+    groups = [] if is_ours else whole_trials(trials)
+    if several := sum(len(group) > 1 for group in groups):
+        trials = [as_one([trials[at] for at in group]) for group in groups]
+        rows, unused = regrouped(groups, rows, unused)
     aligned = on_trial_clock(trials)
     trials = with_marks(aligned or trials, labels.table, rows)
-    trials, unused = with_variables(
-        trials, labels.table, rows, () if "viewing_roi" in table else spare
-    )
     marked = [table.name(column) for column in marker_columns(table) if column]
     marked *= trials[0].start.onsets_known
     names = ", ".join(f'"{name}"' for name in unused if name not in marked)
     notes = [f"these columns change within a trial, and are not used: {names}."] if names else []
+    notes += [_SEVERAL_IMAGES] * bool(several)
     # All other coordinates are measured against the screen.
     on_image = coordinates_name(options.coordinates or "pixels") == "pixels"
     kind = ImageRecording if on_image else Recording

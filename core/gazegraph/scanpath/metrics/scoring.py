@@ -62,7 +62,7 @@ def score_study(
         viewed, recorded = len(recorded), [seen for seen in recorded if seen.image in paths]
         if len(recorded) < viewed:
             study.notes.append(f"{viewed - len(recorded)} images have no prediction: left out.")
-    study.notes += _doubts(recorded, model)
+    study.notes += _score_notes(recorded, model)
     centre, tables = CentreBias(recorded if model else []), []
     folder = model.recipe.masks_in(masks) if model else None
     waiting: list[Rows] = []
@@ -123,15 +123,15 @@ def _table(parts: list[Rows], group_of: dict[str, str] | None, every_pair: bool)
     return pd.concat({"sum": grouped.sum(), "count": grouped.count()}, axis=1)
 
 
-def _doubts(recorded: list[Recorded], model: Model | None) -> list[str]:
-    doubts = []
+def _score_notes(recorded: list[Recorded], model: Model | None) -> list[str]:
+    notes = []
     if sizeless := sum(seen.size is None for seen in recorded):
-        doubts.append(
+        notes.append(
             f"ScanMatch and MultiMatch need an image's size, which {sizeless} lack. Give --images."
         )
     if model and (seen := len({seen.image for seen in recorded} & set(model.images))):
-        doubts.append(f"the model was trained on {seen} images of these names, which flatters it.")
-    return doubts
+        notes.append(f"the model was trained on {seen} images of these names, which flatters it.")
+    return notes
 
 
 def _groups(file: Path, observers: set[str]) -> dict[str, str]:

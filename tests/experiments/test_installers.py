@@ -75,15 +75,21 @@ def test_installed_by_the_package_manager_a_study_needs_no_terminal(python, room
     run_tools(python, user, study, task="Copy an example", example="free_viewing")
     (study / "images.csv").write_text("file\nimages/astronaut.png\n")
     with simulated_viewer(room):  # with no Runner, the old pylsl lies first on the path
-        watched = 'change(part("trial", "gaze"), monitor=True)'
-        done = run_psyexp(study / "free_viewing.psyexp", user | {"BROWSER": "true"}, watched, python=python)
+        watched = 'change(part("viewing", "gaze"), monitor=True)'
+        done = run_psyexp(
+            study / "free_viewing.psyexp", user | {"BROWSER": "true"}, watched, python=python
+        )
     assert done.returncode == 0, done.stderr
     assert "The monitor is at http" in done.stdout
     assert "has stopped" not in done.stderr
     assert (gazegraph.analyze(study / "data").trials["fixations"] > 2).all()
 
-    browser = {"BROWSER": f"sh -c 'echo \"$0\" > {tmp_path}/opened' %s"}
-    run_tools(python, user | browser, study, task="Make the report", more="--no-scenes --no-predicted")
+    (script := tmp_path / "browser").write_text(f'#!/bin/sh\necho "$1" > {tmp_path}/opened')
+    script.chmod(0o755)
+    browser = {"BROWSER": str(script)}
+    run_tools(
+        python, user | browser, study, task="Make the report", more="--no-scenes --no-predicted"
+    )
     assert (tmp_path / "opened").read_text().strip() == (study / "results/report.html").as_uri()
 
     run_tools(python, user, study, task="Set up the terminal")

@@ -74,7 +74,12 @@ def test_the_output_folder_is_tried_and_left_as_it_was(tmp_path, monkeypatch):
 
 def test_an_experiments_monitor_and_tracker_settings_are_read(tmp_path):
     path = tmp_path / "study.psyexp"
-    path.write_text(EXAMPLE.replace('val="" valType="str" updates="None" name="stream"', 'val="Tobii" name="stream"'), "utf-8")
+    path.write_text(
+        EXAMPLE.replace(
+            'val="" valType="str" updates="None" name="stream"', 'val="Tobii" name="stream"'
+        ),
+        "utf-8",
+    )
     assert read_experiment(path)[1:] == ("lab", 1, {"stream": "Tobii"}, True)
     path.write_text(EXAMPLE.replace('<GazeCheckRoutine name="gazeCheck"/>', ""), "utf-8")
     assert not read_experiment(path).has_gaze_check
@@ -84,7 +89,10 @@ def test_a_width_in_millimetres_is_noticed():
     def finding(width):
         return next(ScreenCheck(Screen.measured((1920, 1080), width, 60), None, [])())
 
-    assert finding(53) == ("ok", "the screen that you gave has 1920 x 1080 pixels, and 37.9 in a degree.")
+    assert finding(53) == (
+        "ok",
+        "the screen that you gave has 1920 x 1080 pixels, and 37.9 in a degree.",
+    )
     assert finding(530).level == "warning"
 
 
@@ -127,7 +135,9 @@ sys.modules["psychopy"] = None
 from psychopy_gazegraph.cli import main
 main(["doctor", "--wait", "0"])
 """
-    done = subprocess.run([sys.executable, "-c", code], cwd=tmp_path, capture_output=True, text=True)
+    done = subprocess.run(
+        [sys.executable, "-c", code], cwd=tmp_path, capture_output=True, text=True
+    )
     printed = " ".join(done.stdout.split())
     assert done.returncode == 1, done.stderr
     assert "PsychoPy warning it is not in this Python" in printed

@@ -46,7 +46,7 @@ class GazeToolsRoutine(BaseStandaloneRoutine):  # type: ignore[misc]
         self.params |= own
         self.order = ["name", *own]
         self.depends += [
-            {"dependsOn": "task", "condition": f" in {used_by}", "param": param}
+            {"dependsOn": "task", "condition": f"in {used_by}", "param": param}
             | {"true": "enable", "false": "disable"}
             for param, used_by in _USED_BY.items()
         ]

@@ -16,7 +16,7 @@ from gazegraph.cues import transformer
 from gazegraph.fixations.kernel import scan
 from gazegraph.geometry import Screen
 from gazegraph.rois import hits
-from gazegraph.rois.pooled import linkage
+from gazegraph.rois.pooled import discovery
 from gazegraph.settings import StreamOptions
 from gazegraph.trackers import StreamDescription, decoder_for
 from gazegraph.trackers.description import Channel
@@ -26,7 +26,7 @@ from psychopy_gazegraph.doctor.findings import Finding, ok, warning
 def compile_kernels() -> Iterator[Finding]:
     fixations.warm()
     hits.warm()
-    linkage.warm()
+    discovery.warm()
     stream = StreamDescription("", "Gaze", channels=(Channel(), Channel()))
     decoder_for(stream, StreamOptions(coordinates="pixels"), Screen())
     built_in_detectors()

@@ -1,0 +1,140 @@
+"""The examples that open a window, serve a page, or send and record over LSL."""
+
+import os
+import re
+import shutil
+from pathlib import Path
+
+import pandas as pd
+import pytest
+
+import gazegraph
+from manual.examples import runs
+from manual.served import greeting, overview
+from manual.study import PLACES, TRIALS
+from window import in_window
+
+pytestmark = [pytest.mark.slow, pytest.mark.usefixtures("folder")]
+
+AT_ONCE = "--start-after", 0, "--cross-timeout", 0
+"""Nobody is there to press the space bar."""
+IN_TURN = """
+import contextlib, io, time
+flip = visual.Window.flip
+# A real screen paces the flips, and a virtual one does not.
+visual.Window.flip = lambda *given, **named: (time.sleep(0.04), flip(*given, **named))[1]
+printed = []
+for block in {blocks!r}:
+    with contextlib.redirect_stdout(io.StringIO()) as output:
+        exec(block, names := {{}})
+    names["win"].close()
+    printed.append(output.getvalue())
+answer(printed)
+"""
+
+
+def begin_again(*images):
+    """Leave only these images, and no recordings."""
+    shutil.rmtree("data")
+    for name in PLACES.keys() - images:
+        Path("images", name).unlink()
+
+
+@runs("coder.md", free="gaze.images.paths", pair='"threat": left', rois="ellipse", check="check(")
+@runs("scene.md", scene="GazeSession")
+@runs("video.md", movie="MovieStim")
+@runs("builder.md", hub="launchHubServer")
+@runs("trackers.md", viewer="simulate --images")
+def test_the_experiments_run(free, pair, rois, check, scene, movie, hub, viewer, room, clips):
+    begin_again("astronaut.png", "camera.png")
+    blocks = [own.read() for own in (free, rois, check, pair, scene, movie, hub)]
+    with viewer.started(room, "Sending"):
+        printed = in_window(IN_TURN.format(blocks=blocks), room, Path())
+    print(printed)
+    study = gazegraph.analyze("data", scenes=False)
+    assert study.trials["observer"].tolist() == ["s01", "s01", "s02", "s03", "s04", "s05", "s06"]
+    assert (study.trials["fixations"] > 0).all()
+    assert printed[0].count("Verdict(") == 2
+    assert "cell_r" in printed[1] or "face" in printed[1] or "ball" in printed[1]
+    assert float(printed[2].split()[0]) < 1.5
+    assert "'threat':" in printed[3] and "'neutral':" in printed[3]
+    assert "Verdict(" in printed[4]
+    assert study.fixations.query("observer == 's06'")["media_s"].max() > 4
+    assert re.search(r"\d, -?\d", printed[6])
+
+
+@runs("recording.md", run="gazegraph run images")
+@runs("trackers.md", viewer="--follow")
+def test_run_records_the_viewer_and_shows_the_monitor(run, viewer, room):
+    with viewer.started(room, "Sending"):
+        begin_again("astronaut.png")
+        with run.started(room, "Recording to", *AT_ONCE, stop=False) as output:
+            assert greeting(output)["hello"]
+    fixations = gazegraph.analyze("data", rois="rois.csv", scenes=False).fixations
+    assert set(fixations["observer"]) == {"s01"}
+    assert (fixations["defined_roi"] == "face").sum() >= 2
+
+
+@runs("video.md", prepare="prepare clips", run="run clips", analyze="analyze data", replay="replay")
+@runs("trackers.md", viewer="gazegraph simulate --mouse")
+def test_a_study_of_clips(prepare, run, analyze, replay, viewer, room, clips):
+    begin_again()
+    assert "1 clip is prepared" in prepare.run()
+    with viewer.started(room, "Sending"), run.started(room, "Recording", *AT_ONCE, stop=False):
+        pass
+    analyze.run("--no-report")
+    (trial,) = pd.read_csv("results/trials.csv").itertuples()
+    assert trial.image == "talk.mp4" and trial.samples > 100
+    with replay.started(room, "Ctrl-C") as output:
+        assert greeting(output)["images"] == ["talk.mp4"]
+
+
+@runs("recording.md", listen="gazegraph listen --out")
+@runs("trackers.md", play="simulate data/s02.xdf")
+def test_listen_records_what_is_played(listen, play):
+    Path("data/s01.xdf").unlink()
+    with listen.started(os.environ, "Looking"), play.started(os.environ, "Played", "--speed", 10, stop=False):
+        pass
+    heard, played = (gazegraph.analyze(f"data/s0{n}.xdf", scenes=False).fixations for n in (1, 2))
+    assert heard["image"].tolist() == played["image"].tolist()
+    assert heard["x"].tolist() == pytest.approx(played["x"].tolist(), abs=1)
+
+
+@runs("monitor.md", listen="gazegraph listen")
+@runs("trackers.md", play="simulate fixations.csv")
+def test_listen_shows_the_monitor_and_applies_the_roi_file(listen, play):
+    begin_again("astronaut.png")
+    looks = "astronaut.png,224,112,400\nastronaut.png,400,430,400\n"
+    Path("fixations.csv").write_text("image,x,y,duration_ms\n" + looks)
+    with listen.started(os.environ, "Looking") as output:
+        with play.started(os.environ, "Played", stop=False):
+            assert greeting(output.until("Recording"))["hello"]
+    visits = gazegraph.analyze("data", scenes=False).visits.set_index("roi")
+    assert visits["dwell_ms"]["face"] == pytest.approx(400, abs=80)
+
+
+@runs("monitor.md", replay="gazegraph replay")
+def test_replay_lists_the_trials(replay):
+    with replay.started(os.environ, "Ctrl-C") as output:
+        assert len(greeting(output)["trials"]) == TRIALS
+
+
+@runs("editor.md", blind="edit images --rois", gaze="edit images data", replay="replay")
+def test_the_editor_opens_with_and_without_gaze(blind, gaze, replay):
+    for command in blind, gaze:
+        with command.started(os.environ, "Ctrl-C") as output:
+            shown = overview(output)
+        assert (shown["file"], shown["has_gaze"]) == ("my_rois.csv", command is gaze)
+        assert [image["name"] for image in shown["images"]] == list(PLACES)
+    Path("rois.csv").replace("my_rois.csv")
+    with replay.started(os.environ, "Ctrl-C") as output:
+        assert greeting(output)["editor"]
+
+
+@runs("builder.md", pictures="gazegraph new my-study")
+@runs("video.md", clip="gazegraph new")
+def test_new_copies_out_an_experiment(pictures, clip):
+    for command, name in (pictures, "free_viewing"), (clip, "attention_getter"):
+        command.run()
+        assert Path("my-study", f"{name}.psyexp").is_file()
+        assert Path("my-study", f"{name}_coder.py").is_file()

@@ -1,7 +1,7 @@
 """The examples that open a window, serve a page, or send and record over LSL."""
 
+import json
 import os
-import re
 import shutil
 from pathlib import Path
 
@@ -12,7 +12,7 @@ import gazegraph
 from manual.examples import runs
 from manual.served import greeting, overview
 from manual.study import PLACES, TRIALS
-from window import in_window
+from window import in_window, simulated_viewer
 
 pytestmark = [pytest.mark.slow, pytest.mark.usefixtures("folder")]
 
@@ -40,27 +40,38 @@ def begin_again(*images):
         Path("images", name).unlink()
 
 
-@runs("coder.md", free="gaze.images.paths", pair='"threat": left', rois="ellipse", check="check(")
+def in_turn(room, *blocks):
+    """Run blocks in one process, and return what each printed."""
+    return in_window(IN_TURN.format(blocks=[block.read() for block in blocks]), room, Path())
+
+
+@runs("coder.md", free="gaze.images.paths", rois="ellipse", check="check(", pair='"threat": left')
 @runs("scene.md", scene="GazeSession")
+@runs("trackers.md", viewer="simulate --images")
+def test_the_experiments_on_images_run(free, rois, check, pair, scene, viewer, room):
+    begin_again("astronaut.png", "camera.png")
+    with viewer.started(room, "Sending"):
+        verdicts, visited, accuracy, dwell, found = in_turn(room, free, rois, check, pair, scene)
+    trials = gazegraph.analyze("data", scenes=False).trials.set_index("observer")
+    assert trials.index.tolist() == ["s01", "s01", "s02", "s03", "s04", "s05"]
+    assert (trials["fixations"] > 0).all()
+    assert verdicts.count("model='semantic'") == 2 and "model='semantic'" in found
+    assert visited.strip() == trials["defined_sequence"]["s02"]
+    assert float(accuracy.split()[0]) < 1.5
+    assert "'threat':" in dwell and "'neutral':" in dwell
+
+
 @runs("video.md", movie="MovieStim")
 @runs("builder.md", hub="launchHubServer")
-@runs("trackers.md", viewer="simulate --images")
-def test_the_experiments_run(free, pair, rois, check, scene, movie, hub, viewer, room, clips):
-    begin_again("astronaut.png", "camera.png")
-    blocks = [own.read() for own in (free, rois, check, pair, scene, movie, hub)]
+@runs("trackers.md", viewer="simulate --mouse")
+def test_a_movie_and_iohub_get_the_mouses_gaze(movie, hub, viewer, room, clips):
+    begin_again()
     with viewer.started(room, "Sending"):
-        printed = in_window(IN_TURN.format(blocks=blocks), room, Path())
-    print(printed)
-    study = gazegraph.analyze("data", scenes=False)
-    assert study.trials["observer"].tolist() == ["s01", "s01", "s02", "s03", "s04", "s05", "s06"]
-    assert (study.trials["fixations"] > 0).all()
-    assert printed[0].count("Verdict(") == 2
-    assert "cell_r" in printed[1] or "face" in printed[1] or "ball" in printed[1]
-    assert float(printed[2].split()[0]) < 1.5
-    assert "'threat':" in printed[3] and "'neutral':" in printed[3]
-    assert "Verdict(" in printed[4]
-    assert study.fixations.query("observer == 's06'")["media_s"].max() > 4
-    assert re.search(r"\d, -?\d", printed[6])
+        _, position = in_turn(room, movie, hub)
+    print(position)
+    (trial,) = gazegraph.analyze("data", scenes=False).trials.itertuples()
+    assert trial.image == "talk.mp4" and trial.samples > 100
+    assert len(json.loads(position.splitlines()[-1])) == 2
 
 
 @runs("recording.md", run="gazegraph run images")
@@ -76,41 +87,41 @@ def test_run_records_the_viewer_and_shows_the_monitor(run, viewer, room):
 
 
 @runs("video.md", prepare="prepare clips", run="run clips", analyze="analyze data", replay="replay")
-@runs("trackers.md", viewer="gazegraph simulate --mouse")
-def test_a_study_of_clips(prepare, run, analyze, replay, viewer, room, clips):
+def test_a_study_of_clips(prepare, run, analyze, replay, room, clips):
     begin_again()
     assert "1 clip is prepared" in prepare.run()
-    with viewer.started(room, "Sending"), run.started(room, "Recording", *AT_ONCE, stop=False):
+    with simulated_viewer(room), run.started(room, "Recording", *AT_ONCE, stop=False):
         pass
     analyze.run("--no-report")
     (trial,) = pd.read_csv("results/trials.csv").itertuples()
-    assert trial.image == "talk.mp4" and trial.samples > 100
+    assert trial.image == "talk.mp4" and trial.fixations > 3
     with replay.started(room, "Ctrl-C") as output:
         assert greeting(output)["images"] == ["talk.mp4"]
 
 
 @runs("recording.md", listen="gazegraph listen --out")
-@runs("trackers.md", play="simulate data/s02.xdf")
+@runs("trackers.md", play="simulate fixations.csv")
 def test_listen_records_what_is_played(listen, play):
-    Path("data/s01.xdf").unlink()
-    with listen.started(os.environ, "Looking"), play.started(os.environ, "Played", "--speed", 10, stop=False):
+    begin_again()
+    Path("fixations.csv").write_text("x,y,duration_ms\n200,100,400\n600,400,400\n")
+    with listen.started(os.environ, "Looking"), play.started(os.environ, "Played", stop=False):
         pass
-    heard, played = (gazegraph.analyze(f"data/s0{n}.xdf", scenes=False).fixations for n in (1, 2))
-    assert heard["image"].tolist() == played["image"].tolist()
-    assert heard["x"].tolist() == pytest.approx(played["x"].tolist(), abs=1)
+    fixations = gazegraph.analyze("data").fixations
+    assert fixations["x"].tolist() == pytest.approx([200, 600], abs=15)
 
 
 @runs("monitor.md", listen="gazegraph listen")
-@runs("trackers.md", play="simulate fixations.csv")
+@runs("trackers.md", play="simulate data/s02.xdf")
 def test_listen_shows_the_monitor_and_applies_the_roi_file(listen, play):
-    begin_again("astronaut.png")
-    looks = "astronaut.png,224,112,400\nastronaut.png,400,430,400\n"
-    Path("fixations.csv").write_text("image,x,y,duration_ms\n" + looks)
-    with listen.started(os.environ, "Looking") as output:
-        with play.started(os.environ, "Played", stop=False):
-            assert greeting(output.until("Recording"))["hello"]
-    visits = gazegraph.analyze("data", scenes=False).visits.set_index("roi")
-    assert visits["dwell_ms"]["face"] == pytest.approx(400, abs=80)
+    Path("data/s01.xdf").unlink()
+    with (
+        listen.started(os.environ, "Looking") as output,
+        play.started(os.environ, "Played", "--speed", 10, stop=False),
+    ):
+        assert greeting(output.until("Recording"))["hello"]
+    visits = gazegraph.analyze("data/s01.xdf", scenes=False).visits
+    assert set(visits["image"]) == set(PLACES)
+    assert visits.query("roi == 'face'")["fixations"].tolist() == [3]
 
 
 @runs("monitor.md", replay="gazegraph replay")

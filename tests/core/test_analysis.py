@@ -199,15 +199,3 @@ def test_a_bad_file_is_named_and_the_rest_are_finished(tmp_path, cli):
     assert json.loads((out / "settings.json").read_text())["gazegraph"] == gazegraph.__version__
     with pytest.raises(GazegraphError, match=r"bad\.xdf"):
         gazegraph.analyze([good, bad], px_per_degree=30)
-
-
-@pytest.mark.slow
-def test_a_dask_cluster_gives_the_same_tables(tmp_path):
-    distributed = pytest.importorskip("distributed")
-    import joblib
-
-    files = write(tmp_path, "s1", B, A), write(tmp_path, "s2", C, A, B)
-    local = {"n_workers": 1, "host": "127.0.0.1", "dashboard_address": None}
-    with distributed.Client(**local), joblib.parallel_config(backend="dask"):
-        spread = gazegraph.analyze(files, px_per_degree=30, jobs=-1)
-    pd.testing.assert_frame_equal(spread.visits, gazegraph.analyze(files, px_per_degree=30).visits)

@@ -10,6 +10,7 @@ import pytest
 from builder import run_psyexp
 from manual.examples import runs
 from manual.served import overview
+from window import simulated_viewer
 
 QUICKER = """
 del exp.flow[0]
@@ -31,6 +32,16 @@ def take_part(name, group, room):
     else:
         done = run_psyexp(Path("attention_bias.psyexp").absolute(), room, QUICKER)
     assert done.returncode == 0, done.stdout + done.stderr
+
+
+@pytest.mark.slow
+@runs("README.md", new="gazegraph new", cd="cd ", doctor="gazegraph doctor")
+def test_the_doctor_finds_the_example_ready(new, cd, doctor, room, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    new.run()
+    monkeypatch.chdir(*cd.words())
+    with simulated_viewer(room), doctor.started(room, "\nReady", stop=False) as output:
+        assert "attention_bias.psyexp" in output.text
 
 
 @pytest.mark.slow

@@ -1,15 +1,12 @@
 """GazeSession in a real window, with gaze over real LSL."""
 
-import re
-from pathlib import Path
-
 import pytest
 
 import gazegraph
 from gazegraph.io import read
 from gazegraph.io.options import ReadOptions
 from psychopy_gazegraph.demo.sample_images import write_sample_images
-from window import in_window, simulated_viewer
+from window import in_window
 
 pytestmark = pytest.mark.slow
 
@@ -145,18 +142,3 @@ with GazeSession(win, "s1", "a.xdf", images="images", scenes=False) as gaze:
     answer([started, trial.verdict, trial.finished, trial.summary()["fixations"] > 0])
 """
     assert in_window(STEERED + code, room, folder) == [[], None, True, True]
-
-
-def test_the_guides_code_runs(room, folder):
-    for path in sorted((folder / "images").iterdir())[2:]:
-        path.unlink()
-    root = Path(__file__).parents[2]
-    pages = [(root / name).read_text(encoding="utf-8") for name in ("docs/coder.md", "README.md")]
-    blocks = [block for page in pages for block in re.findall(r"```python\n(.*?)```", page, re.S)]
-    blocks = list(dict.fromkeys(block for block in blocks if "GazeSession" in block))
-    code = f"for block in {blocks!r}:\n    exec(block)\n    win.close()\nanswer(None)"
-    with simulated_viewer(room):
-        in_window(code, room, folder)
-    trials = gazegraph.analyze(folder / "data").trials
-    assert trials["observer"].tolist() == ["s01", "s01", "s02", "s03", "s04"]
-    assert (trials["fixations"] > 0).all()

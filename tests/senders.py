@@ -6,9 +6,9 @@ import time
 import uuid
 
 import numpy as np
-import pylsl
 
 from gazegraph.geometry import Screen
+from psychopy_gazegraph.lsl.library import pylsl
 
 SCREEN = Screen((1000, 800), 30.0)
 PLACES = ((200.0, 200.0), (800.0, 200.0), (500.0, 600.0))

@@ -29,6 +29,22 @@ def refuse_to_overwrite(out: Path, inputs: Iterable[str | os.PathLike[str] | Non
         raise GazegraphError(f'"{out}" is an input, and is never overwritten. Change --out.')
 
 
+def _cannot_write(path: Path, error: OSError) -> GazegraphError:
+    return GazegraphError(
+        f'"{path}" cannot be written ({error.strerror or error}). '
+        "Close it if another program has it open, or choose another place."
+    )
+
+
+def refuse_if_locked(path: Path) -> None:
+    """Raise if a file cannot be replaced, as on Windows while a spreadsheet has it open."""
+    try:
+        if path.exists():
+            path.replace(path)
+    except OSError as error:
+        raise _cannot_write(path, error) from error
+
+
 @contextmanager
 def replacing(path: Path) -> Iterator[Path]:
     """Give a scratch path with the same suffix, which becomes `path` once the block succeeds."""
@@ -38,10 +54,7 @@ def replacing(path: Path) -> Iterator[Path]:
         yield scratch
         scratch.replace(path)
     except OSError as error:
-        raise GazegraphError(
-            f'"{path}" cannot be written ({error.strerror or error}). '
-            "Close it if another program has it open, or choose another place."
-        ) from error
+        raise _cannot_write(path, error) from error
     finally:
         with suppress(OSError):
             scratch.unlink()

@@ -1,5 +1,6 @@
 """pylsl, or a sentence that says why it cannot be used."""
 
+import os
 from pathlib import Path
 
 from gazegraph.errors import GazegraphError
@@ -22,6 +23,12 @@ if tuple(map(int, pylsl.__version__.split(".")[:2])) < OLDEST:
         f"needs {OLDEST[0]}.{OLDEST[1]}. If your script imports pylsl, import psychopy_gazegraph "
         "before it. Otherwise install gazegraph again, as docs/install.md says."
     )
+
+# On Windows liblsl cannot open a path with letters from outside the system's language, as in a
+# user's name. It would go on with its default settings.
+_settings = Path(os.environ.get("LSLAPICFG", ""))
+if not str(_settings).isascii() and _settings.is_file():
+    pylsl.set_config_content(_settings.read_text(encoding="utf-8", errors="replace"))
 
 lib = pylsl.lib.lib
 VERSIONS = "pylsl {}, with liblsl {}.{}".format(

@@ -54,18 +54,18 @@ def gaze_in_pyxdf(path):
     return pyxdf.load_xdf(path, [{"type": "Gaze"}], dejitter_timestamps=False)[0]
 
 
-@needs_signals
-@pytest.mark.parametrize("ending", ["SIGINT", "SIGKILL"])
+@pytest.mark.parametrize("ending", [pytest.param("SIGINT", marks=needs_signals), "kill"])
 def test_listen_waits_for_the_tracker_and_its_file_survives(tmp_path, sender, ending):
-    path, number = tmp_path / "s01.xdf", getattr(signal, ending)
+    path, killed = tmp_path / "s01.xdf", ending == "kill"
     # With SIGINT ignored, as a shell script starts it in the background.
-    with child(*LISTEN, "--out", path, preexec_fn=lambda: signal.signal(2, signal.SIG_IGN)) as run:
+    ignoring = None if killed else lambda: signal.signal(signal.SIGINT, signal.SIG_IGN)
+    with child(*LISTEN, "--out", path, preexec_fn=ignoring) as run:
         assert "Looking" in run.stdout.readline()
         sender(Tracker).rush(0.75)
         assert "Ctrl-C" in run.stdout.readline()
         wait_for(lambda: samples_in(path) == 150)
-        run.send_signal(number)
-        said, killed = run.communicate()[0], ending == "SIGKILL"
+        run.kill() if killed else run.send_signal(signal.SIGINT)
+        said = run.communicate()[0]
     (trial,) = gazegraph.analyze(path).all_trials
     (stream,) = gaze_in_pyxdf(path)
     assert (places(trial), stream["time_series"][:, 2].tolist()) == ([0, 1, 2], list(range(150)))
@@ -73,8 +73,7 @@ def test_listen_waits_for_the_tracker_and_its_file_survives(tmp_path, sender, en
     assert killed or (run.returncode, "samples 150, trials 1, fixations 3" in said) == (0, True)
 
 
-@needs_signals
-@pytest.mark.parametrize("ending", ["exception", "SIGTERM"])
+@pytest.mark.parametrize("ending", ["exception", pytest.param("SIGTERM", marks=needs_signals)])
 def test_a_script_that_never_closes_still_leaves_a_complete_file(tmp_path, sender, ending):
     path, tracker = tmp_path / "s01.xdf", sender(Tracker)
     with child(

@@ -1,0 +1,113 @@
+"""Run tests and the demo on Windows' Python and Windows' wheels, under Wine, on Debian.
+
+python scripts/windows.py                   the tests that depend on the system, then the demo
+python scripts/windows.py -m pytest tests   any arguments go to python.exe
+
+It needs micromamba on the PATH, and installs the rest into .venv-windows. The user's name has a
+space and non-Latin letters, and so has every temporary folder. There is no network but loopback.
+"""
+
+import os
+import shutil
+import subprocess
+import sys
+import tempfile
+import venv
+from pathlib import Path
+
+from dev import ROOT, WINDOW_PACKAGES, install_debian_packages
+
+HOME = ROOT / ".venv-windows"
+PYTHON = HOME / "python" / "python.exe"
+VERSION = "3.10"  # PsychoPy Standalone's
+WINE = Path("/usr/lib/wine")
+LIBRARIES = ["hypothesis", "psutil", "pytest", "pytest-timeout", "pyxdf"]
+TESTS = [
+    "tests/plugin/test_operating_system.py",
+    "tests/plugin/lsl/test_listen.py",
+]
+"""Those about files, paths, processes and sockets. All quick tests would take too long for CI."""
+ENVIRONMENT = {
+    "USER": "Zoë Ωμέγα 李",
+    "LC_ALL": "C.UTF-8",
+    "WINEPREFIX": str(HOME / "wine"),
+    "WINEDEBUG": "-all",
+    # Wine then fetches nothing, and NumPy gets the real C runtime.
+    "WINEDLLOVERRIDES": "mscoree,mshtml,winedbg.exe=;ucrtbase=n,b",
+    "WINEPATH": f"Z:{PYTHON.parent};Z:{PYTHON.parent}/Library/bin",
+    "PYTHONDONTWRITEBYTECODE": "",
+    "PYTHONPATH": "",
+}
+OFFLINE = ["unshare", "--map-root-user", "--net", "sh", "-c", 'ip link set lo up && exec "$@"', "-"]
+SCREEN = ["xvfb-run", "--auto-servernum", "--server-args=-screen 0 1280x800x24"]
+# Two gaps of Wine 8: PsychoPy imports the serial ports, and Rust's libraries need ProcessPrng.
+SERIAL_PORTS = """\
+import sys, types
+
+no_ports = types.SimpleNamespace(comports=lambda include_links=False: [])
+sys.modules["serial.tools.list_ports_windows"] = no_ports
+"""
+RANDOM_BYTES = "LIBRARY bcryptprimitives\nEXPORTS\nProcessPrng = advapi32.SystemFunction036\n"
+
+
+def install():
+    install_debian_packages(["wine", "wine64", "binutils", "iproute2", *WINDOW_PACKAGES.split()])
+    if not PYTHON.exists():
+        if not shutil.which("micromamba"):
+            sys.exit("error: this needs micromamba on the PATH, to install Windows' Python.")
+        create = ["micromamba", "create", "-qy", "--platform", "win-64", "-c", "conda-forge"]
+        subprocess.check_call([*create, "-p", PYTHON.parent, f"python={VERSION}"])
+        shutil.rmtree(PYTHON.parent / "lib")  # it holds only pip, and would hide "Lib"
+    if not (uv := HOME / "uv" / "bin" / "uv").exists():
+        venv.create(HOME / "uv", with_pip=True)
+        subprocess.check_call([uv.with_name("pip"), "install", "-q", "uv"])
+    site = PYTHON.parent / "Lib" / "site-packages"
+    platform = ["--python-platform", "x86_64-pc-windows-msvc", "--python-version", VERSION]
+    wanted = ["--reinstall-package", "psychopy-gazegraph", f"{ROOT}[psychopy]", *LIBRARIES]
+    target = ["--python", uv.with_name("python"), "--target", site]
+    subprocess.check_call([uv, "pip", "install", "-q", *platform, *target, *wanted])
+    (site / "sitecustomize.py").write_text(SERIAL_PORTS)
+    (exports := HOME / "bcryptprimitives.def").write_text(RANDOM_BYTES)
+    library = PYTHON.with_name("bcryptprimitives.dll")
+    subprocess.check_call(["ld", "-m", "i386pep", "--shared", "-e", "0", "-o", library, exports])
+    if wine("winecfg", "-v", "win10"):
+        sys.exit("error: Wine did not start; the lines above say why.")
+
+
+def wine(*command, folder=ROOT):
+    """Run a Windows program, end whatever it leaves behind, and return its exit status."""
+    # Python does not start under Wine with its output in a file, so that goes through a pipe.
+    script = (
+        f'set -o pipefail; {WINE}/wine64 "$@" </dev/null 2>&1 | cat; status=$?; '
+        f"{WINE}/wineserver -k; {WINE}/wineserver -w; exit $status"
+    )
+    whole = [*OFFLINE, *SCREEN, "bash", "-c", script, "-", *command]
+    return subprocess.call(whole, env=os.environ | ENVIRONMENT, cwd=folder)
+
+
+def demo():
+    with tempfile.TemporaryDirectory(prefix="研究 δοκιμή ") as folder:
+        command = "-m", "psychopy_gazegraph.cli", "demo", "--no-browser", "--out", "結果 1"
+        status = wine(PYTHON, *command, folder=folder)
+        results = Path(folder, "結果 1")
+        if status or not (results / "report.html").exists():
+            return "error: the demo did not reach its report."
+        if len((results / "fixations.csv").read_bytes().splitlines()) < 2:
+            return "error: the demo recorded no fixations."
+    return 0
+
+
+def main(*arguments):
+    install()
+    if arguments:
+        return wine(PYTHON, *arguments)
+    tests = "-m", "pytest", "-q", "-p", "no:cacheprovider", "-m", "not semantic", *TESTS
+    failed = wine(PYTHON, *tests)
+    return demo() or failed
+
+
+if __name__ == "__main__":
+    try:
+        sys.exit(main(*sys.argv[1:]))
+    except subprocess.CalledProcessError:
+        sys.exit("error: the installation failed; the lines above say why.")

@@ -6,8 +6,9 @@ from functools import partial
 
 import numpy as np
 import pandas as pd
+from scipy.optimize import minimize
 
-from gazegraph._utils.arrays import Floats, Floats32
+from gazegraph._utils.arrays import Bools, Floats, Floats32
 from gazegraph._utils.progress import Progress, no_progress
 from gazegraph.errors import GazegraphError
 from gazegraph.scanpath.examples import Examples
@@ -33,10 +34,23 @@ def winner_takes_all(field: Field, saliency: Floats | Floats32) -> Floats:
     return follow(start_walk(alone), np.tile([1.0, 0, 0], (STAGES, 1)), STAGES)
 
 
+def linear_svm(cues: Floats32, positive: Bools, costs: Floats) -> Floats:
+    """Return the weights of LIBLINEAR's default SVM (Fan et al. 2008), without its intercept.
+
+    The loss is the squared hinge, and the intercept is penalised like any weight.
+    """
+    signed = np.c_[cues, np.ones(len(cues))] * np.where(positive, 1, -1)[:, None]
+
+    def loss(weights: Floats) -> tuple[float, Floats]:
+        short = np.maximum(1 - signed @ weights, 0)
+        return weights @ weights / 2 + costs @ short**2, weights - 2 * (costs * short) @ signed
+
+    start, exactly = np.zeros(signed.shape[1]), {"ftol": 1e-14}
+    return np.asarray(minimize(loss, start, jac=True, method="L-BFGS-B", options=exactly).x[:-1])
+
+
 def svm_weights(train: Examples) -> Floats:
     """Fit a linear SVM that tells fixated superpixels, by how often, from those never fixated."""
-    from sklearn.svm import LinearSVC
-
     counts = np.concatenate(
         [
             np.bincount(
@@ -48,8 +62,7 @@ def svm_weights(train: Examples) -> Floats:
     cues = np.concatenate([field.cues.T for field in train.fields])
     fixated = counts > np.min(counts)
     weights = np.where(fixated, counts / counts[fixated].sum(), 1 / np.count_nonzero(~fixated))
-    svm = LinearSVC(dual=False).fit(cues, fixated, weights * len(counts))
-    return np.asarray(svm.coef_[0], float)
+    return linear_svm(cues, fixated, weights * len(counts))
 
 
 def _lspi(

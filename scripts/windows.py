@@ -12,14 +12,13 @@ import shutil
 import subprocess
 import sys
 import tempfile
-import venv
 from pathlib import Path
 
 from dev import ROOT, WINDOW_PACKAGES, install_debian_packages
+from environments import PYTHON_VERSION, install_python, uv_pip
 
 HOME = ROOT / ".venv-windows"
 PYTHON = HOME / "python" / "python.exe"
-VERSION = "3.10"  # PsychoPy Standalone's
 WINE = Path("/usr/lib/wine")
 LIBRARIES = ["hypothesis", "psutil", "pytest", "pytest-timeout", "pyxdf"]
 TESTS = [
@@ -53,19 +52,12 @@ RANDOM_BYTES = "LIBRARY bcryptprimitives\nEXPORTS\nProcessPrng = advapi32.System
 def install():
     install_debian_packages(["wine", "wine64", "binutils", "iproute2", *WINDOW_PACKAGES.split()])
     if not PYTHON.exists():
-        if not shutil.which("micromamba"):
-            sys.exit("error: this needs micromamba on the PATH, to install Windows' Python.")
-        create = ["micromamba", "create", "-qy", "--platform", "win-64", "-c", "conda-forge"]
-        subprocess.check_call([*create, "-p", PYTHON.parent, f"python={VERSION}"])
+        install_python(PYTHON.parent, "--platform", "win-64")
         shutil.rmtree(PYTHON.parent / "lib")  # it holds only pip, and would hide "Lib"
-    if not (uv := HOME / "uv" / "bin" / "uv").exists():
-        venv.create(HOME / "uv", with_pip=True)
-        subprocess.check_call([uv.with_name("pip"), "install", "-q", "uv"])
     site = PYTHON.parent / "Lib" / "site-packages"
-    platform = ["--python-platform", "x86_64-pc-windows-msvc", "--python-version", VERSION]
+    platform = ["--python-platform", "x86_64-pc-windows-msvc", "--python-version", PYTHON_VERSION]
     wanted = ["--reinstall-package", "psychopy-gazegraph", f"{ROOT}[psychopy]", *LIBRARIES]
-    target = ["--python", uv.with_name("python"), "--target", site]
-    subprocess.check_call([uv, "pip", "install", "-q", *platform, *target, *wanted])
+    uv_pip("install", "--python", sys.executable, *platform, "--target", site, *wanted)
     (site / "sitecustomize.py").write_text(SERIAL_PORTS)
     (exports := HOME / "bcryptprimitives.def").write_text(RANDOM_BYTES)
     library = PYTHON.with_name("bcryptprimitives.dll")

@@ -1,6 +1,8 @@
-"""Train every shipped weight file again, from OSIE in $GAZEGRAPH_DATA. It needs the semantic extra.
+"""Train every shipped weight file again, from OSIE in $GAZEGRAPH_DATA.
 
 python scripts/retrain.py [--images all|odd] [--out DIR]
+
+It needs the extras semantic and benchmark.
 """
 
 import subprocess

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from gazegraph import __version__
-from gazegraph._utils.files import refuse_to_overwrite, replacing
+from gazegraph._utils.files import refuse_if_locked, refuse_to_overwrite, replacing
 from gazegraph.errors import GazegraphError
 from gazegraph.io.options import ReadOptions
 from gazegraph.io.tabular.output import write_csv
@@ -69,6 +69,10 @@ def check_folder(study: "Study", folder: Path) -> None:
             raise GazegraphError(
                 f'"{path}" is not an earlier result, and is never overwritten. Change --out.'
             )
+    # Before any file changes, so that new tables never stand beside old ones.
+    for path in folder.glob("*.csv"):
+        if path.stem in ours:
+            refuse_if_locked(path)
 
 
 def save(study: "Study", folder: Path) -> None:
@@ -84,9 +88,7 @@ def save(study: "Study", folder: Path) -> None:
     # The tests of an earlier run must not pass for this one's.
     for name in _asked_for(study).keys() & set(earlier).difference(names):
         refuse_to_overwrite(path := folder / f"{name}.csv", study.inputs)
-        with replacing(path) as scratch:  # for its message, where a spreadsheet has the file open
-            scratch.touch()
-        path.unlink()
+        path.unlink(missing_ok=True)
     described: dict[str, Any] = {"gazegraph": __version__, RUN: _run(study), "tables": names}
     described |= {"settings": asdict(study.all_trials[0].settings)}
     described |= {"pooled_by": Counter(scene.pool.method for scene in study.scenes.values())}

@@ -5,7 +5,7 @@ import sys
 import textwrap
 
 COMPILE = """
-import sys
+import code, sys  # as the app does: PsychoPy 2024 later hides "code" behind its Code component
 from psychopy import plugins
 plugins.activatePlugins()
 from psychopy import experiment

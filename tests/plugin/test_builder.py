@@ -44,6 +44,7 @@ def test_two_images_a_look_and_escape_agree_with_analyze(room, psyexp):
     with simulated_viewer(room):
         done = run_psyexp(psyexp, room, changes)
     assert done.returncode == 0, done.stdout + done.stderr
+    assert "useFBO=True" in psyexp.with_name("compiled.py").read_text(encoding="utf-8")
     study = gazegraph.analyze(psyexp.parent / "data")
     trials = study.trials.set_index("trial")
     assert set(trials["observer"]) == {'O\'Neil \\ "x" %s'}

@@ -6,6 +6,7 @@ from typing import Any
 from psychopy.experiment import Param
 
 from psychopy_gazegraph.package_folders import DISTRIBUTION
+from psychopy_gazegraph.psychopy_version import psychopy_before, too_old
 
 PLUGIN = DISTRIBUTION
 SESSION = "gazegraph_session"
@@ -79,6 +80,8 @@ def write_session(exp: Any, buff: Any) -> None:
 
     Every component's mistakes come before it, so that they leave no empty recording.
     """
+    if refusal := too_old():
+        write_refusal(buff, refusal)
     for part in elements(exp):
         if problem := getattr(part, "problem", None):
             write_refusal(buff, problem)
@@ -91,6 +94,8 @@ def write_session(exp: Any, buff: Any) -> None:
         if (value := min(chosen, default=default)) not in ("", "''", "None"):
             lines.append(f"    {name}={value},\n")
     buff.writeOnceIndentedLines(IMPORT)
+    if psychopy_before("2025.1"):
+        buff.writeOnceIndentedLines("runAtExit = gazegraph_runtime.at_exit_list(globals())\n")
     buff.writeOnceIndentedLines(
         f"{SESSION} = gazegraph_runtime.open_session(\n"
         f"    win, thisExp, runAtExit, PILOTING,\n{''.join(lines)})\n"

@@ -10,12 +10,13 @@ from gazegraph._utils.spelling import as_text
 from gazegraph.errors import GazegraphError
 from gazegraph.images import Picture
 from gazegraph.images.names import SUFFIXES, is_clip
-from psychopy_gazegraph.builder.watcher import AtExit, Watcher
+from psychopy_gazegraph.builder.at_exit import AtExit, at_exit_list
+from psychopy_gazegraph.builder.watcher import Watcher
 from psychopy_gazegraph.coder.check import CheckResult
 from psychopy_gazegraph.coder.session import GazeSession
 from psychopy_gazegraph.coder.stimuli import absolute
 
-__all__ = ["Watcher", "applies", "check_gaze", "open_session", "prepare", "stop"]
+__all__ = ["Watcher", "applies", "at_exit_list", "check_gaze", "open_session", "prepare", "stop"]
 _FEW_IMAGES = 60
 
 

@@ -2,9 +2,12 @@
 
 from typing import Any
 
-from psychopy.experiment.components.settings.eyetracking import EyetrackerBackend
-
 from psychopy_gazegraph.builder.fields import tracker_fields
+
+try:
+    from psychopy.experiment.components.settings.eyetracking import EyetrackerBackend
+except ImportError:  # PsychoPy 2024 takes no entries, and an error would unload the whole plugin
+    EyetrackerBackend = object
 
 
 class LslEyetrackerBackend(EyetrackerBackend):  # type: ignore[misc]

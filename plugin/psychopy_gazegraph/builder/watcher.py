@@ -10,13 +10,13 @@ from psychopy.visual.basevisual import MinimalStim
 
 from gazegraph._utils.spelling import as_text
 from gazegraph.errors import GazegraphError
+from psychopy_gazegraph.builder.at_exit import AtExit
 from psychopy_gazegraph.builder.names import table_names
 from psychopy_gazegraph.coder.movies import is_movie
 from psychopy_gazegraph.coder.session import GazeSession
 from psychopy_gazegraph.coder.stimuli import file_of, is_picture, named
 from psychopy_gazegraph.coder.trial import Trial
 
-AtExit = list[Callable[[], object]]
 COLUMNS = {
     **{name: name for name in ("image", "trial", "fixations")},
     "rois": "viewing_rois",

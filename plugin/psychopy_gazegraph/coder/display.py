@@ -17,6 +17,7 @@ from gazegraph.errors import GazegraphError
 from gazegraph.geometry import Screen, Size, Stimulus, inverted, mapped
 from gazegraph.rois.regions import Region, polygon
 from psychopy_gazegraph.coder.monitor_center import STOCK_CM, unmeasured
+from psychopy_gazegraph.psychopy_version import too_old
 
 _SHARES = {"left": 0.0, "bottom": 0.0, "center": 0.5, "right": 1.0, "top": 1.0}
 log = logging.getLogger("psychopy_gazegraph")
@@ -34,6 +35,8 @@ class Display:
         piloting: bool = False,
     ) -> None:
         """While `piloting`, no eyes are measured, and so the screen need not be either."""
+        if refusal := too_old():
+            raise GazegraphError(refusal)
         if win.winType != "pyglet":
             raise GazegraphError(
                 f'a "{win.winType}" window cannot say where it lies. Use winType="pyglet".'

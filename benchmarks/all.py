@@ -16,6 +16,7 @@ SPEED = [
     *(["startup"], ["frame"], ["live"], ["soak", "600"], ["trackers"], ["fixations"], ["readers"]),
     *(["study"], ["binning"], ["monitor", "10"], ["report"], ["scene"], ["detect"], ["scanpath"]),
     ["editor"],
+    ["groups"],
     *(["video"], ["video_frame"]),
 ]
 ACCURACY = [

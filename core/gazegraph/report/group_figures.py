@@ -23,6 +23,7 @@ from gazegraph.study.study import Study
 COLOURS = "#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#000000", "#777777"
 """From Okabe and Ito's set. The lines differ too, for print without colour."""
 _LINES = "-", "--", "-.", ":"
+_SHARES = "share", "first_look"
 _KEY: dict[str, Any] = {"frameon": False, "fontsize": "small", "title_fontsize": "small"}
 
 
@@ -31,6 +32,8 @@ def p_text(p: float) -> str:
     >>> p_text(0.0312), p_text(0.0002)
     ('p = .031', 'p < .001')
     """
+    if p > 0.999:
+        return "p > .999"
     return "p < .001" if p < 0.001 else f"p = {p:.3f}".replace("0.", ".")
 
 
@@ -98,8 +101,7 @@ def draw_curves(
     for at, (level, own) in enumerate(curves.groupby(level=0, sort=False)):
         count, mean, half = _interval(own.to_numpy(float))
         colour, time_ms = COLOURS[at % len(COLOURS)], start_ms + bin_ms / 2
-        bounds = (-np.inf, np.inf) if roi == PUPIL else (0, 1)
-        band = np.clip([mean - half, mean + half], *bounds)
+        band = np.clip([mean - half, mean + half], *_bounds(PUPIL if roi == PUPIL else "share"))
         ax.fill_between(time_ms, band[0], band[1], color=colour, alpha=0.2, linewidth=0)
         lines += ax.plot(time_ms, mean, color=colour, linestyle=_LINES[at % len(_LINES)])
         names.append(_plain(f"{level} (n = {count.max():.0f})"))
@@ -143,16 +145,18 @@ def observer_points(
         if found.design.within:
             ax.plot(x.T, values.T, color="0.8", linewidth=0.5, zorder=1)
         _, mean, half = _interval(values)
+        low, high = np.clip([mean - half, mean + half], *_bounds(measure))
         for at, colour in enumerate(COLOURS[: len(levels)]):
             ax.plot(x[:, at], values[:, at], "o", color=colour, alpha=0.5, markersize=4, mew=0)
             beside = place + offsets[at] + 0.25 * step
-            ax.errorbar(beside, mean[at], half[at], fmt="s", color=colour, markersize=5, capsize=3)
+            reach = np.abs([[mean[at] - low[at]], [high[at] - mean[at]]])
+            ax.errorbar(beside, mean[at], reach, fmt="s", color=colour, markersize=5, capsize=3)
         if len(levels) == 2 and not np.isnan(p := tests.get(roi, np.nan)):
             ax.text(place, 1, p_text(p), ha="center", size=8, transform=ax.get_xaxis_transform())
     slant: dict[str, Any] = {"rotation": 30, "ha": "right"} if len(shown) > 3 else {}
     ax.set_xticks(range(len(shown)), [_plain(roi) for roi in shown], **slant)
     ax.set(ylabel=_measured(study, measure), xlim=(-0.6, len(shown) - 0.4))
-    if measure in ("share", "first_look"):
+    if measure in _SHARES:
         ax.yaxis.set_major_formatter(PercentFormatter(1, decimals=0))
     marks = [Line2D([], [], color=colour, marker="s", linestyle="") for colour in COLOURS]
     ax.legend(
@@ -242,6 +246,11 @@ def exclusions(study: Study, ax: Axes | None = None) -> Axes:
 def _measured(study: Study, measure: str) -> str:
     in_rois = measure == "share" and study.analysis.outside_as_lost
     return "Share of the time in any ROI" if in_rois else MEASURES[measure]
+
+
+def _bounds(measure: str) -> tuple[float, float]:
+    """Return the values that a measure can take. An interval is drawn no further."""
+    return -np.inf if measure == PUPIL else 0, 1 if measure in _SHARES else np.inf
 
 
 def _interval(values: Floats) -> tuple[Floats, Floats, Floats]:

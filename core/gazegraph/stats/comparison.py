@@ -14,7 +14,7 @@ class Comparison:
     period: str
     """Empty for the whole trial."""
     observers: dict[str, int]
-    """How many have each level."""
+    """How many were tested at each level."""
     tests: pd.DataFrame
     """Its rows of `comparisons.csv`."""
     clusters: pd.DataFrame

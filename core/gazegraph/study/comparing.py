@@ -69,6 +69,13 @@ def design_notes(part: Part, factor: str) -> Iterator[str]:
                 f'{quoted(twins)} count as different levels of "{design.factor}". Spell them alike '
                 "if they are one."
             )
+    tracked_ms = part.visit_rows.groupby("key")["tracked_ms"].max()
+    if unseen := [part.trials[key] for key in tracked_ms.index[tracked_ms == 0]]:
+        where = f' in "{part.period}"' if part.period else ""
+        yield (
+            f"the comparisons leave out {counted(len(unseen), 'trial')} without any gaze{where} "
+            f"({trials_listed((trial.observer, trial.name) for trial in unseen)})."
+        )
     if part.no_curves:
         yield f"time courses are not compared, as {part.no_curves}. For them, give --bin-ms."
     if design.incomplete:
@@ -143,12 +150,14 @@ def compare(part: Part, factor: str) -> Comparison:
     tests = [mean_tests(own, design, measure) for measure, own in means.items()]
     tests += [] if moves is None else [matrix_test(moves, design, *drawn).assign(roi="")]
     found = [clusters.curve_clusters(own, design, options.bin_width_ms, *drawn) for own in curves]
-    counts = (rois if trials is None else trials).groupby("level")["observer"].nunique()
+    tested = _stacked(tests, COLUMNS)
+    sizes = (tested.groupby(f"level_{side}")[f"n_{side}"].max() for side in "ab")
+    counts = pd.concat(list(sizes)).groupby(level=0).max()
     return Comparison(
         design,
         part.period,
         {level: int(counts[level]) for level in design.levels},
-        _stacked(tests, COLUMNS).assign(period=part.period),
+        tested.assign(period=part.period),
         _stacked(found, _with_period(clusters.COLUMNS)).assign(period=part.period),
         means,
         pd.concat(curves, axis=1) if curves else pd.DataFrame(),

@@ -24,7 +24,7 @@ def is_roi_factor(trials: list[Trial], factor: str) -> bool:
 
 def factor_levels(trials: list[Trial], factor: str) -> tuple[str, "pd.Series[str]"]:
     """Return the column's own spelling, and each trial's level or None."""
-    known = [*_variables(trials), "image"]
+    known = [*_variables(trials), "image", "trial"]
     alike = [name for name in known if name.casefold() == factor.strip().casefold()]
     if not alike:
         raise GazegraphError(
@@ -45,7 +45,7 @@ def factor_levels(trials: list[Trial], factor: str) -> tuple[str, "pd.Series[str
             "a trial needs one level. Use --period for parts of a trial, and --compare stimulus or "
             f"--compare roi for parts of the screen. {LONG_TABLES}"
         )
-    values = [t.variables.get(name, t.image if name == "image" else "") for t in trials]
+    values = [({"image": t.image, "trial": t.name} | t.variables).get(name, "") for t in trials]
     return name, levels_of(pd.Series(values, dtype=object))
 
 

@@ -179,6 +179,14 @@ def test_a_trial_that_lacks_the_period_does_not_count_as_left(tmp_path, table):
     }
 
 
+def test_an_observer_without_gaze_is_named_and_not_counted(tmp_path, table):
+    own = analyze(
+        tmp_path, table.assign(x=table["x"].mask(table["observer"] == "c2")), compare="age"
+    )
+    assert own.comparison().observers == {"old": 3, "young": 4}
+    assert any("6 trials without any gaze (c2: trials 1, 2" in note for note in own.notes)
+
+
 def test_levels_that_differ_only_in_case_are_named(tmp_path, table):
     rows = table.assign(age=table["age"].where(~table["observer"].isin(["c0", "c2"]), "Old"))
     assert any('"Old", "old" count as' in n for n in analyze(tmp_path, rows, compare="age").notes)

@@ -45,6 +45,12 @@ def test_the_demo_needs_no_screen_and_leaves_its_results(python, room, tmp_path)
     assert (out / "simulated.xdf").exists()
     assert (out / "report.html").exists()
     assert pd.read_csv(out / "trials.csv")["fixations"].sum() > 20
+    verdicts = pd.read_csv(out / "images.csv", index_col="image")["verdict"]
+    if "ran without the image model" in done.stdout:
+        assert set(verdicts.dropna()) == {"undecided"}
+    else:
+        assert (verdicts["astronaut.png"], verdicts["camera.png"]) == ("non_action", "action")
+        assert "face" in pd.read_csv(out / "rois.csv")["label"].tolist()
 
 
 @pytest.mark.parametrize("example", ["free_viewing", "gaze_contingent"])

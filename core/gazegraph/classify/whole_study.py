@@ -5,7 +5,7 @@ from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 
 from gazegraph._utils.progress import Progress, no_progress
-from gazegraph.cues.backbone import ModelUnavailable
+from gazegraph.cues.backbone import WITHOUT_MODEL, ModelUnavailable
 from gazegraph.cues.cache import compute_missing
 from gazegraph.errors import GazegraphError
 from gazegraph.measures.clips import clip_pool
@@ -24,7 +24,7 @@ def has_maps(study: Study, progress: Progress = no_progress) -> bool:
     try:
         compute_missing((s.picture for s in study.scenes.values() if s.picture), progress)
     except ModelUnavailable as error:
-        note = f"{error} Until then no image's maps are used."
+        note = f"{error} Until then no image's maps are used: {WITHOUT_MODEL}"
         study.notes += [] if note in study.notes else [note]
         return False
     return True

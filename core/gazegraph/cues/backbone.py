@@ -29,6 +29,7 @@ _SUPPLY = (
     f"copy the image folder here, or save {FILE_NAME} from huggingface.co/{HUB_NAME} in a folder "
     f"and set the environment variable {FOLDER_VARIABLE} to that folder."
 )
+WITHOUT_MODEL = "ROIs come from gaze alone and have no names, and verdicts are undecided."
 _loading = Lock()
 
 

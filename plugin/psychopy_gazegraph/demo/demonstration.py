@@ -123,7 +123,8 @@ def _simulator(arguments: list[str], environment: dict[str, str]) -> Iterator[No
 
 
 def _write_results(recording: Path, images: ImageFolder, out: Path) -> None:
-    from gazegraph.classify.whole_study import understand_study
+    from gazegraph.classify.whole_study import has_maps, understand_study
+    from gazegraph.cues.backbone import WITHOUT_MODEL
     from gazegraph.report import save_picture, write_report
 
     study = load_study([recording], ReadOptions(images=images), {})
@@ -132,4 +133,6 @@ def _write_results(recording: Path, images: ImageFolder, out: Path) -> None:
     for image, scene in study.scenes.items():
         save_picture(scene, out / f"{file_stem(Path(image).stem)}_rois.png")
     report = write_report(study, out)
+    if not has_maps(study):
+        print(f"The demo ran without the image model, so {WITHOUT_MODEL}")
     print(f'The recording, the tables and a picture of each image are in "{out}". Open "{report}".')

@@ -31,6 +31,6 @@ def check_models(images: Path | None) -> Iterator[Finding]:
     try:
         backbone.load()
     except backbone.ModelUnavailable as error:
-        yield warning(f"{error} Without it, all gaze is recorded, but ROIs come from gaze alone.")
+        yield warning(f"{error} Without it all gaze is recorded, but {backbone.WITHOUT_MODEL}")
     else:
         yield ok("the image model DINOv2 is on this computer.")

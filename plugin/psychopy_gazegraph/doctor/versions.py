@@ -11,13 +11,14 @@ from packaging.requirements import Requirement
 from gazegraph import __version__
 from psychopy_gazegraph.doctor.findings import Finding, ok, problem, warning
 from psychopy_gazegraph.package_folders import DISTRIBUTION
+from psychopy_gazegraph.psychopy_version import too_old
 
 _AGAIN = "Install gazegraph again, as docs/install.md says."
 
 
-def _requirements(extra: str = "") -> list[Requirement]:
+def _requirements() -> list[Requirement]:
     every = map(Requirement, metadata.requires(DISTRIBUTION) or ())
-    return [own for own in every if not own.marker or own.marker.evaluate({"extra": extra})]
+    return [own for own in every if not own.marker or own.marker.evaluate({"extra": ""})]
 
 
 def check_libraries() -> Iterator[Finding]:
@@ -47,9 +48,8 @@ def check_psychopy() -> Iterator[Finding]:
     from psychopy import logging, plugins
 
     logging.console.setLevel(logging.ERROR)
-    needed = next(own for own in _requirements("psychopy") if own.name == "psychopy")
-    if not needed.specifier.contains(version, prereleases=True):
-        yield problem(f"it is {version}, but gazegraph needs {needed.specifier}. Update PsychoPy.")
+    if refusal := too_old():
+        yield problem(refusal)
         return
     plugins.activatePlugins()
     from psychopy.experiment import getAllElements

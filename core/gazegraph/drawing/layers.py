@@ -69,6 +69,11 @@ def _radii(graph: Snapshot, box: Box) -> list[float]:
     return [_unit(box) * (1.5 + g * share) for g, share in zip(growths, shares, strict=True)]
 
 
+def outline(rings: Sequence[Floats], colour: str, width: float, fill: str = "") -> Outline:
+    steps = "".join(f"M{'L' * (len(ring) - 1)}Z" for ring in rings)
+    return Outline(steps, np.vstack(rings).round(1).ravel().tolist(), colour, width, fill)
+
+
 def rois(graph: Snapshot, box: Box, current: int | None = None) -> list[Shape]:
     """Return each pooled ROI's outline, tinted by its dwell.
 
@@ -78,29 +83,35 @@ def rois(graph: Snapshot, box: Box, current: int | None = None) -> list[Shape]:
     for node, radius in zip(graph.rois, _radii(graph, box), strict=True):
         colour, width = roi_colour(node.id), 4 if node.id == current else 2
         if rings := graph.outlines.get(node.id):
-            steps = "".join(f"M{'L' * (len(ring) - 1)}Z" for ring in rings)
-            points = np.vstack(rings).round(1).ravel().tolist()
             tint = f"{colour}{round(110 * math.sqrt(node.bias_weight)):02x}"
-            drawn.append(Outline(steps, points, _SHADOW, width + 2, tint))
-            drawn.append(Outline(steps, points, colour, width))
+            drawn.append(outline(rings, _SHADOW, width + 2, tint))
+            drawn.append(outline(rings, colour, width))
         else:
             drawn.append(shapes.disc(node.x, node.y, radius, _SHADOW, width + 2, colour + "38"))
             drawn.append(shapes.disc(node.x, node.y, radius, colour, width))
     return drawn
 
 
+def _name(x: float, y: float, roi: int, labels: Mapping[int, str]) -> Shape:
+    return shapes.label(x, y, f"{roi} {labels.get(roi, '')}".strip(), roi_colour(roi))
+
+
+def name_on(ring: Floats, roi: int, labels: Mapping[int, str], box: Box) -> Shape:
+    """Return an ROI's id and name, on the corner that is highest and not far to a side."""
+    middle, margin = ring[:, 0].mean(), 2 * _unit(box)
+    x, y = min(ring.tolist(), key=lambda p: p[1] + 0.7 * abs(p[0] - middle))
+    x, y = min(max(x, box[0] + margin), box[2] - margin), max(y, box[1] + margin)
+    return _name(x, y, roi, labels)
+
+
 def names(graph: Snapshot, box: Box, labels: Mapping[int, str]) -> list[Shape]:
     """Return each ROI's id and name, on top of its outline or circle, where the image has room."""
 
     def name(node: Roi, radius: float) -> Shape:
-        x, top = node.x, box[1] + 2 * _unit(box)
-        y = node.y - radius if node.y - radius > top else node.y + radius
         if rings := graph.outlines.get(node.id):
-            # The corner that is highest, and not far to a side.
-            x, y = min(rings[0].tolist(), key=lambda p: p[1] + 0.7 * abs(p[0] - node.x))
-            x, y = min(max(x, box[0] + 2 * _unit(box)), box[2] - 2 * _unit(box)), max(y, top)
-        text = f"{node.id} {labels.get(node.id, '')}".strip()
-        return shapes.label(x, y, text, roi_colour(node.id))
+            return name_on(rings[0], node.id, labels, box)
+        has_room = node.y - radius > box[1] + 2 * _unit(box)
+        return _name(node.x, node.y - radius if has_room else node.y + radius, node.id, labels)
 
     return list(map(name, graph.rois, _radii(graph, box)))
 
@@ -181,6 +192,11 @@ def scanpaths(paths: Sequence[Sequence[tuple[complex, int | None]]], box: Box) -
         by_colour.setdefault(roi_colour(roi) if roi else _WHITE, []).append(point)
     radius = round(0.8 * _unit(box), 1)
     return lines + [Dots(shapes.coarse(own), radius, fill) for fill, own in by_colour.items()]
+
+
+def gaze_dots(points: Floats, box: Box) -> Shape:
+    places = shapes.coarse(complex(x, y) for x, y in points[:, :2].tolist())
+    return Dots(places, round(0.45 * _unit(box), 1), _WHITE)
 
 
 def predicted(points: Sequence[complex]) -> list[Shape]:

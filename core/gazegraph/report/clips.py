@@ -24,7 +24,6 @@ if TYPE_CHECKING:
 KEY_FRAMES = 6
 LEAST_SHARE = 0.02
 MOST_LINES = 8
-_TURN = np.linspace(0, 2 * np.pi, 24)
 BIN_S, MOST_BINS = 0.25, 200
 
 
@@ -58,42 +57,25 @@ def regions_at(scene: Scene, frame: int) -> dict[str, Region]:
     return regions
 
 
-def _shape(roi: RoiId, name: str, ring: Floats) -> dict[str, Any]:
-    x, y = round(float(ring[:, 0].mean())), round(float(ring[:, 1].min()))
-    points = " ".join(f"{value:.0f}" for value in ring.ravel())
-    own = {"colour": roi_colour(roi), "defined": isinstance(roi, str)}
-    return own | {"points": points, "x": x, "y": y, "name": name}
-
-
-def _ring(region: Region) -> Floats:
-    x0, y0, x1, y1 = region.box
-    if region.shape == "ellipse":
-        shares = (1 + np.column_stack([np.cos(_TURN), np.sin(_TURN)])) / 2
-        return np.asarray(shares * (x1 - x0, y1 - y0) + np.array([x0, y0]), dtype=np.float64)
-    box = (x0, y0), (x1, y0), (x1, y1), (x0, y1)
-    return np.array(region.points if region.shape == "polygon" else box)
-
-
-def _frame(scene: Scene, pool: "ClipPool", frame: int, longest_px: int) -> dict[str, Any]:
-    from gazegraph.clips.stills import ClipFrame
-
+def _frame(scene: Scene, pool: "ClipPool", frame: int, box: Box) -> list[Shape]:
     # An ROI counts by the gaze of about this time, so that those of a short shot are drawn too.
     near = pool.moving.about(frame)
-    shapes = [
-        _shape(roi.id, f"{roi.id} {roi.label}", rings[0])
+    large = {roi.id for roi in pool.rois if roi.bias_weight >= LEAST_SHARE}
+    large |= {roi.id for roi in near.rois if roi.bias_weight >= 5 * LEAST_SHARE}
+    rings = {
+        roi.id: own
         for roi in pool.rois
-        if roi.bias_weight >= LEAST_SHARE
-        or any(own.id == roi.id and own.bias_weight >= 5 * LEAST_SHARE for own in near.rois)
-        if (rings := pool.outline_at(roi.id, frame))
-    ]
-    shapes += [_shape(name, name, _ring(own)) for name, own in regions_at(scene, frame).items()]
-    return {
-        "number": frame,
-        "time_s": pool.motion.clip.times_s[frame],
-        "picture": embedded(ClipFrame(pool.motion.clip, frame), longest_px),
-        "shapes": shapes,
-        "gaze": near.points[:, :2].round().astype(int).tolist(),
+        if roi.id in large
+        if (own := pool.outline_at(roi.id, frame))
     }
+    defined = list(regions_at(scene, frame).values())
+    return [
+        *(layers.outline(own, roi_colour(roi), 2) for roi, own in rings.items()),
+        *layers.regions(defined),
+        layers.gaze_dots(near.points, box),
+        *layers.region_names(defined, box),
+        *(layers.name_on(own[0], roi, scene.labels, box) for roi, own in rings.items()),
+    ]
 
 
 def _path(values: Floats) -> str:
@@ -116,10 +98,18 @@ def _lines(scene: Scene, shares: dict[RoiId, Floats], kind: type) -> list[dict[s
     ]
 
 
+def key_frames(scene: Scene, box: Box) -> list[list[Shape]]:
+    """Return what the page paints over each of `section`'s frames."""
+    pool = clip_pool(scene)
+    return [_frame(scene, pool, frame, box) for frame in _key_frames(pool)] if pool else []
+
+
 def section(scene: Scene, longest_px: int) -> dict[str, Any] | None:
     if (pool := clip_pool(scene)) is None:
         return None
     from matplotlib.ticker import MaxNLocator
+
+    from gazegraph.clips.stills import ClipFrame
 
     clip = pool.motion.clip
     found = clip_shares(scene, clip.duration_s, min(math.ceil(clip.duration_s / BIN_S), MOST_BINS))
@@ -139,8 +129,10 @@ def section(scene: Scene, longest_px: int) -> dict[str, Any] | None:
         agreement["lines"] = [line | {"path": _path(found.agreement)}]  # type: ignore[list-item]
     scale, ticks_s = 1000 / clip.duration_s, MaxNLocator(10).tick_values(0, clip.duration_s)
     return {
-        "size": pool.size or clip.size,
-        "frames": [_frame(scene, pool, frame, longest_px) for frame in _key_frames(pool)],
+        "frames": [
+            (frame, clip.times_s[frame], embedded(ClipFrame(clip, frame), longest_px))
+            for frame in _key_frames(pool)
+        ],
         "charts": [*charts, agreement],
         "ticks": [(round(scale * at, 1), f"{at:g} s") for at in ticks_s if at <= clip.duration_s],
         "cuts": (scale * clip.times_s[pool.motion.cuts]).round(1).tolist(),

@@ -137,6 +137,7 @@ def _image(study: Study, scene: Scene, longest_px: int, predicted: bool) -> dict
         "paths": overview.scanpaths(),
         "choices": paths.to_choose(own, overview.box),
         "predicted": model,
+        "frames": clips.key_frames(scene, overview.box),
         "remarks": remarks,
         "keys": keys.for_saving(overview.box, scene.px_per_degree[0]),
         "matrices": [

@@ -1,18 +1,16 @@
 """Clips in replay and in the report."""
 
-import re
-import zlib
-from base64 import b64decode
-
 import numpy as np
 import pandas as pd
 import pytest
 
+from browser import opened
 from gazegraph import analyze
 from gazegraph.clips import sample
 from gazegraph.measures.clip_shares import clip_shares
 from gazegraph.report import write_report
 from looks import use_colours_as_features
+from pages import labels, spy
 from psychopy_gazegraph.monitor.replay import Replay
 from psychopy_gazegraph.monitor.server import ViewRequest
 from videos import looks, sample_clip
@@ -58,10 +56,17 @@ def test_shares_and_agreement_are_those_counted_by_hand(tmp_path, monkeypatch):
     assert np.isnan(found.agreement[1:]).all()
 
 
-def test_the_report_has_key_frames_shares_and_agreement(study, tmp_path):
-    page = write_report(study, tmp_path).read_text(encoding="utf-8")
-    assert page.count("<image href=") == 6
-    assert "Share of each discovered ROI" in page and "two observers look at the same" in page
-    assert "verdicts are for still images" in page
-    shapes = b64decode(re.search('data-shapes="data:;base64,(.*?)"', page)[1])
-    assert b"Image not found" not in zlib.decompress(shapes)
+@pytest.mark.slow
+def test_the_report_has_key_frames_shares_and_agreement(browser, study, tmp_path):
+    with opened(browser, write_report(study, tmp_path).as_uri()) as page:
+        spy(page)
+        page.reload()
+        page.locator("#image-1").scroll_into_view_if_needed()
+        page.locator("#image-1.painted").wait_for()
+        named = [labels(canvas) for canvas in page.locator(".key-frames canvas").all()]
+        assert [texts[0] for texts in named] == [*"1111", *"22"]  # the cut is at 4 of 6 s
+        graph = labels(page.locator("[data-layer=graph]"))
+        assert not any(text.startswith("Image not found") for text in graph)
+        text = page.text_content("main")
+    assert "Share of each discovered ROI" in text and "two observers look at the same" in text
+    assert "verdicts are for still images" in text

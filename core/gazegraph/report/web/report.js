@@ -18,9 +18,10 @@ async function unpacked(address) {
 function contentOf(section) {
   if (!contents.has(section)) {
     const { picture, heat, shapes } = section.querySelector(".figures").dataset;
-    const [image, map] = [picture, heat].map((src) => (src ? element("img", { src }) : null));
-    const each = [image, map].filter(Boolean).map((own) => new Promise((done) => (own.onload = own.onerror = done)));
-    const content = { image, map, json: null };
+    const keyFrames = [...section.querySelectorAll("[data-frame]")].map(({ dataset }) => dataset.picture);
+    const [image, map, ...frames] = [picture, heat, ...keyFrames].map((src) => (src ? element("img", { src }) : null));
+    const each = [image, map, ...frames].filter(Boolean).map((own) => new Promise((done) => (own.onload = own.onerror = done)));
+    const content = { image, map, frames, json: null };
     content.ready = Promise.all([...each, unpacked(shapes).then((json) => (content.json = json))]);
     contents.set(section, content);
   }
@@ -52,7 +53,7 @@ function load(section) {
   if (data.predicted?.length) caption.append(element("label", {}, predicted, " Predicted"));
   caption.append(observer, trial);
   caption.onchange = () => show(section);
-  for (const canvas of section.querySelectorAll("canvas")) {
+  for (const canvas of section.querySelectorAll("[data-layer]")) {
     canvas.onclick = () => enlarge(section, canvas.parentNode);
     const onclick = () => save(section, canvas.dataset.layer);
     canvas.previousElementSibling.append(element("button", { onclick, title: "As PNG for print, with its scale and key" }, "Save"));
@@ -88,6 +89,13 @@ function paintFigure(section, layer, canvas, dot, extras = []) {
   painter.paint([...data.remarks, ...layers[layer](), ...extras]);
 }
 
+function paintKeyFrame(section, canvas, dot) {
+  const { box, backdrop, frames } = load(section).data;
+  const painter = new Painter(canvas, box, 0.8 * dot);
+  painter.picture(contentOf(section).frames[canvas.dataset.frame], backdrop);
+  painter.paint(frames[canvas.dataset.frame]);
+}
+
 /** Saves a figure large enough for print, with its scale and key. */
 function save(section, layer) {
   const { data, observer, trial } = load(section);
@@ -103,13 +111,14 @@ function save(section, layer) {
 }
 
 function paint(section, forPaper) {
-  const aspect = section.querySelector(".figures").style.getPropertyValue("--aspect");
+  const aspect = section.style.getPropertyValue("--aspect");
   const dot = forPaper ? 1.4 : Math.max(devicePixelRatio, 1.5);
   for (const canvas of section.querySelectorAll("canvas")) {
     const onPaper = canvas.closest(".large, .two") ? LARGE_PX : SMALL_PX;
     canvas.width = forPaper ? onPaper : canvas.clientWidth * dot;
     canvas.height = canvas.width / aspect;
-    paintFigure(section, canvas.dataset.layer, canvas, dot);
+    if (canvas.dataset.layer) paintFigure(section, canvas.dataset.layer, canvas, dot);
+    else paintKeyFrame(section, canvas, dot);
   }
   section.classList.add("painted");
 }

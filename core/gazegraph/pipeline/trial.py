@@ -59,6 +59,9 @@ class Drift(NamedTuple):
     outcome: str = ""
 
 
+_NO_DRIFT = Drift()
+
+
 class Trial:
     """The pipeline changes it. Others only read. Positions are screen pixels."""
 
@@ -106,7 +109,7 @@ class Trial:
         self.lags_ms = array("d")
         """How long after their times its samples came, in a live run."""
         self.screenshot: Screenshot | None = None
-        self.drift = Drift()
+        self.drift = _NO_DRIFT
         self.origin_s = self.start_s
         """Time 0 of its periods and time courses, which a table or a period may put elsewhere."""
         self.period_quality: dict[str, Quality] = {}

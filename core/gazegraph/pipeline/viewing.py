@@ -43,7 +43,13 @@ class ViewedFixation:
     roi: int | None = None
     """Its ROI within this viewing. None off the image."""
     handle: int | None = None
-    pool_handle: int | None = None
+
+    @property
+    def pool_handle(self) -> int | None:
+        """Its handle in the viewing's `pool`."""
+        if self.handle is None or self.viewing.pool is None:
+            return None
+        return self.viewing.first_handle + self.handle
 
     @property
     def duration_s(self) -> float:
@@ -71,6 +77,8 @@ class Viewing:
         self.graph = RoiGraph(degree, trial.settings, stimulus.extent)
         self.pool: Pool | None = None
         """In a study, the ROIs of this and the other viewings of the image."""
+        self.first_handle = 0
+        """Where its handles begin in the pool."""
         self.fixations: list[ViewedFixation] = []
         self._members: dict[int, list[ViewedFixation]] = {}
         """By ROI, so that a merge does not cost more as the trial grows."""

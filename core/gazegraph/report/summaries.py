@@ -86,7 +86,9 @@ def by_image(study: Study) -> dict[str, Row]:
 def rois_by_image(study: Study) -> dict[str, list[Row]]:
     """Return each image's defined ROIs and then the discovered ones, the most dwelt on first."""
     columns = ["image", "roi", "fixations", "dwell_ms", "time_to_first_fixation_ms"]
-    visits = study.kept.visits.loc[study.kept.visits["kind"] != "stimulus", columns]
+    visits = pd.concat(
+        rows.loc[rows["kind"] != "stimulus", columns] for rows in study.kept.pieces("visits")
+    )
     visits = visits.assign(seen=visits["fixations"] > 0)
     means = visits.groupby(["image", "roi"], sort=False).agg(
         seen=("seen", "mean"),

@@ -56,7 +56,9 @@ class Pool:
         content: Callable[[], Content | None] | None = None,
     ) -> None:
         """`viewings` has the observer and the graph of each."""
-        self.settings, self._viewings, self._content = settings, viewings, content
+        self.settings, self._content = settings, content
+        # The graphs themselves would hold every fixation a second time.
+        self._viewings = [(who, len(g.rows), g.px_per_degree, g.size) for who, g in viewings]
         graphs = [graph for _, graph in viewings]
         self.size = max((graph.size for graph in graphs if graph.size), default=None)
         scales = sorted(graph.px_per_degree for graph in graphs if graph.size == self.size)
@@ -73,7 +75,14 @@ class Pool:
 
     def part(self, places: Iterable[int], settings: Settings) -> "Pool":
         """Return the pool of the viewings at these places, by other settings."""
-        return Pool([self._viewings[place] for place in places], settings, self._content)
+        return Pool(list(map(self._viewing, places)), settings, self._content)
+
+    def _viewing(self, place: int) -> tuple[str, Snapshot]:
+        observer, length, degree, size = self._viewings[place]
+        first = self.first_handles[place]
+        rows = self._rows[first : first + length].copy()
+        rows[rows[:, PREVIOUS] >= 0, PREVIOUS] -= first
+        return observer, Snapshot(rows, (), degree, size)
 
     def _seen(self) -> tuple[Gaze, Appearance | None]:
         points = self._rows[self._kept, :ROI]
@@ -117,7 +126,7 @@ class Pool:
 
     @cached_property
     def _graph(self) -> Snapshot:
-        found, rows = self._found[0], self._rows.copy()
+        found, rows = self._found[0], self._rows  # nothing else reads their column ROI
         rows[:, ROI] = 0
         rows[self._kept, ROI] = found.rois
         labels = {roi: name.label for roi, name in self.names.items()}

@@ -127,12 +127,13 @@ def with_periods(
     rows: pd.DataFrame, trials: list[Trial], periods: Sequence[Period]
 ) -> pd.DataFrame:
     """Name the periods in which each row begins. A latency counts from the latest of them."""
-    key, time_ms = rows["key"].to_numpy(int), rows["trial_time_ms"].to_numpy(float)
+    used, key = np.unique(rows["key"].to_numpy(int), return_inverse=True)
+    trials, time_ms = [trials[at] for at in used], rows["trial_time_ms"].to_numpy(float)
     names, since_ms = np.full(len(rows), "", object), np.zeros(len(rows))
     for period in periods:
         spans = [(period.of(trial), trial.start_s) for trial in trials]
         edges_s = [(np.nan,) * 2 if isinstance(s, str) else np.subtract(s[:2], t) for s, t in spans]
-        from_ms, to_ms = np.round(1000 * np.array(edges_s), 3)[key].T
+        from_ms, to_ms = np.round(1000 * np.reshape(edges_s, (-1, 2)), 3)[key].T
         held = (from_ms <= time_ms) & (time_ms < to_ms)
         names[held] = np.where(names[held] == "", period.name, names[held] + f"; {period.name}")
         since_ms[held] = np.maximum(since_ms, from_ms)[held]

@@ -6,6 +6,8 @@ from dataclasses import asdict, fields, replace
 from pathlib import Path
 from typing import Any, NamedTuple
 
+import pyarrow
+
 from gazegraph._utils.collector import collecting_rarely
 from gazegraph._utils.progress import Progress, no_progress
 from gazegraph.errors import GazegraphError
@@ -98,6 +100,7 @@ def _process(
     try:
         with collecting_rarely():
             recording = read(path, options)
+            pyarrow.default_memory_pool().release_unused()  # it keeps a table's size, and more
             settings = settings_for(recording, options, changes)
             trials, samples = _measured_trials(recording, settings, analysis)
         if not trials:

@@ -1,5 +1,6 @@
 """The trials that a study keeps, within one period: the rows behind its long tables and tests."""
 
+from collections.abc import Iterable
 from functools import cached_property
 from typing import TYPE_CHECKING
 
@@ -8,7 +9,7 @@ import pandas as pd
 
 from gazegraph._utils.spelling import unlike
 from gazegraph.measures.timecourse import ROI_COLUMNS, Watched, share_rows, watched_rois
-from gazegraph.measures.visits import visit_rows
+from gazegraph.study.batches import joined
 from gazegraph.study.looking import Looking
 
 if TYPE_CHECKING:
@@ -36,9 +37,15 @@ class Part:
         rows = pd.DataFrame([roi[:6] for roi in self._watched], columns=list(Watched._fields[:6]))
         return rows.astype({"key": "int64", "view": "int64", "roi": object})
 
+    def visit_pieces(self) -> Iterable[pd.DataFrame]:
+        """Give `visit_rows`, and a batch at a time unless they have shares."""
+        if self.options.measures_shares:
+            return [self.visit_rows]
+        return (batch.visit_rows() for batch in self.study.batches)
+
     @cached_property
     def visit_rows(self) -> pd.DataFrame:
-        rows = visit_rows(self.trials, self.study.hits, self.study.scenes)
+        rows = joined(batch.visit_rows() for batch in self.study.batches)
         if not self.options.measures_shares:
             return rows
         first_ms = rows["time_to_first_fixation_ms"]

@@ -75,9 +75,7 @@ def pool_scenes(viewings: list[Viewing], images: ImageFolder | None) -> dict[str
             [(v.observer, fixations_of(v)) for v in group], settings, own, contents.of_frame
         )
         for viewing, first in zip(group, pool.first_handles, strict=True):
-            viewing.pool = pool
-            for fixation in viewing.fixations:
-                fixation.pool_handle = None if fixation.handle is None else first + fixation.handle
+            viewing.pool, viewing.first_handle = pool, first
         scenes[image] = Scene(image, picture, pool, group, [viewing.trial for viewing in group])
     return scenes
 

@@ -82,7 +82,9 @@ def save(study: "Study", folder: Path) -> None:
         names.remove("timecourse")
     find_rois(study.scenes)
     _ = study.compared  # first, so that its working memory is free again for the long tables
-    tables = {folder / f"{name}.csv": getattr(study, name) for name in names if name != "samples"}
+    long = ("fixations", "saccades", "visits") if study.batches.are_many else ()
+    whole = (name for name in names if name not in (*long, "samples"))
+    tables = {folder / f"{name}.csv": getattr(study, name) for name in whole}
     if folder.resolve() not in study.reported_in:
         remove_report(folder)
     # The tests of an earlier run must not pass for this one's.
@@ -99,6 +101,8 @@ def save(study: "Study", folder: Path) -> None:
         scratch.write_text(json.dumps(described, indent=2, default=str), encoding="utf-8")
     with ThreadPoolExecutor() as threads:
         list(threads.map(_write, tables.values(), tables))
+    for name in long:
+        write_in_parts(study.pieces(name), folder / f"{name}.csv")
     if study.analysis.samples:
         write_in_parts(study.sample_parts(), folder / "samples.csv")
 

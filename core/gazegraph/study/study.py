@@ -20,15 +20,15 @@ from gazegraph.io.regions import RoiFile, read_regions
 from gazegraph.measures.clips import track_rows, with_clip_times
 from gazegraph.measures.defined import DefinedSums, defined_sums
 from gazegraph.measures.discovered import discovered_rows
-from gazegraph.measures.fixations import fixation_rows, gap_rows, mark_rows, saccade_rows
+from gazegraph.measures.fixations import gap_rows, mark_rows
 from gazegraph.measures.rois import detection_rows, image_rows, roi_rows, transition_rows
-from gazegraph.measures.trials import trial_rows
-from gazegraph.measures.visits import discovered_moves, viewing_rows
+from gazegraph.measures.visits import discovered_moves
 from gazegraph.pipeline.defined_rois import Hit
 from gazegraph.pipeline.scene import Scene
 from gazegraph.pipeline.trial import Trial
 from gazegraph.stats.comparison import Comparison
 from gazegraph.study import comparing, cutting, saving
+from gazegraph.study.batches import Batch, Batches, joined
 from gazegraph.study.columns import TrialColumns
 from gazegraph.study.conditions import join_conditions
 from gazegraph.study.drift import with_drift
@@ -161,7 +161,7 @@ class Study:
 
     @cached_property
     def trials(self) -> pd.DataFrame:
-        rows = trial_rows(self.all_trials, self.hits, self._fixations, self._saccades)
+        rows = joined(map(Batch.trial_rows, self.batches))
         reasons = [poor_reasons(t, self.analysis, self.period) for t in self.all_trials]
         rows = rows.assign(
             poor=list(map(bool, reasons)), poor_reasons=list(map("; ".join, reasons))
@@ -174,15 +174,17 @@ class Study:
 
     @cached_property
     def viewings(self) -> pd.DataFrame:
-        return self._by_period(lambda p: p.study._named(viewing_rows(p.trials, p.study.hits)))
+        return self._by_period(
+            lambda part: part.study._named(joined(map(Batch.viewing_rows, part.study.batches)))
+        )
 
     @cached_property
     def fixations(self) -> pd.DataFrame:
-        return self._named(self._in_periods(self._fixations), no_view="")
+        return joined(self.pieces("fixations"))
 
     @cached_property
     def saccades(self) -> pd.DataFrame:
-        return self._named(self._in_periods(self._saccades))
+        return joined(self.pieces("saccades"))
 
     @cached_property
     def blinks(self) -> pd.DataFrame:
@@ -198,7 +200,7 @@ class Study:
 
     @cached_property
     def visits(self) -> pd.DataFrame:
-        return self._by_period(lambda part: part.study._named(part.visit_rows))
+        return joined(self.pieces("visits"))
 
     @cached_property
     def images(self) -> pd.DataFrame:
@@ -270,9 +272,8 @@ class Study:
 
     @cached_property
     def mne_events(self) -> pd.DataFrame:
-        rows, notes = in_python(event_rows)(
-            self._fixations, self.all_trials, self.analysis.eeg_stream
-        )
+        fixations = joined(map(self._fixations, self.batches))
+        rows, notes = in_python(event_rows)(fixations, self.all_trials, self.analysis.eeg_stream)
         self.notes += notes
         return self._named(self._in_periods(rows), no_view="")
 
@@ -287,6 +288,20 @@ class Study:
         reader = SampleReader(self.read)
         for rows in sample_rows(self.all_trials, observer, trial, reader, self.analysis):
             yield self._named(rows)
+
+    @cached_property
+    def batches(self) -> Batches:
+        return Batches(self.all_trials, self.hits, self.scenes)
+
+    def pieces(self, table: str) -> Iterator[pd.DataFrame]:
+        """Give `fixations`, `saccades` or `visits` for some thousand trials at a time."""
+        if table == "fixations":
+            rows = map(self._fixations, self.batches)
+            return (self._named(self._in_periods(own), no_view="") for own in rows)
+        if table == "saccades":
+            return (self._named(self._in_periods(b.saccade_rows())) for b in self.batches)
+        visits = ((p, p.study._named(own)) for p in self.parts for own in p.visit_pieces())
+        return (part.labelled(own) if self.analysis.period else own for part, own in visits)
 
     def check_analysis(self) -> None:
         """Raise if what was asked for cannot be done, and note what it leaves out.
@@ -329,13 +344,8 @@ class Study:
         kept = [trial for trial in self.all_trials if not trial.excluded]
         return self._shared or Looking(kept, self.reader or SampleReader(self.read), self.analysis)
 
-    @cached_property
-    def _fixations(self) -> pd.DataFrame:
-        return with_clip_times(fixation_rows(self.all_trials, self.hits), self.all_trials)
-
-    @cached_property
-    def _saccades(self) -> pd.DataFrame:
-        return saccade_rows(self._fixations, self.all_trials)
+    def _fixations(self, batch: Batch) -> pd.DataFrame:
+        return with_clip_times(batch.fixation_rows(), self.all_trials)
 
     @cached_property
     def _columns(self) -> TrialColumns:

@@ -109,7 +109,7 @@ def test_the_viewer_follows_an_experiment():
     viewer.meet(SCREEN)
     assert looks(viewer, 2) == [(500, 400)] * 2
     assert viewer.hear(Mark(0, json.dumps({"event": "target", "position": [30, 40]})))
-    assert looks(viewer, 2) == [(30, 40)] * 2
+    assert looks(viewer, 3) == [(500, 400), (30, 40), (30, 40)]  # it takes time to react
     assert viewer.hear(Mark(0, "done"))
     assert looks(viewer, 1) == [(500, 400)]
     assert viewer.hear(TrialStart(0, HALF_SIZE))

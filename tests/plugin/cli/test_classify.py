@@ -48,7 +48,7 @@ def write_labels(labels, names=NAMES):
 
 def test_predict_uses_the_maps_of_all_images_or_of_none(run, monkeypatch, tmp_path):
     use_colours_as_features(monkeypatch)
-    assert "1 images are prepared" in run("prepare images/0.png")
+    assert "1 image is prepared" in run("prepare images/0.png")
     Path("images/1.png").unlink()
     assert "1 images have no file" in run(f"classify predict {STUDY} --out out.csv")
     table = pd.read_csv("out.csv").set_index("image")

@@ -219,7 +219,8 @@ def test_keyframes_on_a_clip_give_the_dwell_worked_out_by_hand(anyone, tmp_path,
         shown = Image.open(io.BytesIO(user.page.locator("#ground").screenshot())).convert("RGB")
         (left, top), (right, bottom) = user.at(0, 0), user.at(160, 96)
         stage = user.page.locator("#stage").bounding_box()
-        frame = shown.crop(np.subtract((left, top, right, bottom), (stage["x"], stage["y"]) * 2))
+        box = np.subtract((left, top, right, bottom), (stage["x"], stage["y"]) * 2)
+        frame = shown.crop(tuple(box))
         assert videos.number_on(np.array(frame)) == 25
         user.click("#end_s", ".lane button[value='2']").sees("#clock", "frame 50")
         assert user.click("#remove-key").listed() == {"roi_1": "0 ms"}

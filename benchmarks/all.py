@@ -15,7 +15,7 @@ HERE = Path(__file__).parent
 SPEED = [
     *(["startup"], ["frame"], ["live"], ["soak", "600"], ["trackers"], ["fixations"], ["readers"]),
     *(["study"], ["binning"], ["monitor", "10"], ["report"], ["scene"], ["detect"], ["scanpath"]),
-    ["editor"],
+    *(["report", "large"], ["editor"]),
     ["groups"],
     *(["video"], ["video_frame"]),
 ]

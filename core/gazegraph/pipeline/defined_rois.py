@@ -88,6 +88,7 @@ class _Layer:
         return name not in self.replaced and name not in self.hidden_by_file
 
 
+_NO_NAMES: frozenset[str] = frozenset()
 _shared = lru_cache(maxsize=4096)(Tracks)
 
 
@@ -111,7 +112,7 @@ class DefinedRois:
         self._layers: list[_Layer] = []
         self._changing: dict[Viewing | None, Tracks] = {}
         self._places: dict[tuple[Viewing | None, str], int] = {}
-        self.stimulus_names: set[str] = set()
+        self.stimulus_names = _NO_NAMES
         """Each stimulus is an ROI too, so a defined one of its name has to give way."""
         self.changes_until_s = -math.inf
         """Until when the tracks that were known beforehand change."""
@@ -152,7 +153,7 @@ class DefinedRois:
     def renamed(self) -> set[str]:
         """Return the names that an ROI shares with a stimulus."""
         own = (name for layer in self._layers for name in layer.tracks.names if layer.shows(name))
-        return self.stimulus_names.intersection(own) if self.stimulus_names else set()
+        return set(self.stimulus_names.intersection(own)) if self.stimulus_names else set()
 
     def _key(self, name: str, viewing: "Viewing | None") -> RoiKey:
         if name in self.stimulus_names:

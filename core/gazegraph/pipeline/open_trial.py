@@ -110,7 +110,8 @@ class OpenTrial:
         viewing, new = self.trial.show(stimulus, slot, time_s)
         while viewing.name in taken:
             viewing.name += "_2"
-        self.trial.rois.stimulus_names |= {viewing.name} - {""}
+        if viewing.name:
+            self.trial.rois.stimulus_names |= {viewing.name}
         if new and stimulus.is_picture:
             self._register(viewing)
         return viewing
@@ -120,7 +121,7 @@ class OpenTrial:
         for viewing in self.trial.stimuli:
             if not viewing.name and viewing.stimulus.extent and len(self.trial.stimuli) > 1:
                 viewing.name = viewing.slot or "picture"
-                self.trial.rois.stimulus_names.add(viewing.name)
+                self.trial.rois.stimulus_names |= {viewing.name}
 
     def _add_tracks(self, tracks: tuple[Track, ...], slot: str) -> None:
         for on in dict.fromkeys(track.on for track in tracks):

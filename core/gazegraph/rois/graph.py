@@ -9,7 +9,7 @@ import numpy as np
 from gazegraph._utils.arrays import Floats, Ints
 from gazegraph.images import Picture
 from gazegraph.rois.binning import Merge, make_binner
-from gazegraph.rois.snapshot import COLUMNS, DURATION, Roi, Snapshot, X, Y, described
+from gazegraph.rois.snapshot import COLUMNS, DURATION, ROI, Roi, Snapshot, X, Y, described
 from gazegraph.settings import Settings
 
 Transitions = dict[tuple[int, int], int]
@@ -58,11 +58,11 @@ class RoiGraph:
         """Those of `Snapshot.rows`, end to end."""
         self._binned_at = array("d")
         """Each handle's x and y as it began."""
-        self._bins: list[int] = []
         self._merged_into: dict[int, int] = {}
         self._newest = 0
-        self._tally, self._tallied = _Tally(), 0
-        self._view: tuple[int, tuple[Roi, ...], Transitions] = (0, (), {})
+        self._tally: _Tally
+        self._tallied = 0
+        self._view: tuple[int, tuple[Roi, ...], Transitions] | None = None
 
     def add(
         self, x: float, y: float, duration_s: float = 0.0, previous: int | None = None
@@ -74,22 +74,21 @@ class RoiGraph:
         roi, merges = self._binner.add(x / self.px_per_degree[0], y / self.px_per_degree[1])
         if merges:
             self._merged_into.update(merges)
-            self.merges += [(len(self._bins), gone, kept) for gone, kept in merges]
+            self.merges += [(self.handles, gone, kept) for gone, kept in merges]
         created = roi > self._newest
         if created:
             self._newest = roi
         self._rows.extend((x, y, duration_s, roi, -1 if previous is None else previous))
         self._binned_at.extend((x, y))
-        self._bins.append(roi)
         self.version += 1
-        return len(self._bins) - 1, roi, created, merges
+        return self.handles - 1, roi, created, merges
 
     def amend(self, handle: int, point: tuple[float, float, float] | None) -> None:
         """Give a fixation its final x, y and duration, or take it back. It keeps its ROI."""
         at, rows = COLUMNS * handle, self._rows
         rows[at + X], rows[at + Y], rows[at + DURATION] = point or (math.nan,) * 3
         if handle < self._tallied:
-            self._tally, self._tallied = _Tally(), 0
+            self._tallied = 0
         self.version += 1
 
     def close(self) -> None:
@@ -103,7 +102,7 @@ class RoiGraph:
         return roi
 
     def roi_of(self, handle: int) -> int:
-        return self.resolve(self._bins[handle])
+        return self.resolve(self._bin(handle))
 
     @property
     def rois(self) -> tuple[Roi, ...]:
@@ -128,7 +127,7 @@ class RoiGraph:
     @property
     def handles(self) -> int:
         """How many fixations were added, with those taken back."""
-        return len(self._bins)
+        return len(self._rows) // COLUMNS
 
     def rebinned(self, settings: Settings) -> "RoiGraph":
         """Return the graph that other settings would have given, with the same handles."""
@@ -148,22 +147,27 @@ class RoiGraph:
     def _row(self, handle: int) -> Sequence[float]:
         return self._rows[COLUMNS * handle : COLUMNS * (handle + 1)]
 
+    def _bin(self, handle: int) -> int:
+        return int(self._rows[COLUMNS * handle + ROI])
+
     def _count(self, tally: _Tally, handles: range) -> None:
         for handle in handles:
             x, y, duration_s, _, previous = self._row(handle)
             if not math.isnan(x):
-                tally.add(self._bins[handle], (1, x, y, duration_s, x, y, x, y))
+                tally.add(self._bin(handle), (1, x, y, duration_s, x, y, x, y))
                 if previous >= 0 and not math.isnan(self._row(int(previous))[X]):
-                    tally.link(self._bins[int(previous)], self._bins[handle], 1)
+                    tally.link(self._bin(int(previous)), self._bin(handle), 1)
 
     def _viewed(self) -> tuple[int, tuple[Roi, ...], Transitions]:
-        if self._view[0] != self.version:
+        if self._view is None or self._view[0] != self.version:
+            if not self._tallied:  # only now, since most graphs of a study are never read
+                self._tally = _Tally()
             # The last fixation may still be amended, so it stays out of the running sums.
-            settled = max(len(self._bins) - 1, self._tallied)
+            settled = max(self.handles - 1, self._tallied)
             self._count(self._tally, range(self._tallied, settled))
             self._tallied = settled
             last, merged = _Tally(), _Tally()
-            self._count(last, range(settled, len(self._bins)))
+            self._count(last, range(settled, self.handles))
             for tally in (self._tally, last):
                 for roi, sums in tally.sums.items():
                     merged.add(self.resolve(roi), sums)

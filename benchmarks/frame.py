@@ -45,13 +45,13 @@ def reading(win, gaze, picture, tracker):
 
         (own,), (peer,) = per_frame_us(win, ours), per_frame_us(win, tracker.getPosition)
         note = f"{own:.1f} against {peer:.0f} us"
-        report("gaze and ROI: times cheaper than getPosition", peer / own, at_least=10, note=note)
+        report("gaze and ROI: times cheaper than getPosition", peer / own, at_least=25, note=note)
         trial.add_rois(shapes)
         (own,) = per_frame_us(win, ours)
         (peer,) = per_frame_us(win, lambda: [roi.isLookedIn for roi in stock])
         note = f"{own:.1f} against {peer:.0f} us"
         report(
-            "50 stimuli as ROIs: times cheaper than visual.ROI", peer / own, at_least=100, note=note
+            "50 stimuli as ROIs: times cheaper than visual.ROI", peer / own, at_least=200, note=note
         )
         moving(win, gaze, list(shapes.values()), stock)
 
@@ -164,9 +164,10 @@ def overlay(win):
     rois = tuple(Roi(i + 1, *rng.uniform(-300, 300, 2), 0, 0, 0, 0, 1, 0.3, 0) for i in range(20))
     links = {(i % 20 + 1, (i + 1 + i // 20) % 20 + 1): 1 + i % 3 for i in range(40)}
     graph = SimpleNamespace(version=0, px_per_degree=(30, 30))
-    picture = SimpleNamespace(viewing=SimpleNamespace(graph=graph, is_on=True), placement=None)
+    viewing = SimpleNamespace(graph=graph, is_on=True, stimulus=SimpleNamespace(kind="image"))
+    picture = SimpleNamespace(viewing=viewing, placement=None)
     picture.graph, picture.to_window = lambda: (rois, links), lambda x, y: (x, y)
-    trial = SimpleNamespace(pictures=[picture])
+    trial = SimpleNamespace(pictures=[picture], screen=SimpleNamespace(movies={}))
     own, dot = Overlay(win), visual.Circle(win, radius=7, fillColor="red")
     circles = [visual.Circle(win, radius=40, fillColor=None, lineColor="white") for _ in rois]
     lines = [visual.Line(win, lineWidth=2 * count) for count in links.values()]
@@ -188,7 +189,7 @@ def overlay(win):
 
     (own_us,), (peer_us,) = (per_frame_us(win, f, summary=statistics.mean) for f in (ours, stock))
     note = f"{own_us:.0f} against {peer_us:.0f} us"
-    report("overlay: times cheaper than Circle and Line", peer_us / own_us, at_least=10, note=note)
+    report("overlay: times cheaper than Circle and Line", peer_us / own_us, at_least=20, note=note)
 
 
 def measure():

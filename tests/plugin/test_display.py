@@ -54,13 +54,14 @@ from psychopy_gazegraph.coder.overlay import Overlay
 win = window(fullscr=True, color="black")
 overlay, graph = Overlay(win), Fake(version=1, px_per_degree=(20, 20))
 rois = [Roi(i, x, 0, 0, 0, 0, 0, 1, 1.0, 0.5) for i, x in ((1, -200), (2, 200))]
-picture = Fake(viewing=Fake(graph=graph, is_on=True), placement=None, to_window=lambda x, y: (x, y))
+viewing = Fake(graph=graph, is_on=True, stimulus=Fake(kind="image"))
+picture = Fake(viewing=viewing, placement=None, to_window=lambda x, y: (x, y))
 picture.graph = lambda: (rois, {(1, 2): 3})
 before = visual.TextStim(win, "before", pos=(0, 300))
 after = visual.Rect(win, size=20, pos=(0, -200), fillColor="blue")
 for _ in range(3):
     before.draw()
-    overlay.draw(Fake(pictures=[picture]), (0, -100))
+    overlay.draw(Fake(pictures=[picture], screen=Fake(movies=dict())), (0, -100))
     after.draw()
     win.flip()
 screen = ImageGrab.grab(xdisplay="")
@@ -121,6 +122,27 @@ with GazeSession(win, "s", "s.xdf", mouse=True, scenes=False) as gaze, gaze.tria
         win.viewPos = shift
         for _ in range(3):
             picture.autoDraw or picture.draw()
+            win.flip()
+        found.append([mapped(trial.placement, *dot) for dot in photographed()])
+answer(found)
+"""
+    assert np.abs(np.array(in_window(PHOTOGRAPH + code, room, folder)) - DOTS).max() < 1
+
+
+def test_a_picture_that_has_long_been_still_is_followed_from_its_first_change(room, folder):
+    code = """
+from psychopy_gazegraph import GazeSession
+win = window(size=(900, 600))
+picture, found = visual.ImageStim(win, "dots.png", interpolate=True), []
+changes = dict(pos=(60, -40), size=(330, 220), ori=20, anchor="left", flipVert=True)
+with GazeSession(win, "s", "s.xdf", mouse=True, scenes=False) as gaze, gaze.trial(picture) as trial:
+    for name, value in changes.items():
+        for _ in range(10):
+            win.flip()
+        assert trial.screen._still
+        setattr(picture, name, value)
+        for _ in range(2):  # PsychoPy draws a mirrored image a frame late
+            picture.draw()
             win.flip()
         found.append([mapped(trial.placement, *dot) for dot in photographed()])
 answer(found)

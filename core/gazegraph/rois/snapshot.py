@@ -3,12 +3,12 @@
 import math
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
 
 from gazegraph._utils.arrays import Floats, Floats32, Ints
+from gazegraph._utils.cached import cached_property
 
 BOX_MARGIN_DEG = 1.0
 """An ROI's box reaches this far beyond its fixations: about the radius of the fovea."""
@@ -81,6 +81,8 @@ class Snapshot:
     @cached_property
     def roi_by_handle(self) -> Ints:
         first = self.rows[:, ROI].astype(np.int64)
+        if not self.merges:
+            return first
         final = np.arange(max([first.max(initial=0), *(gone for _, gone, _ in self.merges)]) + 1)
         for _, gone, kept in reversed(self.merges):
             final[gone] = final[kept]
@@ -96,12 +98,18 @@ class Snapshot:
     @cached_property
     def rois(self) -> tuple[Roi, ...]:
         """The ROIs, by id."""
-        points = self.points[np.argsort(self.points[:, ROI], kind="stable")]
-        ids, firsts, counts = np.unique(points[:, ROI], return_index=True, return_counts=True)
+        own = self.points[:, ROI].astype(np.intp)
+        points, counts = self.points[own.argsort(kind="stable")], np.bincount(own)
+        counts = counts[ids := counts.nonzero()[0]]
+        firsts = counts.cumsum() - counts
         parts = (np.add, ROI), (np.minimum, DURATION), (np.maximum, DURATION)
-        sums = np.column_stack([counts, *(f.reduceat(points[:, :n], firsts) for f, n in parts)])
-        by_id = zip(map(int, ids), sums.tolist(), strict=True)
+        sums = np.concatenate(
+            [counts[:, None], *(f.reduceat(points[:, :n], firsts) for f, n in parts)], axis=1
+        )
+        by_id = zip(ids.tolist(), sums.tolist(), strict=True)
         rois = described(by_id, self.px_per_degree, self.size)
+        if not self.labels:
+            return rois
         return tuple(roi._replace(label=self.labels.get(roi.id, "")) for roi in rois)
 
     @cached_property
@@ -110,10 +118,9 @@ class Snapshot:
         rois, kept = self.roi_by_handle, ~np.isnan(self.rows[:, X])
         previous = self.rows[:, PREVIOUS].astype(np.int64)
         moved = kept & (previous >= 0) & kept[previous] & (rois[previous] != rois)
-        places = np.searchsorted([roi.id for roi in self.rois], rois)
-        counts = np.zeros((len(self.rois), len(self.rois)), dtype=np.int64)
-        np.add.at(counts, (places[previous[moved]], places[moved]), 1)
-        return counts
+        places, size = np.array([roi.id for roi in self.rois]).searchsorted(rois), len(self.rois)
+        cells = (places[previous] * size + places)[moved]
+        return np.bincount(cells, minlength=size * size).reshape(size, size)
 
     @cached_property
     def dwell(self) -> Floats:

@@ -1,10 +1,10 @@
 """The `gazegraph` command. Each command's module imports what is heavy only once it runs."""
 
-import atexit
 import gc
 import io
 import sys
-from contextlib import nullcontext
+from collections.abc import Iterator
+from contextlib import contextmanager, nullcontext
 from importlib import import_module
 
 import typer
@@ -54,16 +54,25 @@ def build_app(names: tuple[str, ...] = COMMANDS) -> typer.Typer:
     return app
 
 
+@contextmanager
+def _until_exit() -> Iterator[None]:
+    """Collect rarely, and spare the garbage collector a last walk over the study."""
+    with collecting_rarely():
+        try:
+            yield
+        finally:
+            gc.freeze()
+
+
 def main(arguments: list[str] | None = None) -> None:
     arguments = sys.argv[1:] if arguments is None else arguments
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):  # a console may lack the letters of a name
             stream.reconfigure(errors="backslashreplace")
     asked = tuple(name for name in arguments[:1] if name in COMMANDS)
-    if set(asked) & _BATCH:
-        atexit.register(gc.freeze)  # which spares it a last walk over the study
+    is_batch = bool(set(asked) & _BATCH)
     try:
-        with collecting_rarely() if set(asked) & _BATCH else nullcontext():
+        with _until_exit() if is_batch else nullcontext():
             # Left to find the arguments itself, Typer on Windows expands quoted patterns too.
             build_app(asked or COMMANDS)(arguments, prog_name="gazegraph")
     except GazegraphError as error:

@@ -5,6 +5,8 @@ angle are at hand, and say the same.
 """
 
 import math
+from collections.abc import Iterable
+from operator import is_
 from typing import Any
 
 from gazegraph.geometry import Affine, composed, inverted
@@ -59,6 +61,16 @@ class Followed:
             self._bends and (id(self._kept[3]), id(self._kept[4]), own["ori"]),
         )
 
+    def attributes(self) -> list[tuple[dict[str, Any], str]]:
+        """Return where PsychoPy keeps all that `reshaped` and `moved` read."""
+        own, body = self._own, self._body
+        places = [(body, name) for name in ("_pos", "_size", "_vertices", "_flip")]
+        shown = ("text", "height") if self._is_text else ("image", "_filename")
+        places += [(own, name) for name in ("ori", *shown) if name in own]
+        if (corners := body.get("_vertices")) is not None:
+            places += [(vars(corners), "_anchorX"), (vars(corners), "_anchorY")]
+        return places
+
     def _pose(self) -> Pose:
         unsized = self._is_text or self._is_line
         width, height = (1.0, 1.0) if unsized else self._body["_size"].pix.tolist()[:2]
@@ -94,3 +106,15 @@ class Followed:
         (a, b, c, d, e, f), (u, v, _, w, z, _) = self._at_centre, self._from_pix
         self.placement = a, b, c - u * x - v * y, d, e, f - w * x - z * y
         return self.placement != before
+
+
+class Stillness:
+    """Tells that no stimulus was touched, at a fraction of the cost of asking each."""
+
+    def __init__(self, followed: Iterable[Followed]) -> None:
+        places = [place for own in followed for place in own.attributes()]
+        self._owners, self._names = [owner for owner, _ in places], [name for _, name in places]
+        self._values = [owner.get(name) for owner, name in places]
+
+    def lasts(self) -> bool:
+        return all(map(is_, map(dict.get, self._owners, self._names), self._values))

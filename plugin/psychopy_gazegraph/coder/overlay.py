@@ -21,6 +21,7 @@ _RING = np.exp(2j * np.pi * np.arange(19) / 18)
 _BARBS = np.exp([2.6j, -2.6j])
 _DOT = 7 * np.exp(2j * np.pi * np.array([0, 1, 2, 3, 0, 3, 4, 7, 4, 5, 6, 7]) / 8)
 """An octagon, as three quadrilaterals."""
+_VERTEX = np.dtype([("colour", np.uint8, 4), ("place", np.complex64)])
 _NOTHING: tuple[Points, Any] = np.empty(0, np.complex128), np.empty((0, 4))
 _ARROW_COLOUR, _GAZE_COLOUR = "#FFFFFF", "#FF2D55"
 
@@ -36,6 +37,8 @@ class Overlay:
         self._win = win
         self._drawn: object = None
         self._keep(*_NOTHING)
+        # A graphics driver compiles at the first drawing, so draw a dot with no area now.
+        self._paint(len(_DOT))
 
     def draw(self, trial: "Trial", gaze: tuple[float, float] | None) -> None:
         """`gaze` is in the window's `pix`."""
@@ -48,11 +51,11 @@ class Overlay:
                 _NOTHING
             ]
             self._keep(np.concatenate([c for c, _ in parts]), np.vstack([c for _, c in parts]))
-        count = len(self._corners) - len(_DOT)
-        if gaze is not None:
-            self._corners[count:] = _DOT + complex(*gaze)
-            count += len(_DOT)
-        self._paint(count)
+        if gaze is None:
+            self._paint(len(self._vertices) - len(_DOT))
+        else:
+            self._dot[:] = _DOT + complex(*gaze)
+            self._paint(len(self._vertices))
 
     def _paint(self, count: int) -> None:
         """Draw as PsychoPy's shapes do, on the OpenGL of the pyglet that it pins."""
@@ -63,10 +66,7 @@ class Overlay:
         gl.glScalef(2 / width, 2 / height, 1)  # as `setScale("pix")` does, in a tenth of the time
         gl.glUseProgram(win._progSignedFrag)
         gl.glPushClientAttrib(gl.GL_CLIENT_VERTEX_ARRAY_BIT)
-        gl.glEnableClientState(gl.GL_VERTEX_ARRAY)
-        gl.glEnableClientState(gl.GL_COLOR_ARRAY)
-        gl.glVertexPointer(2, gl.GL_FLOAT, 0, self._addresses[0])
-        gl.glColorPointer(4, gl.GL_UNSIGNED_BYTE, 0, self._addresses[1])
+        gl.glInterleavedArrays(gl.GL_C4UB_V2F, 0, self._address)
         gl.glDrawArrays(gl.GL_QUADS, 0, count)
         gl.glPopClientAttrib()
         gl.glUseProgram(0)
@@ -74,10 +74,12 @@ class Overlay:
 
     def _keep(self, corners: Points, colours: Any) -> None:
         """Store the graph's quadrilaterals, each with its colour, and leave room for the gaze."""
-        self._corners = np.append(corners, _DOT).astype(np.complex64)
+        self._vertices = np.zeros(len(corners) + len(_DOT), _VERTEX)
+        self._vertices["place"][: len(corners)] = corners
         colours = np.vstack([colours, [_rgba(_GAZE_COLOUR)] * (len(_DOT) // 4)])
-        self._colours = np.repeat(colours.astype(np.uint8), 4, axis=0)
-        self._addresses = self._corners.ctypes.data, self._colours.ctypes.data
+        self._vertices["colour"] = np.repeat(colours, 4, axis=0)
+        self._address = self._vertices.ctypes.data
+        self._dot = self._vertices["place"][len(corners) :]
 
 
 def _in_sight(picture: TrialPicture) -> tuple[tuple[Roi, ...], Transitions]:

@@ -127,7 +127,8 @@ class Running:
     def _after_flip(self) -> None:
         while self._ending:
             self.flips.guarded(self._ending.pop(0).end)
-        starting, self._starting = self._starting, {}
+        if starting := self._starting:
+            self._starting = {}
         flip_s = self.flips.time_s or now()
         age_ms = 1000 * (flip_s - self._drawn_s)
         for trial in list(self._slots.values()):

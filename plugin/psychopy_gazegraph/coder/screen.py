@@ -24,7 +24,7 @@ from gazegraph.inputs import (
 from gazegraph.io.marker_rois import MarkerRois
 from gazegraph.rois.regions import Region, check_name
 from gazegraph.rois.tracks import Track, packed_placements
-from psychopy_gazegraph.coder.following import Followed
+from psychopy_gazegraph.coder.following import Followed, Stillness
 from psychopy_gazegraph.coder.movies import Frames
 from psychopy_gazegraph.coder.stimuli import (
     file_of,
@@ -40,6 +40,8 @@ if TYPE_CHECKING:
 
 Rois = Iterable[Region] | Mapping[str, Any]
 """Regions in pixels, or PsychoPy stimuli by name."""
+_STILL_FRAMES = 8
+"""After so many frames without a change, it pays to expect none."""
 Showing = TypeVar("Showing", TrialStart, StimulusOn)
 
 
@@ -60,6 +62,8 @@ class TrialScreen:
         self._waiting: list[Timed] = []
         self._removed: set[str] = set()
         self._begun = False
+        self._still: Stillness | None = None
+        self._still_frames = 0
         file = session.roi_file
         self._file = None if file is None else MarkerRois(file, self._display.screen)
 
@@ -70,7 +74,7 @@ class TrialScreen:
     def show(self, name: str, shape: Any, image: str = "", file: Picture | None = None) -> None:
         if name in self._shapes:
             raise GazegraphError(f'"{name}" is an ROI already. Give the stimulus another name.')
-        self.stimuli[name] = Followed(shape, self._display)
+        self.stimuli[name], self._still = Followed(shape, self._display), None
         self.movies.pop(name, None)
         if is_picture(shape):
             shown = picture_shown(shape, self._session.image_names, file)
@@ -110,7 +114,7 @@ class TrialScreen:
                 followed = Followed(locatable(name, roi), self._display)
                 if name not in self._shapes:
                     self.remove_roi(name)
-                self._shapes[name] = followed
+                self._shapes[name], self._still = followed, None
                 if self._begun:
                     self._outline(name)
 
@@ -150,8 +154,15 @@ class TrialScreen:
 
     def changes(self) -> list[Callable[[float], Timed]]:
         """Return what has changed since the last flip. Each is given the flip's time."""
+        if self._still and not self._waiting and self._still.lasts():
+            return []
         moves = self._moves("stimuli", self.stimuli, self._tell)
         moves += self._moves("rois", self._shapes, self._outline)
+        changing = moves or self._waiting or self.movies
+        self._still, self._still_frames = None, 0 if changing else self._still_frames + 1
+        if self._still_frames == _STILL_FRAMES:
+            self._still = Stillness([*self.stimuli.values(), *self._shapes.values()])
+            self._still_frames = 0
         for name, frames in self.movies.items():
             if (media_s := frames.changed_to_s()) is not None:
                 told, slot = name or self.pictures[name].image, self.marker.slot
@@ -162,6 +173,7 @@ class TrialScreen:
 
     def relocate(self) -> None:
         """Tell again where everything lies, as the window or its view has moved."""
+        self._still = None
         for name in self.stimuli if self._begun else ():
             self._tell(name)
         for name in self._shapes if self._begun else ():

@@ -168,6 +168,8 @@ class Trial(TrialPicture):
     @property
     def current_defined_rois(self) -> tuple[str, ...]:
         """The names of the defined ROIs that gaze is in, the smallest first."""
+        if not ((live := self.live) and live.visits):
+            return ()
         return tuple(key.name for key in self._visits() if key.kind == "defined")
 
     @property

@@ -7,6 +7,11 @@ after its markers.
 
 import math
 from collections import deque
+from collections.abc import Iterator
+from itertools import groupby
+from typing import cast
+
+import numpy as np
 
 from gazegraph.inputs import Fixation, Input, Restart, Samples, Silence, Timed, TrialEnd
 from gazegraph.pipeline.pipeline import Pipeline
@@ -36,8 +41,11 @@ class Settled:
                 self._end_s = max(self._end_s, item.time_s)
         if len(self._waiting) < _BATCH and self._end_s < self.pipeline.clock_s:
             return
+        due = []
         while self._waiting and not _reach_s(self._waiting[0]) > until_s:
-            self._push(self._waiting.popleft())
+            due.append(self._waiting.popleft())
+        for item in _joined(due):
+            self._push(item)
         for own in self.pipeline.trials[self._shared : len(self._live.trials)]:
             if own.closed and (live := self._live.trials[own.key]).closed:
                 _share_moves(own, live)
@@ -49,6 +57,20 @@ class Settled:
                 self.pipeline.advance(item.time_s)
             else:
                 self.pipeline.push(item)
+
+
+def _joined(inputs: list[Input]) -> Iterator[Input]:
+    """Join runs of samples that have the same columns."""
+    for columns, run in groupby(inputs, _columns):
+        if not columns:
+            yield from run
+        else:
+            parts = (cast(Samples, samples)[:columns] for samples in run)
+            yield Samples(*map(np.concatenate, zip(*parts, strict=True)))
+
+
+def _columns(item: Input) -> int:
+    return 3 + (item.pupil is not None) if isinstance(item, Samples) else 0
 
 
 def _share_moves(own: Trial, live: Trial) -> None:

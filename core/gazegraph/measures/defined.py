@@ -8,6 +8,7 @@ from typing import Any
 from gazegraph.measures.looks import Dwell, dwells, looks, transitions
 from gazegraph.pipeline.defined_rois import Hit, RoiKey
 from gazegraph.pipeline.trial import Trial
+from gazegraph.pipeline.viewing import Viewing
 from gazegraph.rois.regions import Region
 
 
@@ -42,12 +43,13 @@ def defined_sums(trials: Iterable[tuple[Trial, list[Hit]]]) -> dict[str, Defined
         counted |= {(image_of(hit.roi, trial), hit.fixation) for hit in defined}
         for image, index in sorted(counted):
             sums[image].total_s += trial.fixations[index].duration_s
+        in_frames: dict[Viewing | None, dict[RoiKey, Region]] = {}
         for roi in trial.rois.since_s():
             if roi.name not in (own := sums[image_of(roi, trial)]).regions:
-                frame = roi.viewing or trial.picture
-                own.regions |= {
-                    r.name: r for key, r in trial.rois.regions(None, frame) if key == roi
-                }
+                if (frame := roi.viewing or trial.picture) not in in_frames:
+                    in_frames[frame] = dict(trial.rois.regions(None, frame))
+                if region := in_frames[frame].get(roi):
+                    own.regions[region.name] = region
         for roi, dwell in dwells(defined).items():
             own = sums[image_of(roi, trial)]
             own.dwell[roi.name] = own.dwell[roi.name].plus(dwell)

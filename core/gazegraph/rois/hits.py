@@ -79,6 +79,14 @@ def _hits(gaze: Gaze, keyframes: NDArray[Any], last: Ints, shapes: Floats) -> Fl
         while row != ABSENT and at >= 0:
             key = keyframes[row]
             since_s, shape, (a, b, c, d, e, f) = key["time_s"], key["shape"], key["placement"]
+            if shape != ABSENT and not key["glides"]:
+                # Most gaze lies outside the box, and passing over that costs far less.
+                x0, y0, x1, y1 = shapes[shape + BOX : shape + BOX + 4]
+                while at > 0 and gaze[at, 0] >= since_s:
+                    x, y = gaze[at, 2], gaze[at, 3]
+                    if x0 <= a * x + b * y + c < x1 and y0 <= d * x + e * y + f < y1:
+                        break
+                    at -= 1
             onset_s, offset_s, x, y, fixation = gaze[at]
             from_s, to_s = max(onset_s, since_s), min(offset_s, until_s)
             if shape != ABSENT and (from_s < to_s or onset_s == offset_s == from_s < until_s):

@@ -58,6 +58,12 @@ def in_text(text: str, recognise: Recogniser | None) -> Header:
     lines = text[: 2**17].replace("\0", "").encode().splitlines()[:HEAD_ROWS]
     best, best_score = Header(0, [], False), (-1, -1)
     for separator in "\t;,| ":
+        if separator == " " and best.recognised:
+            break
+        # A table of one column counts as separated by commas.
+        is_default = separator == "," and best_score <= (True, 0)
+        if not (is_default or any(separator.encode() in line for line in lines)):
+            continue
         rows = [
             next(csv.reader([line.decode().strip(" ")], delimiter=separator, skipinitialspace=True))
             for line in lines
@@ -66,7 +72,7 @@ def in_text(text: str, recognise: Recogniser | None) -> Header:
         widths = Counter(len(row) for row in rows if len(row) > 1)
         if separator == " ":  # which prose has too, so it is only for what is plainly a table
             even = widths[len(header.names)] > max(widths.total() / 2, 1)
-            return header if header.recognised and even and not best.recognised else best
+            return header if header.recognised and even else best
         score = (header.recognised, widths[len(header.names)])
         if score > best_score or (
             score == best_score == (header.recognised, 0) and separator == ","

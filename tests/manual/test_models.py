@@ -6,6 +6,8 @@ import pandas as pd
 import pytest
 from PIL import Image
 
+from gazegraph.detect.prepared import find_objects
+from gazegraph.images import Picture
 from gazegraph.scanpath import Model
 from manual.examples import runs
 from manual.study import GROUPS, PLACES
@@ -20,6 +22,16 @@ def test_prepared_maps_show_the_face(prepare, code):
     assert len(list(Path("images/gazegraph-cues").glob("*.npz"))) == 6
     faces = code.run()["faces"]
     assert faces[5, 14] > 0.5 > faces[18, 5]
+
+
+@pytest.mark.semantic
+@runs("install.md", prepare="--objects")
+def test_objects_are_prepared_for_another_computer(prepare):
+    pytest.importorskip("transformers")
+    for name in PLACES.keys() - {"chelsea.png"}:
+        Path("images", name).unlink()
+    prepare.run()
+    assert "cat" in {box.label for box in find_objects(Picture(Path("images/chelsea.png")))}
 
 
 @runs("scene.md", predict="images --out verdicts.csv")

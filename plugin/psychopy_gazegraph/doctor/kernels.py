@@ -32,8 +32,9 @@ def compile_kernels() -> Iterator[Finding]:
     built_in_detectors()
     transformer.warm()
     with tempfile.TemporaryDirectory() as folder:
-        frames = np.zeros((3, 96, 128, 3), np.uint8)
-        graph.warm(get_motion(open_clip(write_clip(Path(folder, "black.mp4"), frames))))
+        for count in 3, 50:  # a very short clip's motion lies in one piece, which is another type
+            frames = np.zeros((count, 96, 128, 3), np.uint8)
+            graph.warm(get_motion(open_clip(write_clip(Path(folder, f"{count}.mp4"), frames))))
     if scan.stats.cache_path is None:  # type: ignore[attr-defined]
         yield warning(
             "it cannot be kept, so each run will compile it again before its first trial. Set the "

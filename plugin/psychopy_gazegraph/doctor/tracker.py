@@ -11,7 +11,7 @@ from gazegraph.geometry import Screen
 from gazegraph.pipeline.quality import POOR_LOST_FRACTION
 from gazegraph.settings import StreamOptions
 from psychopy_gazegraph.doctor.findings import Finding, ok, problem, warning
-from psychopy_gazegraph.live.consumer import Consumer
+from psychopy_gazegraph.live.consumer import TURN_S, Consumer
 from psychopy_gazegraph.live.health import Health, Status
 from psychopy_gazegraph.lsl.discovery import await_gaze
 
@@ -31,8 +31,18 @@ def _alerts() -> Iterator[list[logging.LogRecord]]:
         log.removeHandler(kept)
 
 
+def _listen(consumer: Consumer) -> Health:
+    """Return the last state with fresh gaze, as some senders keep their samples back for a time."""
+    until_s, states = time.monotonic() + _LISTEN_S, [consumer.health()]
+    while time.monotonic() < until_s:
+        time.sleep(TURN_S)
+        states.append(consumer.health())
+    consumer.measure_lag()
+    return next((own for own in reversed(states) if math.isfinite(own.rate_hz)), states[-1])
+
+
 def _gaze(health: Health) -> Finding:
-    if health.status in (Status.NO_DATA, Status.DISCONNECTED):
+    if math.isnan(health.rate_hz):
         return problem("it sends no gaze. Start the tracking in its own program.")
     if health.status is Status.FROZEN:
         return problem("it sends one and the same position. Restart its program.")
@@ -72,10 +82,7 @@ def check_tracker(
     yield ok(f"{stream.title} is the tracker.")
     screen = screen.filled_from(stream.screen).filled_from(_ANY_SCREEN)
     with _alerts() as alerts, Consumer(screen, options=options, sends_markers=True) as consumer:
-        until_s = time.monotonic() + _LISTEN_S
-        consumer.measure_lag()
-        time.sleep(max(until_s - time.monotonic(), 0))
-        health = consumer.health()
+        health = _listen(consumer)
         if consumer.sparse:
             findings = [ok("it sends fixations only, so its rate and delay are not measured.")]
         else:

@@ -42,6 +42,10 @@ def test_a_clock_that_is_behind_needs_a_gaze_check(has_gaze_check, level):
     assert "gaze check" in timing.text
 
 
+def test_a_tracker_that_sends_in_bursts_is_not_taken_for_silent():
+    assert of_tracker(Follower(burst_s=0.9))[1].text.startswith("it sends 250 samples a second")
+
+
 def test_a_stream_that_sends_nothing_is_a_problem():
     assert of_tracker(Tracker())[-1] == (
         "problem",

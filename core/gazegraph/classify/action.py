@@ -47,8 +47,9 @@ def interacting_pair(look: Snapshot, evidence: Evidence, verdict: str) -> tuple[
         return None
     # Alone, the interaction measure is highest for a stray ROI that was entered and left once.
     dwell = np.array([roi.bias_weight for roi in look.rois]) + 1e-3
-    ties = np.sqrt(interaction(look.counts)) * np.outer(dwell, dwell)
-    actor, target = divmod(int((ties * np.outer(*_roles(look, evidence))).argmax()), len(dwell))
+    ties = np.sqrt(interaction(look.counts)) * (dwell[:, None] * dwell)
+    acts, is_acted_on = _roles(look, evidence)
+    actor, target = divmod(int((ties * (acts[:, None] * is_acted_on)).argmax()), len(dwell))
     return look.rois[actor].id, look.rois[target].id
 
 

@@ -46,7 +46,7 @@ class Classifier:
 
     def decide(self, probabilities: Floats) -> str:
         """Return the likeliest class, or "undecided" where the next is nearly as likely."""
-        *_, second, best = np.argsort(probabilities).tolist()
+        *_, second, best = probabilities.argsort().tolist()
         decisive = probabilities[best] >= DECISIVE_ODDS * probabilities[second]
         return str(self.classes[best]) if decisive else UNDECIDED
 

@@ -33,7 +33,7 @@ def _key_interaction(look: Snapshot, _: Evidence | None = None) -> Floats:
     """
     if (pair := key_pair(look)) is None:
         return np.zeros(2)
-    seen = int(look.counts[list(pair)].sum())
+    seen = sum(sum(look.counts[place].tolist()) for place in pair)
     weight = seen / (seen + _HALF_SURE)
     return np.array([weight * interaction(look.counts)[pair], weight])
 

@@ -93,13 +93,13 @@ class Snapshot:
         """A row of x, y, duration_s and ROI for each fixation, in order."""
         points = self.rows[:, :PREVIOUS].copy()
         points[:, ROI] = self.roi_by_handle
-        return np.asarray(points[~np.isnan(points[:, X])], dtype=np.float64)
+        return points.compress(~np.isnan(points[:, X]), axis=0)
 
     @cached_property
     def rois(self) -> tuple[Roi, ...]:
         """The ROIs, by id."""
         own = self.points[:, ROI].astype(np.intp)
-        points, counts = self.points[own.argsort(kind="stable")], np.bincount(own)
+        points, counts = self.points.take(own.argsort(kind="stable"), axis=0), np.bincount(own)
         counts = counts[ids := counts.nonzero()[0]]
         firsts = counts.cumsum() - counts
         parts = (np.add, ROI), (np.minimum, DURATION), (np.maximum, DURATION)
@@ -113,12 +113,21 @@ class Snapshot:
         return tuple(roi._replace(label=self.labels.get(roi.id, "")) for roi in rois)
 
     @cached_property
+    def _ids(self) -> Ints:
+        return np.array([roi.id for roi in self.rois], np.int64)
+
+    @cached_property
+    def _places(self) -> Ints:
+        """For each of `points`, the place of its ROI in `rois`."""
+        return self._ids.searchsorted(self.points[:, ROI])
+
+    @cached_property
     def counts(self) -> Ints:
         """The transitions as a matrix, in the order of `rois`."""
         rois, kept = self.roi_by_handle, ~np.isnan(self.rows[:, X])
         previous = self.rows[:, PREVIOUS].astype(np.int64)
         moved = kept & (previous >= 0) & kept[previous] & (rois[previous] != rois)
-        places, size = np.array([roi.id for roi in self.rois]).searchsorted(rois), len(self.rois)
+        places, size = self._ids.searchsorted(rois), len(self.rois)
         cells = (places[previous] * size + places)[moved]
         return np.bincount(cells, minlength=size * size).reshape(size, size)
 
@@ -141,9 +150,10 @@ class Snapshot:
 
     def _along(self, axis: int, cells: int) -> Floats32:
         assert self.size is not None
-        place = (self.points[:, axis, None] / self.size[axis]).clip(0, 1) * cells - 0.5
+        share = np.minimum(np.maximum(self.points[:, axis, None] / self.size[axis], 0.0), 1.0)
+        place = share * cells - 0.5
         # The cap keeps the far tails from denormal numbers, which are very slow.
-        weights = np.exp(-0.5 * np.minimum((np.arange(cells) - place) ** 2, 36))
+        weights = np.exp(-0.5 * np.minimum((np.arange(float(cells)) - place) ** 2, 36.0))
         return np.asarray(weights / weights.sum(axis=1, keepdims=True), dtype=np.float32)
 
     def dwell_map(self, rows: int, columns: int) -> Floats32:
@@ -152,10 +162,8 @@ class Snapshot:
 
     def roi_means(self, values: Floats) -> Floats:
         """Return the mean by dwell in each ROI, given a value for each fixation."""
-        places = self.points[:, 3].astype(np.intp)
-        ids = [roi.id for roi in self.rois]
-        sums, totals = np.bincount(places, values * self.dwell), np.bincount(places, self.dwell)
-        return np.asarray(sums[ids] / totals[ids], dtype=np.float64)
+        sums = np.bincount(self._places, values * self.dwell)
+        return np.asarray(sums / np.bincount(self._places, self.dwell), dtype=np.float64)
 
     def at_fixations(self, values: Floats32) -> Floats:
         """Return what a map of the image holds about each fixation."""

@@ -17,7 +17,7 @@ from gazegraph.io.regions import read_regions
 from gazegraph.io.xdf.journal import decode, encode
 from gazegraph.report import write_report
 from gazegraph.study.loading import trials_of
-from gazegraph.study.naming import shared_trial_names
+from gazegraph.study.naming import name_images, shared_trial_names
 from gazegraph.study.pooling import pool_scenes
 from gazegraph.study.roi_file import take_back_rois
 from gazegraph.study.study import Study
@@ -108,6 +108,12 @@ def test_an_roi_with_the_name_of_a_stimulus_is_kept_apart(table):
 def test_an_roi_on_the_only_picture_replaces_that_of_its_name_on_the_screen(table):
     rois = table(f"{BOX},stimulus", "a,0,0,900,400,screen", "a,0,0,400,400,")
     assert defined(study_of(TrialStart(0, WHOLE)).with_rois(rois)) == [[1, "a", 200]]
+
+
+def test_the_bare_screen_before_a_picture_is_not_in_its_trials_image():
+    study = study_of(TrialStart(0), StimulusOn(0.2, LEFT), TrialStart(1))
+    name_images([viewing for trial in study.all_trials for viewing in trial.viewings], None)
+    assert [trial.image for trial in study.all_trials] == ["l.png", "screen of s1 trial 2"]
 
 
 def test_doubled_trial_numbers_are_named():

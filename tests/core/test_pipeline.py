@@ -47,7 +47,7 @@ def test_events_say_what_happened_in_order():
 
 
 def test_unknown_geometry_is_refused():
-    with pytest.raises(GazegraphError, match="--px-per-degree"):
+    with pytest.raises(GazegraphError, match="px_per_degree=N"):
         Pipeline(Screen((800, 600)))
 
 

@@ -12,6 +12,7 @@ import numpy as np
 
 from gazegraph.fixations import Totals
 from gazegraph.geometry import Screen, Stimulus
+from gazegraph.images.names import UNKNOWN_SCREEN
 from gazegraph.inputs import WHOLE_RUN, ClipTime, Lags, Mark, Moves, Screenshot, TrialStart
 from gazegraph.pipeline.defined_rois import DefinedRois, Hit, RoiKey, as_clip, stays
 from gazegraph.pipeline.quality import (
@@ -133,7 +134,11 @@ class Trial:
 
     @property
     def image(self) -> str:
-        return joined(viewing.stimulus.image for viewing in self.viewings)
+        """Its images. The bare screen before the first of them is none."""
+        names = [viewing.stimulus.image for viewing in self.viewings]
+        return joined(name for name in names if not name.startswith(UNKNOWN_SCREEN)) or joined(
+            names
+        )
 
     @property
     def concerns(self) -> list[str]:

@@ -47,5 +47,5 @@ class TrialColumns:
         if self._variables is None:
             return named
         suffix, taken = {True: "_condition", False: "_variable"}, {*named, *self._variables}
-        clashes = {name: unlike(name, taken, suffix[name in self._conditions]) for name in named}
+        clashes = {n: unlike(n, taken, suffix[n in self._conditions]) for n in named.columns}
         return named.join(self._variables.rename(columns=clashes).take(own).reset_index(drop=True))

@@ -85,6 +85,6 @@ class Part:
 
     def labelled(self, table: pd.DataFrame) -> pd.DataFrame:
         """Return a table with the column `period` after `image`."""
-        table = table.rename(columns={"period": unlike("period", list(table), "_variable")})
+        table = table.rename(columns={"period": unlike("period", table.columns, "_variable")})
         table.insert(list(table).index("image") + 1, "period", np.array(self.period, object))
         return table

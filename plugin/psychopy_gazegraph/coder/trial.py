@@ -28,8 +28,8 @@ if TYPE_CHECKING:
 
 State = Literal["in_roi", "outside_rois", "off_image", "blink", "lost", "frozen", "no_data"]
 _LOST: tuple[State, ...] = ("blink", "lost", "frozen")
-PATIENCE_S = 5.0
-"""The longest wait for the last of a trial's gaze, beyond the tracker's lag and its pauses."""
+PATIENCE_S = 60.0
+"""The longest wait for the reader's thread to end a trial. A busy computer can take seconds."""
 _LOOK_EVERY_S = 0.001
 
 
@@ -277,7 +277,11 @@ class Trial(TrialPicture):
             return
         ended = self._left if self._goes_on() else self._closed
         if not (ended.is_set() or ended.wait(PATIENCE_S + self._consumer.behind_s)):
-            raise GazegraphError("the trial's results did not come. They are in the recording.")
+            self._consumer.warn(
+                f"the live results of trial {self.number} are not complete. The run goes on, and "
+                "analyze will find them in the recording."
+            )
+            ended.set()
 
     def take(self, trial: pipeline.Trial, opened: OpenTrial | None, events: list[Event]) -> None:
         """Called by the session on the reader's thread, with `opened` while the trial is."""

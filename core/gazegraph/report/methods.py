@@ -219,7 +219,7 @@ def _clips(study: Study) -> Iterator[str]:
     if study.run.get("detections_as_rois"):
         yield "Faces were detected twice a second, followed between, and used as defined ROIs."
     if study.options.get("rois") and any(map(defined_tracks, scenes)):
-        yield "Defined ROIs were timed by the clip; time in which one was lost was not counted."
+        yield "Defined ROIs were timed by the clip, and held no gaze while they were absent."
 
 
 def _unit(scene: Scene) -> str:

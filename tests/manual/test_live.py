@@ -68,7 +68,6 @@ def test_a_movie_and_iohub_get_the_mouses_gaze(movie, hub, viewer, room, clips):
     begin_again()
     with viewer.started(room, "Sending"):
         _, position = in_turn(room, movie, hub)
-    print(position)
     (trial,) = gazegraph.analyze("data", scenes=False).trials.itertuples()
     assert trial.image == "talk.mp4" and trial.samples > 100
     assert len(json.loads(position.splitlines()[-1])) == 2

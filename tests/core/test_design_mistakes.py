@@ -152,6 +152,14 @@ def test_a_row_for_one_block_does_not_hold_in_the_practice_before_it(table):
     assert defined(study) == defined(study.with_rois(file)) == expected
 
 
+def test_a_live_roi_goes_by_its_own_pictures_conditions(table):
+    live = MarkerRois(read_regions(table(f"{BOX},valence", "a,0,0,400,400,low")), SCREEN)
+    study = study_of(*live.added_to(TrialStart(0, stimuli=(LEFT, RIGHT))))
+    study.join_conditions(table("image,valence", "l.png,low", "r.png,mid"))
+    assert list(take_back_rois(study.all_trials))
+    assert study.visits.query("roi == 'a'")["stimulus"].tolist() == ["threat"]
+
+
 def test_frozen_rois_may_name_screens_and_images_that_the_folder_lacks(table, tmp_path):
     Image.new("RGB", (400, 400)).save(tmp_path / "cat.png")
     rows = (f"{image},90,90,200" for image in ("cat.png", "page 1", "dog.png"))

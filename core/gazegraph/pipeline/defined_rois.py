@@ -141,11 +141,11 @@ class DefinedRois:
             if not layer.clip:
                 yield from (track for track in layer.given if layer.shows(track.name))
 
-    def take_back(self, is_wrong: Callable[[Track], bool]) -> set[str]:
+    def take_back(self, is_wrong: Callable[[Track, "Viewing | None"], bool]) -> set[str]:
         """Remove some of the tracks that were known beforehand, and return their names."""
         gone: set[str] = set()
         for place, layer in enumerate(self._layers):
-            if names := {track.name for track in layer.given if track.where and is_wrong(track)}:
+            if names := {t.name for t in layer.given if t.where and is_wrong(t, layer.viewing)}:
                 self._layers[place] = replace(layer, replaced=layer.replaced | names)
                 gone |= names
         return gone

@@ -11,6 +11,7 @@ from gazegraph._utils.wording import quoted, trials_listed
 from gazegraph.io.regions import RoiFile
 from gazegraph.io.tabular.header import key
 from gazegraph.pipeline.trial import Trial
+from gazegraph.pipeline.viewing import Viewing
 from gazegraph.rois.tracks import Track
 from gazegraph.study.clips import following_notes
 
@@ -41,8 +42,9 @@ def take_back_rois(trials: list[Trial]) -> Iterator[str]:
         )
 
 
-def _is_for_others(trial: Trial, variables: set[str], track: Track) -> bool:
-    own = {(key(name), loosely(value)) for name, value in trial.variables.items()}
+def _is_for_others(trial: Trial, variables: set[str], track: Track, on: Viewing | None) -> bool:
+    facts = trial.variables | (on.variables if on else {})
+    own = {(key(name), loosely(value)) for name, value in facts.items()}
     named, met = ({column for column, _ in cells} for cells in (track.where, own & {*track.where}))
     return bool(named & variables - met)
 

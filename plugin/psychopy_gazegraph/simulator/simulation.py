@@ -65,6 +65,8 @@ class Simulation:
         if not ready:
             raise GazegraphError(f'"{first.source}" holds no gaze to play. Give another file.')
         file = self.options.rois and read_regions(self.options.rois, self.options.images)
+        for note in file.check_images() if file else ():
+            self.say(f"note: {note}")
         rois = MarkerRois(file, first.screen) if file else None
         sender = Sender(profile, first.screen, rate_hz, markers=True, speed=self.speed, rois=rois)
         with closing(sender):

@@ -83,6 +83,7 @@ class Dataset:
         """Add every good file, and return why each of the others was left out."""
         failures, folders = [], telling_folders(paths)
         rois = read_regions(options.rois, options.images) if options.rois else None
+        self.notes += rois.check_images() if rois else []
         for path in progress(paths, "Exporting", len(paths)):
             try:
                 recording = read(path, options)

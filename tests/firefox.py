@@ -84,4 +84,4 @@ def firefox(folder):
                 yield (tab := Tab(socket))
         finally:
             process.terminate()
-    assert not tab.errors
+    assert not tab.errors, tab.errors

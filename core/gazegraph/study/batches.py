@@ -14,7 +14,7 @@ from gazegraph.pipeline.scene import Scene
 from gazegraph.pipeline.trial import Trial
 
 TRIALS_AT_ONCE = 10_000
-TRIALS_IN_A_BATCH = 3_000
+TRIALS_IN_A_BATCH = 1_000
 """Where a study has too many to take at once."""
 
 

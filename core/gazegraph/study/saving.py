@@ -99,21 +99,25 @@ def save(study: "Study", folder: Path) -> None:
         described[name] = getattr(study, name)
     with replacing(folder / "settings.json") as scratch:
         scratch.write_text(json.dumps(described, indent=2, default=str), encoding="utf-8")
-    with ThreadPoolExecutor() as threads:
-        list(threads.map(_write, tables.values(), tables))
+    if long:  # memory counts for more than time
+        for path, table in tables.items():
+            _write(table, path, _ROWS_AT_ONCE // 10)
+    else:
+        with ThreadPoolExecutor() as threads:
+            list(threads.map(_write, tables.values(), tables))
     for name in long:
         write_in_parts(study.pieces(name), folder / f"{name}.csv")
     if study.analysis.samples:
         write_in_parts(study.sample_parts(), folder / "samples.csv")
 
 
-def _write(table: "pd.DataFrame", path: Path) -> None:
+def _write(table: "pd.DataFrame", path: Path, rows: int = _ROWS_AT_ONCE) -> None:
     """Writing takes several times a table's memory, so a long one goes a part at a time."""
-    if len(table) <= _ROWS_AT_ONCE:
+    if len(table) <= rows:
         write_csv(table, path)
     else:
-        starts = range(0, len(table), _ROWS_AT_ONCE)
-        write_in_parts((table.iloc[at : at + _ROWS_AT_ONCE] for at in starts), path)
+        starts = range(0, len(table), rows)
+        write_in_parts((table.iloc[at : at + rows] for at in starts), path)
 
 
 def _run(study: "Study") -> dict[str, Any]:

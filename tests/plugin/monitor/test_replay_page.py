@@ -215,8 +215,9 @@ def test_the_main_paths_run_in_firefox(study, url, tmp_path, monkeypatch):
             tab.go(address)
             tab.wait("document.querySelectorAll('.roi').length === 2")
             assert tab.text("#mode") == "Live"
+            # While the server runs, since Firefox logs a page's calls to one that has gone.
+            tab.go(write_report(study, tmp_path, predicted=False).as_uri())
 
-        tab.go(write_report(study, tmp_path, predicted=False).as_uri())
         tab.value("document.getElementById('image-1').scrollIntoView()")
         tab.wait("!!document.querySelector('.ready #image-1.painted')")
         pixel = "document.querySelector('canvas').getContext('2d').getImageData(9, 300, 1, 1).data"

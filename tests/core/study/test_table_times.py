@@ -55,6 +55,7 @@ def test_on_another_clock_a_trial_begins_with_its_first_row(tmp_path, starts_s):
 def test_a_picture_that_follows_a_cross_on_one_clock_begins_with_its_first_row(tmp_path):
     rows = table()
     rows["image"] = np.where((rows["time_s"] < 1) & (rows["trial"] > 1), "cross.png", "pair.png")
+    rows["trial"] = 2 * rows["trial"] + (rows["image"] == "pair.png")
     trials = analyze(tmp_path, rows).trials.query("image == 'pair.png'")
     assert trials["duration_ms"].tolist() == [3000, 2000, 2000, 2000]
 

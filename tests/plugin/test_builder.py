@@ -85,6 +85,7 @@ def test_pilot_mode_takes_the_mouse_and_the_models_can_be_switched_off(room, psy
             'no visual component "pic". Name one of: picture',
         ),
         ('change(exp.settings, Monitor="testMonitor")', "made-up width of 30 cm"),
+        ('import psychopy; psychopy.__version__ = "2024.1.4"', "PsychoPy 2024.1.4 is too old"),
         ("", "stream"),
     ],
 )

@@ -1,7 +1,6 @@
 """The `gazegraph` command. Each command's module imports what is heavy only once it runs."""
 
 import gc
-import io
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager, nullcontext
@@ -11,6 +10,7 @@ import typer
 
 from gazegraph import GazegraphError, __version__
 from gazegraph._utils.collector import collecting_rarely
+from gazegraph._utils.console import escape_missing_letters
 from psychopy_gazegraph.cli.help_page import Command
 
 COMMANDS = (
@@ -66,9 +66,7 @@ def _until_exit() -> Iterator[None]:
 
 def main(arguments: list[str] | None = None) -> None:
     arguments = sys.argv[1:] if arguments is None else arguments
-    for stream in (sys.stdout, sys.stderr):
-        if isinstance(stream, io.TextIOWrapper):  # a console may lack the letters of a name
-            stream.reconfigure(errors="backslashreplace")
+    escape_missing_letters()
     asked = tuple(name for name in arguments[:1] if name in COMMANDS)
     is_batch = bool(set(asked) & _BATCH)
     try:

@@ -10,6 +10,7 @@ from functools import partial
 from pathlib import Path
 from typing import Any, Literal
 
+from gazegraph._utils.console import escape_missing_letters
 from gazegraph._utils.files import file_stem
 from gazegraph._utils.spelling import as_text
 from gazegraph.errors import GazegraphError, in_python
@@ -81,6 +82,7 @@ class GazeSession:
         timeout_s: float = 10.0,
         notes: Mapping[str, Any] | None = None,
     ) -> None:
+        escape_missing_letters()  # or printing a file's name could end a participant's run
         if detections_as_rois and not scenes:
             raise GazegraphError("detections_as_rois needs the scene models. Leave scenes on.")
         settings = Settings(radius_deg, binning, min_fixation_s, max_blink_s, fixations)

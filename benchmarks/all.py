@@ -20,7 +20,7 @@ SPEED = [
     *(["video"], ["video_frame"]),
 ]
 ACCURACY = [
-    ["fixations_tuning"],
+    *(["fixations_tuning"], ["fixations_peers"]),
     ["../scripts/retrain", "--images", "odd", "--out", scratch.name],
     ["pooled", "--meanshift", "--weights", scratch.name],
     ["scene_accuracy", scratch.name],

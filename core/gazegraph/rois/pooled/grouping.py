@@ -1,4 +1,7 @@
-"""From sites to groups, in one compiled call that lets other threads run meanwhile."""
+"""From sites to groups, in one compiled call that lets other threads run meanwhile.
+
+Numba's cache watches this file alone, so change it too after changing a function that it calls.
+"""
 
 import math
 

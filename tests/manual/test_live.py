@@ -1,6 +1,6 @@
 """The examples that open a window, serve a page, or send and record over LSL."""
 
-import json
+import ast
 import os
 import shutil
 from pathlib import Path
@@ -70,7 +70,8 @@ def test_a_movie_and_iohub_get_the_mouses_gaze(movie, hub, viewer, room, clips):
         _, position = in_turn(room, movie, hub)
     (trial,) = gazegraph.analyze("data", scenes=False).trials.itertuples()
     assert trial.image == "talk.mp4" and trial.samples > 100
-    assert len(json.loads(position.splitlines()[-1])) == 2
+    x, y = ast.literal_eval(position.splitlines()[0])
+    assert abs(x) < 660 and abs(y) < 380  # the pointer is on the screen, but for the noise
 
 
 @runs("recording.md", run="gazegraph run images")

@@ -35,7 +35,7 @@ def compile_kernels() -> Iterator[Finding]:
         for count in 3, 50:  # a very short clip's motion lies in one piece, which is another type
             frames = np.zeros((count, 96, 128, 3), np.uint8)
             graph.warm(get_motion(open_clip(write_clip(Path(folder, f"{count}.mp4"), frames))))
-    if scan.stats.cache_path is None:  # type: ignore[attr-defined]
+    if scan.stats.cache_path is None:
         yield warning(
             "it cannot be kept, so each run will compile it again before its first trial. Set the "
             "environment variable NUMBA_CACHE_DIR to a folder that can be written to."

@@ -24,6 +24,9 @@ LIBRARIES = ["hypothesis", "psutil", "pytest", "pytest-timeout", "pyxdf"]
 TESTS = [
     "tests/plugin/test_operating_system.py",
     "tests/plugin/lsl/test_listen.py",
+    "tests/core/test_images.py",
+    "tests/core/cues/test_cache.py",
+    "tests/core/io/test_damage.py",
 ]
 """Those about files, paths, processes and sockets. All quick tests would take too long for CI."""
 ENVIRONMENT = {

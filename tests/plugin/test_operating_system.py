@@ -19,7 +19,7 @@ Zoë,映画 2.mp4,40,40,0,400
 """
 SESSION = """
 from psychopy_gazegraph.lsl.library import pylsl
-print(pylsl.StreamOutlet(pylsl.StreamInfo()).get_info().session_id())
+print(pylsl.StreamOutlet(pylsl.StreamInfo(source_id="any")).get_info().session_id())
 """
 
 
@@ -50,8 +50,8 @@ def test_names_may_have_spaces_and_any_letters(analyze, folder):
     assert done.returncode == 0, done.stderr
     visits = pd.read_csv(folder / "結果" / "visits.csv").set_index("roi")
     assert visits.loc["耳", ["observer", "image", "dwell_ms"]].tolist() == ["李", "γάτα 1.png", 300]
-    assert pd.read_csv(folder / "結果" / "images.csv")["width"].tolist() == [160, 160]
-    assert "data:image/" in (folder / "結果" / "report.html").read_text(encoding="utf-8")
+    assert sorted(pd.read_csv(folder / "結果" / "viewings.csv")["kind"]) == ["clip", "image"]
+    assert "data:image/jpeg" in (folder / "結果" / "report.html").read_text(encoding="utf-8")
 
 
 @pytest.mark.skipif(sys.platform != "win32", reason="only Windows locks a file that is open")

@@ -1,7 +1,10 @@
 """The report's numbers, each an aggregate of the study's tables."""
 
+import math
+from array import array
 from collections import defaultdict
 from collections.abc import Mapping
+from statistics import median
 from typing import Any
 
 import numpy as np
@@ -83,19 +86,27 @@ def by_image(study: Study) -> dict[str, Row]:
     }
 
 
+def _roi_means(study: Study) -> dict[tuple[str, Any], Row]:
+    """It keeps running sums, since a large study has a million rows of visits."""
+    columns = ["image", "roi", "fixations", "dwell_ms", "time_to_first_fixation_ms"]
+    sums: dict[tuple[str, Any], list[Any]] = defaultdict(lambda: [0, 0, 0.0, array("d")])
+    for visits in study.kept.pieces("visits"):
+        rows = visits.loc[visits["kind"] != "stimulus", columns]
+        for image, roi, fixations, dwell_ms, first_ms in rows.to_numpy(object).tolist():
+            own = sums[image, roi]
+            own[:3] = own[0] + 1, own[1] + (fixations > 0), own[2] + dwell_ms
+            if not math.isnan(first_ms):
+                own[3].append(first_ms)
+    return {
+        key: {"seen": seen / count, "mean_dwell_ms": dwell_ms / count}
+        | {"first_ms": median(firsts_ms or [math.nan])}
+        for key, (count, seen, dwell_ms, firsts_ms) in sums.items()
+    }
+
+
 def rois_by_image(study: Study) -> dict[str, list[Row]]:
     """Return each image's defined ROIs and then the discovered ones, the most dwelt on first."""
-    columns = ["image", "roi", "fixations", "dwell_ms", "time_to_first_fixation_ms"]
-    visits = pd.concat(
-        rows.loc[rows["kind"] != "stimulus", columns] for rows in study.kept.pieces("visits")
-    )
-    visits = visits.assign(seen=visits["fixations"] > 0)
-    means = visits.groupby(["image", "roi"], sort=False).agg(
-        seen=("seen", "mean"),
-        mean_dwell_ms=("dwell_ms", "mean"),
-        first_ms=("time_to_first_fixation_ms", "median"),
-    )
-    measured = means.to_dict("index")
+    measured = _roi_means(study)
     rows = defaultdict(list)
     for row in study.rois.sort_values(["kind", "dwell_ms"], ascending=[True, False]).to_dict(
         "records"

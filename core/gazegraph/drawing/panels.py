@@ -45,7 +45,7 @@ def _largest(weights: Sequence[float], most: int) -> list[int]:
 
 
 def matrix(chips: Sequence[Panel], counts: Ints, most: int = MATRIX_ROIS) -> Panel:
-    """Return the transitions among the busiest ROIs. Probabilities count those left out too."""
+    """Return the transitions among the ROIs that have most. Probabilities count the rest too."""
     kept = _largest((counts + counts.T).sum(axis=0).tolist(), most)
     cells = np.ix_(kept, kept)
     rois = [chips[i] for i in kept]
@@ -57,7 +57,7 @@ def matrix(chips: Sequence[Panel], counts: Ints, most: int = MATRIX_ROIS) -> Pan
         "rois": rois,
         "counts": counts[cells].tolist(),
         "probabilities": transition_probability(counts)[cells].round(2).tolist(),
-        "note": f"The {most} busiest of {len(chips)} ROIs" if len(chips) > most else "",
+        "note": f"{most} of {len(chips)} ROIs, by transitions" if len(chips) > most else "",
     }
 
 

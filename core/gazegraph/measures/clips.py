@@ -16,6 +16,7 @@ from gazegraph.rois.tracks import Track, Tracks
 if TYPE_CHECKING:
     from gazegraph.clips.clip import Clip
     from gazegraph.clips.pool import ClipPool
+    from gazegraph.pipeline.clip_viewing import ClipViewing
 
 COLUMNS = ["image", "roi", "time_s", "x0", "y0", "x1", "y1", "kind", "lost", "observer", "trial"]
 _NOWHERE = (math.nan,) * 4
@@ -92,14 +93,19 @@ def lost_s(clip: "Clip", track: Track) -> float:
     return float(np.diff(times_s) @ [key.follows and not key.region for key in track.keyframes])
 
 
-def with_clip_times(rows: pd.DataFrame, trials: list[Trial]) -> pd.DataFrame:
+def clips_by_view(trials: list[Trial]) -> dict[int, "ClipViewing"]:
+    """Return the viewings of clips, by their place among all the trials' stimuli."""
+    stimuli = (as_clip(viewing) for trial in trials for viewing in trial.stimuli)
+    return {view: clip for view, clip in enumerate(stimuli) if clip}
+
+
+def with_clip_times(rows: pd.DataFrame, clips: dict[int, "ClipViewing"]) -> pd.DataFrame:
     """Give each fixation on a clip the clip's own time at its onset, and that frame."""
-    stimuli = [as_clip(viewing) for trial in trials for viewing in trial.stimuli]
-    if not any(stimuli):
+    if not clips:
         return rows
     shown = [
         (clip.playback.media_s(onset_s), clip.frame_at(onset_s))
-        if view >= 0 and (clip := stimuli[view])
+        if (clip := clips.get(view))
         else (math.nan, None)
         for view, onset_s in zip(rows["view"].tolist(), rows["onset_s"].tolist(), strict=True)
     ]

@@ -58,7 +58,7 @@ def scanpaths(
 
 
 def transition_matrix(scene: Scene, ax: Axes | None = None, most: int = 20) -> Axes:
-    """Draw the counts among the `most` busiest ROIs, with sources in rows."""
+    """Draw the counts among the `most` ROIs with the most transitions. Rows are sources."""
     ax = _axes(ax)
     matrix = panels.graph_matrix(Overview(scene).graph, scene.labels, most)
     rois, places = matrix["rois"], range(len(matrix["rois"]))

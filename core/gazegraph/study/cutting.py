@@ -133,7 +133,7 @@ def with_periods(
     for period in periods:
         spans = [(period.of(trial), trial.start_s) for trial in trials]
         edges_s = [(np.nan,) * 2 if isinstance(s, str) else np.subtract(s[:2], t) for s, t in spans]
-        from_ms, to_ms = np.round(1000 * np.reshape(edges_s, (-1, 2)), 3)[key].T
+        from_ms, to_ms = np.round(1000 * np.array(edges_s).reshape(-1, 2), 3)[key].T
         held = (from_ms <= time_ms) & (time_ms < to_ms)
         names[held] = np.where(names[held] == "", period.name, names[held] + f"; {period.name}")
         since_ms[held] = np.maximum(since_ms, from_ms)[held]

@@ -31,7 +31,7 @@ def event_rows(
     place = own["defined_roi"].where(own["defined_roi"] != "", own["stimulus"])
     place = place.where(place != "", ("roi_" + own["roi"].astype("string")).fillna("elsewhere"))
     blink = np.where(own["after_blink"], "after_blink", "no_blink")
-    description = "fixation/" + place.astype(str) + "/" + blink
+    description: pd.Series[str] = "fixation/" + place.astype(str) + "/" + blink
     events = own[["key", "view"]].assign(
         sample=sample,
         event_id=pd.factorize(description, sort=True)[0] + 1,

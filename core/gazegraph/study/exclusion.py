@@ -118,7 +118,7 @@ def _listed(trials: list[Trial], name: str, reasons: dict[Trial, list[str]]) -> 
     table = read_table(name, optional=(*known, "reason"))
     if not (keys := [key for key in known if key in table]):
         raise GazegraphError(f'"{name}" has no column named observer, trial or image. Add one.')
-    if others := [column for column in table if column not in (*keys, "reason")]:
+    if others := [column for column in table.columns if column not in (*keys, "reason")]:
         for column in others:
             _check_unused(name, column, table[column], trials, keys)
         yield f'these columns of "{name}" are not used: {listed(others)}.'

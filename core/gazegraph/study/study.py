@@ -7,7 +7,7 @@ from copy import copy
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
@@ -17,7 +17,7 @@ from gazegraph.errors import GazegraphError, in_python
 from gazegraph.images import ImageFolder
 from gazegraph.io.options import ReadOptions
 from gazegraph.io.regions import RoiFile, read_regions
-from gazegraph.measures.clips import track_rows, with_clip_times
+from gazegraph.measures.clips import clips_by_view, track_rows, with_clip_times
 from gazegraph.measures.defined import DefinedSums, defined_sums
 from gazegraph.measures.discovered import discovered_rows
 from gazegraph.measures.fixations import gap_rows, mark_rows
@@ -41,6 +41,9 @@ from gazegraph.study.pooling import find_rois
 from gazegraph.study.roi_file import add_rois, roi_notes
 from gazegraph.study.sample_table import sample_rows
 from gazegraph.study.samples import SampleReader
+
+if TYPE_CHECKING:
+    from gazegraph.pipeline.clip_viewing import ClipViewing
 
 
 @dataclass(repr=False)
@@ -345,7 +348,11 @@ class Study:
         return self._shared or Looking(kept, self.reader or SampleReader(self.read), self.analysis)
 
     def _fixations(self, batch: Batch) -> pd.DataFrame:
-        return with_clip_times(batch.fixation_rows(), self.all_trials)
+        return with_clip_times(batch.fixation_rows(), self._clips)
+
+    @cached_property
+    def _clips(self) -> dict[int, "ClipViewing"]:
+        return clips_by_view(self.all_trials)
 
     @cached_property
     def _columns(self) -> TrialColumns:

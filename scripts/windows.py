@@ -61,6 +61,8 @@ def install():
     platform = ["--python-platform", "x86_64-pc-windows-msvc", "--python-version", PYTHON_VERSION]
     wanted = ["--reinstall-package", "psychopy-gazegraph", f"{ROOT}[psychopy]", *LIBRARIES]
     uv_pip("install", "--python", sys.executable, *platform, "--target", site, *wanted)
+    # The movie player looks for its DLLs where pip would have put them.
+    shutil.copytree(site / "share", PYTHON.parent / "share", dirs_exist_ok=True)
     (site / "sitecustomize.py").write_text(SERIAL_PORTS)
     (exports := HOME / "bcryptprimitives.def").write_text(RANDOM_BYTES)
     library = PYTHON.with_name("bcryptprimitives.dll")

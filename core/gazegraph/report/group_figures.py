@@ -1,5 +1,6 @@
 """The figures of `--compare`, for matplotlib. Each takes a study, and returns its axes."""
 
+from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
@@ -104,10 +105,8 @@ def draw_curves(
         band = np.clip([mean - half, mean + half], *_bounds(PUPIL if roi == PUPIL else "share"))
         ax.fill_between(time_ms, band[0], band[1], color=colour, alpha=0.2, linewidth=0)
         lines += ax.plot(time_ms, mean, color=colour, linestyle=_LINES[at % len(_LINES)])
-        names.append(_plain(f"{level} (n = {count.max():.0f})"))
-    ax.legend(
-        lines, names, title=_plain(key_title), loc="upper left", bbox_to_anchor=(1, 1), **_KEY
-    )
+        names.append(f"{level} (n = {count.max():.0f})")
+    _legend(ax, lines, names, key_title)
     since = f'"{period}"' if period else "the trial"
     ax.set(xlabel=_plain(f"Time in {since} (ms)"), xlim=(start_ms[0], start_ms[-1] + bin_ms))
     ax.set_title(_plain(roi), loc="left")
@@ -159,14 +158,7 @@ def observer_points(
     if measure in _SHARES:
         ax.yaxis.set_major_formatter(PercentFormatter(1, decimals=0))
     marks = [Line2D([], [], color=colour, marker="s", linestyle="") for colour in COLOURS]
-    ax.legend(
-        marks[: len(levels)],
-        map(_plain, levels),
-        title=_plain(found.design.factor),
-        loc="upper left",
-        bbox_to_anchor=(1, 1),
-        **_KEY,
-    )
+    _legend(ax, marks[: len(levels)], levels, found.design.factor)
     ax.spines[["top", "right"]].set_visible(False)
     return ax
 
@@ -241,6 +233,16 @@ def exclusions(study: Study, ax: Axes | None = None) -> Axes:
     ax.legend(loc="upper left", bbox_to_anchor=(1, 1), **_KEY)
     ax.spines[["top", "right"]].set_visible(False)
     return ax
+
+
+def _legend(ax: Axes, marks: list[Line2D], names: Iterable[str], title: str) -> None:
+    """The names go in afterwards: Matplotlib before 3.10 drops those that begin with "_"."""
+    blank = [""] * len(marks)
+    key = ax.legend(
+        marks, blank, title=_plain(title), loc="upper left", bbox_to_anchor=(1, 1), **_KEY
+    )
+    for text, name in zip(key.get_texts(), names, strict=False):
+        text.set_text(_plain(name))
 
 
 def _measured(study: Study, measure: str) -> str:

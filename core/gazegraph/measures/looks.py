@@ -20,14 +20,18 @@ class Dwell(NamedTuple):
         return Dwell(self.fixations + other.fixations, self.dwell_s + other.dwell_s)
 
 
+def total_s(hits: Iterable[Hit]) -> float:
+    """Add up whole microseconds, as the tables do, so that a live run has the same last digit."""
+    return sum(round(hit.offset_s - hit.onset_s, 6) for hit in hits)
+
+
 def dwells(hits: Iterable[Hit]) -> dict[RoiKey, Dwell]:
     """Return each ROI's dwell. Where ROIs overlap, gaze counts for all of them."""
     own = defaultdict(list)
     for hit in hits:
         own[hit.roi].append(hit)
     return {
-        roi: Dwell(len({h.fixation for h in stays}), sum(h.offset_s - h.onset_s for h in stays))
-        for roi, stays in own.items()
+        roi: Dwell(len({h.fixation for h in stays}), total_s(stays)) for roi, stays in own.items()
     }
 
 

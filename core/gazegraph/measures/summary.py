@@ -7,7 +7,7 @@ from statistics import median
 from typing import Any
 
 from gazegraph.inputs import Verdict
-from gazegraph.measures.looks import looks, sequence, transitions
+from gazegraph.measures.looks import looks, sequence, total_s, transitions
 from gazegraph.pipeline.defined_rois import Hit
 from gazegraph.pipeline.trial import Trial
 from gazegraph.pipeline.viewing import Viewing
@@ -62,8 +62,8 @@ def picture_summary(viewings: Sequence[Viewing], hits: list[Hit]) -> dict[str, A
         if b.index == a.index + 1 and not b.carried_over and other.trial.fixations[b.index].linked
     )
     on_pictures = looks((hit for hit in hits if hit.roi.viewing in viewings), "stimulus")
-    dwell_s = sum(hit.offset_s - hit.onset_s for hit in on_pictures)
-    dwell_s += sum(part.duration_s for viewing, part in parts if viewing.track is None)
+    dwell_s = total_s(on_pictures)
+    dwell_s += sum(round(part.duration_s, 6) for viewing, part in parts if viewing.track is None)
     return {
         "dwell_ms": round(1000 * dwell_s, 3),
         "viewing_rois": len({(viewing, part.roi) for viewing, part in parts}),

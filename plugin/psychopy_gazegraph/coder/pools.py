@@ -20,7 +20,6 @@ from gazegraph.inputs import Input
 from gazegraph.pipeline.clip_views import rois_now
 from gazegraph.pipeline.viewing import Viewing
 from gazegraph.rois.pool import GrowingPool, Pool
-from gazegraph.rois.pooled import discovery
 from gazegraph.rois.snapshot import Roi, Snapshot
 from gazegraph.study.clips import growing_pool
 from gazegraph.study.run_pools import RunPools, is_same_image, stored_cues
@@ -58,7 +57,6 @@ class LivePools:
         self._found: WeakKeyDictionary[Pool, Future[bool]] = WeakKeyDictionary()
         self._standing: dict[Viewing, _Standing] = {}
         self._stopped = self._warned = False
-        discovery.warm()
         # A daemon, since it may be waiting for cue maps when the experiment ends.
         threading.Thread(target=self._run, name="gazegraph-pools", daemon=True).start()
         for stimulus in dict.fromkeys(viewing.stimulus for viewing in earlier):

@@ -20,6 +20,7 @@ from gazegraph.images import ImageFolder, Picture
 from gazegraph.images.finding import ImageNames, digest_of
 from gazegraph.images.names import is_clip
 from gazegraph.inputs import GazeCheck, Mark, TrialStart
+from gazegraph.rois.pooled import discovery
 from gazegraph.settings import Binning, FixationSource, Settings, StreamOptions
 from gazegraph.study.run_pools import earlier_viewings
 from psychopy_gazegraph.coder.check import CheckResult, run_check
@@ -113,6 +114,7 @@ class GazeSession:
             if worker := Worker() if scenes else None:
                 undo.callback(worker.close)
             warm()
+            discovery.warm()
             earlier = [] if pool_from is None else earlier_viewings(Path(pool_from), settings)
             if worker:
                 worker.ready.wait(_WORKER_START_S)

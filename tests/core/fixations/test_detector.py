@@ -277,7 +277,7 @@ def test_more_events_than_the_outbox_holds_all_arrive_from_any_kind_of_array():
 def test_geometry_is_needed_only_for_samples():
     detector = FixationDetector(Screen(), Settings())
     assert detector.interrupt() == []
-    with pytest.raises(GazegraphError, match="--px-per-degree"):
+    with pytest.raises(GazegraphError, match="px_per_degree=N"):
         detector.push(jumps(60, (100, 1)))
 
 

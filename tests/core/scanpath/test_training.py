@@ -53,7 +53,7 @@ def test_the_visited_mask_bars_two_hops_until_the_image_is_used_up(trained):
 
 def test_a_model_refuses_other_cues_by_name(trained, folder, tmp_path):
     picture = Picture(folder / "images" / "0.png")
-    with pytest.raises(GazegraphError, match="--masks"):
+    with pytest.raises(GazegraphError, match=r"masks=Masks\(folder\)"):
         Predictor.of(picture, model=trained[0])
     shutil.copytree(folder / "masks" / "red", tmp_path / "red")
     shutil.copytree(folder / "masks" / "blue", tmp_path / "green")

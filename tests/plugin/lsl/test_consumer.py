@@ -171,8 +171,9 @@ def test_a_start_that_fails_says_why_and_leaves_nothing(tmp_path, sender):
     with pytest.raises(GazegraphError, match="no usable gaze stream"):
         Consumer(SCREEN, record=path, timeout_s=0)
     sender(Tracker)
-    with pytest.raises(GazegraphError, match="size of a degree"):
+    with pytest.raises(GazegraphError, match="px_per_degree") as refusal:
         Consumer(Screen(), record=path, timeout_s=60)
+    assert "size of a degree" in refusal.value.with_flags
     assert not list(tmp_path.iterdir())
     path.write_bytes(b"yesterday")
     with pytest.raises(GazegraphError, match="never overwritten"):

@@ -74,7 +74,8 @@ def main(task="", *arguments):
     )
     if testing:
         os.environ.pop("PYTHONDONTWRITEBYTECODE", None)  # the tests start hundreds of Pythons
-        return subprocess.call([PYTHON, "-m", "pytest", "-n", "2", *rest], cwd=ROOT)
+        options = "-n", "3", "--dist", "worksteal", "-m", "not long"
+        return subprocess.call([PYTHON, "-m", "pytest", *options, *rest], cwd=ROOT)
     return subprocess.call([PYTHON, "-m", "psychopy_gazegraph.cli", "demo", *rest])
 
 

@@ -15,7 +15,7 @@ import gazegraph
 from builder import COMPILE, run_psyexp
 from window import simulated_viewer
 
-pytestmark = pytest.mark.slow
+pytestmark = [pytest.mark.slow, pytest.mark.long]
 
 LIBRARIES = Path(sysconfig.get_path("purelib"))
 RUNNER = """

@@ -24,6 +24,7 @@ def has_shown(path):
         return []
 
 
+@pytest.mark.long
 def test_escape_in_mid_trial_and_resume_show_each_image_once(room, tmp_path, cli):
     if not shutil.which("xdotool"):
         pytest.skip("needs xdotool")
@@ -98,6 +99,7 @@ def test_a_mistake_gives_one_message_and_leaves_no_file(room, tmp_path, cli, tro
     assert not list(tmp_path.rglob("*.xdf"))
 
 
+@pytest.mark.long
 def test_the_demo_plays_real_gaze_onto_its_image(room, tmp_path, cli, data):
     played = data / "lund2013" / "samples" / "UH21_Rome.csv"
     options = "--images", data / "lund2013" / "images", "--px-per-degree", 31.5, "--no-browser"

@@ -14,7 +14,7 @@ import gazegraph
 from builder import run_psyexp
 from window import simulated_viewer
 
-pytestmark = pytest.mark.slow
+pytestmark = [pytest.mark.slow, pytest.mark.long]
 
 
 @pytest.fixture(scope="module")

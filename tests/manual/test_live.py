@@ -48,6 +48,7 @@ def in_turn(room, *blocks):
 @runs("coder.md", free="gaze.images.paths", rois="ellipse", check="check(", pair='"threat": left')
 @runs("scene.md", scene="GazeSession")
 @runs("trackers.md", viewer="simulate --images")
+@pytest.mark.long
 def test_the_experiments_on_images_run(free, rois, check, pair, scene, viewer, room):
     begin_again("astronaut.png", "camera.png")
     with viewer.started(room, "Sending"):
@@ -64,6 +65,7 @@ def test_the_experiments_on_images_run(free, rois, check, pair, scene, viewer, r
 @runs("video.md", movie="MovieStim")
 @runs("builder.md", hub="launchHubServer")
 @runs("trackers.md", viewer="simulate --mouse")
+@pytest.mark.long
 def test_a_movie_and_iohub_get_the_mouses_gaze(movie, hub, viewer, room, clips):
     begin_again()
     with viewer.started(room, "Sending"):
@@ -87,6 +89,7 @@ def test_run_records_the_viewer_and_shows_the_monitor(run, viewer, room):
 
 
 @runs("video.md", prepare="prepare clips", run="run clips", analyze="analyze data", replay="replay")
+@pytest.mark.long
 def test_a_study_of_clips(prepare, run, analyze, replay, room, clips):
     begin_again()
     assert "1 clip is prepared" in prepare.run()

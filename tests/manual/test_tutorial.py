@@ -36,6 +36,7 @@ def take_part(name, group, room):
 
 @pytest.mark.slow
 @runs("README.md", new="gazegraph new", cd="cd ", doctor="gazegraph doctor")
+@pytest.mark.long
 def test_the_doctor_finds_the_example_ready(new, cd, doctor, room, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     new.run()
@@ -49,6 +50,7 @@ def test_the_doctor_finds_the_example_ready(new, cd, doctor, room, tmp_path, mon
 @runs("tutorial.md", analyze="--compare group", figure="figure.pdf")
 @runs("tutorial.md", periods="--period", pictures="--compare stimulus")
 @runs("README.md", edit="gazegraph edit")
+@pytest.mark.long
 def test_the_tutorial_leads_from_builder_to_the_group_figure(
     new, cd, biased, even, analyze, figure, periods, pictures, edit, room, tmp_path, monkeypatch
 ):

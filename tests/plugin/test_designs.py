@@ -133,6 +133,7 @@ def test_several_stimuli_changes_slots_and_a_second_run(room, tmp_path):
     assert (x.min(), y.min(), x.max(), y.max()) == pytest.approx(box, abs=16)
 
 
+@pytest.mark.long
 def test_the_attention_bias_example_gives_the_viewers_biases_back(room, tmp_path):
     """One simulated participant runs it in Builder, and one with the opposite bias in Coder."""
     new(tmp_path, "attention_bias")

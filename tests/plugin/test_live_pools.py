@@ -41,7 +41,7 @@ class Run:
     def __init__(self, earlier, prepare=list):
         self.pipeline, listeners = Pipeline(SCREEN), []
         parts = {"pipeline": self.pipeline, "lock": threading.RLock(), "listen": listeners.append}
-        self.pools = LivePools(SimpleNamespace(**parts), earlier, None, prepare)
+        self.pools = LivePools(SimpleNamespace(**parts, now=lambda: 0.0), earlier, None, prepare)
         (self.heard,) = listeners
 
     def push(self, *inputs):

@@ -114,6 +114,7 @@ def test_rois_follow_live_as_they_do_in_analyze(room, tmp_path):
 
 
 @pytest.mark.parametrize("kind", ["builder", "coder"])
+@pytest.mark.long
 def test_the_attention_getter_example_runs(room, tmp_path, kind):
     new(tmp_path, "attention_getter")
     with simulated_viewer(room, "--images", tmp_path / "images"):

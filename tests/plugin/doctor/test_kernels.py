@@ -22,6 +22,7 @@ sys.addaudithook(note)
 """Numba has a file for each kernel and its arguments' types, which it loads or else writes."""
 
 
+@pytest.mark.long
 def test_a_run_uses_no_kernel_that_the_doctor_has_not_compiled(cli, room, tmp_path):
     (tmp_path / "sitecustomize.py").write_text(WATCH)
     path = os.pathsep.join(filter(None, [str(tmp_path), room.get("PYTHONPATH")]))

@@ -83,6 +83,7 @@ def test_escape_in_mid_trial_and_resume_show_each_image_once(room, tmp_path, cli
         ("no stream", "stream"),
     ],
 )
+@pytest.mark.long
 def test_a_mistake_gives_one_message_and_leaves_no_file(room, tmp_path, cli, trouble, cause):
     (tmp_path / "images").mkdir()
     if trouble != "no images":

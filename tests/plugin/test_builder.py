@@ -65,6 +65,7 @@ def test_two_images_a_look_and_escape_agree_with_analyze(room, psyexp):
     assert theirs["gaze.spot.dwell_ms"].tolist() == pytest.approx(spot["dwell_ms"].tolist())
 
 
+@pytest.mark.long
 def test_pilot_mode_takes_the_mouse_and_the_models_can_be_switched_off(room, psyexp):
     changes = NO_CHECK + 'change(part("viewing", "picture"), stopVal="0.6")\n'
     changes += 'change(part("viewing", "gaze"), scenes=False)\n'
@@ -89,6 +90,7 @@ def test_pilot_mode_takes_the_mouse_and_the_models_can_be_switched_off(room, psy
         ("", "stream"),
     ],
 )
+@pytest.mark.long
 def test_a_mistake_stops_the_experiment_before_the_first_trial(room, psyexp, change, cause):
     done = run_psyexp(psyexp, room, change)
     assert done.returncode != 0
@@ -97,6 +99,7 @@ def test_a_mistake_stops_the_experiment_before_the_first_trial(room, psyexp, cha
     assert not list(psyexp.parent.rglob("*.xdf"))
 
 
+@pytest.mark.long
 def test_the_stock_roi_and_hdf5_file_work_through_iohub(room, psyexp):
     changes = r"""
     exp.flow.clear()

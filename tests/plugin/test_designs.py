@@ -267,6 +267,7 @@ def test_an_image_counts_only_while_it_has_a_file_and_names_stay_apart(room, tmp
     assert dwell_ms["spot"] < dwell_ms["a"] == dwell_ms["a_roi"] <= study.trials["duration_ms"][1]
 
 
+@pytest.mark.long
 def test_empty_cells_make_catch_trials_and_move_no_name(room, tmp_path):
     new(tmp_path, "attention_bias")
     (tmp_path / "pairs.csv").write_text(

@@ -100,6 +100,7 @@ answer([trial.dwell_ms(), found, places(movie.pts)["face"][:2].tolist()])
 """
 
 
+@pytest.mark.long
 def test_rois_follow_live_as_they_do_in_analyze(room, tmp_path):
     rois = "image,name,left,top,width,height,follow\nsample.mp4,face,110,165,120,120,1\n"
     (tmp_path / "rois.csv").write_text(rois)

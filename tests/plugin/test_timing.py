@@ -12,7 +12,7 @@ from gazegraph.io import read
 from psychopy_gazegraph.lsl import private_settings
 from window import in_window
 
-pytestmark = pytest.mark.slow
+pytestmark = [pytest.mark.slow, pytest.mark.long]
 
 START = f"""
 import logging as log, math, time

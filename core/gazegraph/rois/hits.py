@@ -91,7 +91,7 @@ def _hits(gaze: Gaze, keyframes: NDArray[Any], last: Ints, shapes: Floats) -> Fl
             from_s, to_s = max(onset_s, since_s), min(offset_s, until_s)
             if shape != ABSENT and (from_s < to_s or onset_s == offset_s == from_s < until_s):
                 glides = key["glides"] != 0 and later != ABSENT
-                steps = int((to_s - from_s) / STEP_S) + 1 if glides else 1
+                steps = max(math.ceil((to_s - from_s) / STEP_S - 1e-6), 1) if glides else 1
                 u, v, stop_s = a * x + b * y + c, d * x + e * y + f, to_s
                 for step in range(steps - 1, -1, -1):
                     start_s = from_s + (to_s - from_s) * step / steps

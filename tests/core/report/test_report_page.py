@@ -21,6 +21,7 @@ from gazegraph.images import Picture
 from gazegraph.inputs import Detection
 from gazegraph.report import figures, lettering, write_report
 from pages import fits, is_in_view, labels, spy
+from senders import wait_for
 from small_study import loaded
 
 IMAGES = 62
@@ -112,7 +113,7 @@ def test_going_to_an_image_is_a_search_in_natural_order(page):
     page.keyboard.press("ArrowDown")
     page.keyboard.press("Enter")
     page.locator("#image-12.painted:target").wait_for()
-    assert is_in_view(page.locator("#image-12 h3", has_text="img12.png"))
+    wait_for(lambda: is_in_view(page.locator("#image-12 h3", has_text="img12.png")), 20)
     page.fill("#jump", "missing")
     page.click("#found a:visible")
     page.locator(f"#image-{IMAGES + 1}.painted:target").wait_for()

@@ -23,7 +23,7 @@ WINDOW_PACKAGES = (
     "xvfb xauth libgl1 libgl1-mesa-dri libglu1-mesa libfontconfig1 libglib2.0-0 libxkbcommon0 "
     "libegl1 libdbus-1-3 libasound2 libjack-jackd2-0"
 )
-TEST_PACKAGES = "chromium firefox-esr fonts-noto-cjk poppler-utils iproute2 xdotool"
+TEST_PACKAGES = "chromium firefox-esr fonts-noto-cjk poppler-utils iproute2 python3-tk xdotool"
 TESTED_TORCH = "torch==2.13.0"
 
 

@@ -28,7 +28,8 @@ def _cells(column: "pd.Series[float]") -> "pa.Array":
             [float(f"{p:.{DECIMALS}g}") for p in column], pa.float64(), from_pandas=True
         )
     if column.dtype.kind == "f":
-        return pa.array(np.round(column.to_numpy(dtype=float), DECIMALS) + 0.0, from_pandas=True)
+        values = column.to_numpy(dtype=float, na_value=np.nan)
+        return pa.array(np.round(values, DECIMALS) + 0.0, from_pandas=True)
     if column.dtype.kind in "iub":
         return pa.array(column)
     codes, distinct = pd.factorize(column.astype("string"))

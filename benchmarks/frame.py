@@ -100,7 +100,8 @@ def memory(win, gaze, picture):
         for _ in range(18_000):
             move()
             gaze.running.flips.after[0]()
-    trial.wait()
+    while not (trial.settled and trial.settled.closed):  # until then, its moves are kept twice
+        time.sleep(0.1)
     time.sleep(1)  # for the recording's queue
     report(
         "five moving ROIs: MB kept after five minutes",

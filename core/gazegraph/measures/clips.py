@@ -21,7 +21,7 @@ if TYPE_CHECKING:
 COLUMNS = ["image", "roi", "time_s", "x0", "y0", "x1", "y1", "kind", "lost", "observer", "trial"]
 _NOWHERE = (math.nan,) * 4
 _STEP_S = 0.1
-_FROZEN_PX = 2.0
+_ROUTE_PX = 2.0
 
 
 def clip_pool(scene: Scene) -> "ClipPool | None":
@@ -114,18 +114,20 @@ def with_clip_times(rows: pd.DataFrame, clips: dict[int, "ClipViewing"]) -> pd.D
 
 
 def _corners_of(places: Floats, times_s: Floats) -> list[int]:
-    """Return the points that keep a route within `_FROZEN_PX` (Douglas and Peucker 1973)."""
+    """Return the points that keep a route within `_ROUTE_PX` (Douglas and Peucker 1973)."""
     line = places[0] + np.outer(
         (times_s - times_s[0]) / (np.ptp(times_s) or 1), places[-1] - places[0]
     )
     worst = int((errors := np.hypot(*(places - line).T)).argmax())
-    if errors[worst] <= _FROZEN_PX:
+    if errors[worst] <= _ROUTE_PX:
         return sorted({0, len(places) - 1})
     later = _corners_of(places[worst:], times_s[worst:])[1:]
     return _corners_of(places[: worst + 1], times_s[: worst + 1]) + [worst + at for at in later]
 
 
-def frozen(pool: "ClipPool", roi: int) -> Iterator[tuple[Floats, float, float, float]]:
+def discovered_keyframes(
+    pool: "ClipPool", roi: int
+) -> Iterator[tuple[Floats, float, float, float]]:
     """Give a discovered ROI's keyframes: a shift of its outline, a time, a start and an end."""
     route, clip = pool.routes[roi], pool.motion.clip
     edges = np.flatnonzero(np.diff(~np.isnan(route.places[:, 0]), prepend=False, append=False))

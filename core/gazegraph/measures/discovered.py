@@ -5,7 +5,7 @@ import pandas as pd
 
 from gazegraph._utils.arrays import Floats
 from gazegraph.images.names import UNKNOWN_SCREEN
-from gazegraph.measures.clips import clip_pool, frozen
+from gazegraph.measures.clips import clip_pool, discovered_keyframes
 from gazegraph.pipeline.scene import Scene
 from gazegraph.rois.pooled.outlines import as_polygon
 from gazegraph.rois.regions import polygon
@@ -25,7 +25,9 @@ def discovered_rows(scenes: dict[str, Scene]) -> pd.DataFrame:
             name, corners = f"{scene.labels.get(roi, 'roi')}_{roi}", as_polygon(outline)
             if polygon(name, corners.tolist()).area < 1:
                 continue
-            for shift, *times_s in frozen(pool, roi) if (pool := clip_pool(scene)) else _STILL:
+            for shift, *times_s in (
+                discovered_keyframes(pool, roi) if (pool := clip_pool(scene)) else _STILL
+            ):
                 rows.append(
                     (image, name, "polygon", _written((corners + shift).round(2)), *times_s)
                 )

@@ -10,6 +10,7 @@ from typing import NamedTuple
 
 from gazegraph.pipeline.defined_rois import Hit, RoiKey
 from gazegraph.pipeline.trial_fixations import TrialFixation
+from gazegraph.pipeline.viewing import ViewedFixation
 
 
 class Dwell(NamedTuple):
@@ -20,9 +21,13 @@ class Dwell(NamedTuple):
         return Dwell(self.fixations + other.fixations, self.dwell_s + other.dwell_s)
 
 
-def total_s(hits: Iterable[Hit]) -> float:
-    """Add up whole microseconds, as the tables do, so that a live run has the same last digit."""
-    return sum(round(hit.offset_s - hit.onset_s, 6) for hit in hits)
+def duration_us(stay: Hit | ViewedFixation) -> float:
+    """All dwell is a sum of whole microseconds, so a live run and the tables agree to the digit."""
+    return round(1e6 * (stay.offset_s - stay.onset_s), 0)
+
+
+def total_s(stays: Iterable[Hit | ViewedFixation]) -> float:
+    return sum(map(duration_us, stays)) / 1e6
 
 
 def dwells(hits: Iterable[Hit]) -> dict[RoiKey, Dwell]:

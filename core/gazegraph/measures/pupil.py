@@ -36,7 +36,8 @@ def cleaned_pupil(
         return np.full(len(pupil), np.nan)
     bridged = np.interp(time_s, time_s[kept], pupil[kept], left=np.nan, right=np.nan)
     too_long = (holes[:, 1] - holes[:, 0] - 2 * pad_s).round(6) > longest_s
-    return np.where(covers(holes[too_long], time_s), np.nan, bridged)
+    empty = covers(holes[too_long], time_s) | covers(losses[length_s[:, 0] > longest_s], time_s)
+    return np.where(empty, np.nan, bridged)
 
 
 def bin_means(time_s: Floats, values: Floats, edges_s: Floats) -> tuple[Floats, Floats]:

@@ -27,9 +27,13 @@ def roi_rows(scenes: dict[str, Scene], defined: Mapping[str, DefinedSums]) -> pd
 
 
 def _discovered(scene: Scene) -> Iterator[tuple[Any, ...]]:
-    for roi in (pool := scene.pool).rois:
+    """In a period, an ROI has its place from the whole trials, and its dwell from the period."""
+    pool = scene.pool
+    dwell = {r.id: (r.fixations, 1000 * r.dwell_s, r.bias_weight) for r in scene.graph.rois}
+    for roi in pool.rois:
+        place = roi.x, roi.y, roi.x0, roi.y0, roi.x1, roi.y1
         name, stability = pool.names.get(roi.id, ("", np.nan)), pool.stability.get(roi.id, np.nan)
-        yield *roi[:8], 1000 * roi.dwell_s, roi.bias_weight, "discovered", *name, stability
+        yield roi.id, *place, *dwell.get(roi.id, (0, 0.0, 0.0)), "discovered", *name, stability
 
 
 def _defined(sums: DefinedSums) -> Iterator[tuple[Any, ...]]:
@@ -43,7 +47,7 @@ def transition_rows(scenes: dict[str, Scene], defined: Mapping[str, DefinedSums]
     rows = []
     for image in sorted({*scenes, *defined}):
         kinds: dict[str, dict[Any, int]] = {}
-        kinds |= {"discovered": scenes[image].pool.transitions} if image in scenes else {}
+        kinds |= {"discovered": scenes[image].graph.transitions} if image in scenes else {}
         kinds |= defined[image].transitions if image in defined else {}
         rows += [
             (image, *row, kind) for kind, own in kinds.items() if own for row in _transitions(own)
@@ -73,7 +77,7 @@ def image_rows(scenes: dict[str, Scene]) -> pd.DataFrame:
             "observers": observers,
             "trials": len({v.trial for v in scene.viewings}),
         }
-        row |= {"rois": len(scene.pool.rois), "transitions": sum(scene.pool.transitions.values())}
+        row |= {"rois": len(scene.pool.rois), "transitions": sum(scene.graph.transitions.values())}
         row |= {"pooled_by": scene.pool.method, "chance_p": scene.pool.chance_p}
         if scene.verdict is not None:
             row |= {name: getattr(scene.verdict, name) for name in VERDICT}

@@ -62,8 +62,7 @@ def picture_summary(viewings: Sequence[Viewing], hits: list[Hit]) -> dict[str, A
         if b.index == a.index + 1 and not b.carried_over and other.trial.fixations[b.index].linked
     )
     on_pictures = looks((hit for hit in hits if hit.roi.viewing in viewings), "stimulus")
-    dwell_s = total_s(on_pictures)
-    dwell_s += sum(round(part.duration_s, 6) for viewing, part in parts if viewing.track is None)
+    dwell_s = total_s([*on_pictures, *(part for v, part in parts if v.track is None)])
     return {
         "dwell_ms": round(1000 * dwell_s, 3),
         "viewing_rois": len({(viewing, part.roi) for viewing, part in parts}),

@@ -21,7 +21,7 @@ from gazegraph.pipeline.viewing import Viewing
 ROI_COLUMNS = ["key", "view", "roi", "kind"]
 
 
-class Watched(NamedTuple):
+class TrialRoi(NamedTuple):
     """One ROI in one trial."""
 
     key: int
@@ -48,9 +48,9 @@ def discovered_name(scene: Scene, roi: int) -> str:
     return scene.labels.get(roi) or f"{scene.image}: {roi}".removeprefix(": ")
 
 
-def watched_rois(
+def trial_rois(
     trials: list[Trial], times: Iterable[GazeTime], scenes: Mapping[str, Scene]
-) -> list[Watched]:
+) -> list[TrialRoi]:
     """Return the defined ROIs and stimuli or, in a study that has none, the discovered ROIs."""
     views, named, found = view_places(trials), list(map(named_rois, trials)), []
     discovered = not any(named)
@@ -58,20 +58,20 @@ def watched_rois(
         for roi in rois:
             view, stimulus = (views[roi.viewing], roi.viewing.name) if roi.viewing else (-1, "")
             own = inside.get(roi_place(trial, roi), NEVER)
-            found.append(Watched(key, view, roi.name, roi.kind, stimulus, roi.label, tracked, own))
+            found.append(TrialRoi(key, view, roi.name, roi.kind, stimulus, roi.label, tracked, own))
         for viewing in trial.viewings if discovered else ():
             found += _discovered(key, views[viewing], viewing, scenes[viewing.stimulus.image])
     return found
 
 
-def _discovered(key: int, view: int, viewing: Viewing, scene: Scene) -> Iterator[Watched]:
+def _discovered(key: int, view: int, viewing: Viewing, scene: Scene) -> Iterator[TrialRoi]:
     """These are groups of fixations, so fixations are all the gaze that counts."""
     tracked, stays = merged(viewing.trial.gaze()[:, :2]), defaultdict(list)
     for part in viewing.fixations:
         stays[pooled_roi(viewing, part)].append((part.onset_s, part.offset_s))
     for roi in scene.pool.rois:
         inside, name = np.reshape(stays[roi.id], (-1, 2)), discovered_name(scene, roi.id)
-        yield Watched(key, view, roi.id, "discovered", viewing.name, name, tracked, inside)
+        yield TrialRoi(key, view, roi.id, "discovered", viewing.name, name, tracked, inside)
 
 
 def bin_edges_s(start_s: float, end_s: float, origin_s: float, bin_ms: float) -> tuple[int, Floats]:
@@ -87,22 +87,20 @@ def bin_edges_s(start_s: float, end_s: float, origin_s: float, bin_ms: float) ->
     return first, (origin_s + bin_s * np.arange(first, stop + 1)).clip(start_s, end_s)
 
 
-def share_rows(
-    rois: list[Watched], spans: Mapping[int, tuple[float, float, float]], bin_ms: float | None
-) -> pd.DataFrame:
-    """Return each ROI's share in each bin of its trial's span: a start, an end and an origin.
+def share_rows(rois: list[TrialRoi], trials: list[Trial], bin_ms: float | None) -> pd.DataFrame:
+    """Return each ROI's share in each bin of its trial.
 
-    `row` is the ROI's place in `rois`. With no `bin_ms`, the whole span is one bin.
+    `row` is the ROI's place in `rois`. With no `bin_ms`, the whole trial is one bin.
     """
-    rows, firsts, tracked, inside = [], [], [np.empty(0)], [np.empty(0)]
+    firsts, tracked, inside = [], [np.empty(0)], [np.empty(0)]
     known, first, edges_s, tracked_s = -1, 0, np.empty(0), np.empty(0)
-    for row, roi in enumerate(rois):
-        if (span := spans.get(roi.key)) is None:
-            continue
+    for roi in rois:
         if roi.key != known:
-            first, edges_s = bin_edges_s(*span[:3], bin_ms) if bin_ms else (0, np.array(span[:2]))
+            trial = trials[roi.key]
+            first, edges_s = 0, np.array([trial.start_s, trial.end_s])
+            if bin_ms:
+                first, edges_s = bin_edges_s(trial.start_s, trial.end_s, trial.origin_s, bin_ms)
             known, tracked_s = roi.key, np.diff(time_before(roi.tracked, edges_s))
-        rows.append(row)
         firsts.append(first)
         tracked.append(tracked_s)
         inside.append(np.diff(time_before(roi.inside, edges_s)))
@@ -111,7 +109,7 @@ def share_rows(
     tracked_ms, inside_ms = (np.round(1000 * np.concatenate(s), 3) for s in (tracked, inside))
     return pd.DataFrame(
         {
-            "row": np.repeat(np.array(rows, np.int32), counts),
+            "row": np.repeat(np.arange(len(rois), dtype=np.int32), counts),
             "time_ms": np.round(place * float(bin_ms or 0), 3),
             "share": np.minimum(inside_ms / np.where(tracked_ms > 0, tracked_ms, np.nan), 1),
             "tracked_ms": tracked_ms,

@@ -29,9 +29,14 @@ def trial_rows(
     def counted(values: "pd.Series[Any]") -> "pd.Series[Any]":
         return values.reindex(rows.index, fill_value=0)
 
+    def if_pooled(counts: "pd.Series[Any]") -> "pd.Series[Any]":
+        """An excluded trial is in no pool, which is not the same as looking at no ROI."""
+        excluded = [bool(trial.excluded) for trial in trials]
+        return counted(counts).astype("Int64").mask(excluded) if any(excluded) else counted(counts)
+
     return rows.assign(
-        rois=counted(looks.groupby("key")["target"].nunique()),
-        transitions=counted(moves.groupby("key").size()),
+        rois=if_pooled(looks.groupby("key")["target"].nunique()),
+        transitions=if_pooled(moves.groupby("key").size()),
         stationary_entropy_bits=_entropy_bits(looks, ["key"], "target"),
         transition_entropy_bits=_entropy_bits(moves, ["key", "source"], "target"),
         saccades=counted(amplitudes.size()),

@@ -2,23 +2,37 @@
 
 import math
 from collections.abc import Iterator, Mapping, Sequence
-from itertools import pairwise
-from typing import Any
+from itertools import chain, pairwise
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 
+from gazegraph._utils.arrays import Floats
 from gazegraph.measures.fixations import pooled_roi, view_places
+from gazegraph.measures.looks import duration_us
 from gazegraph.measures.summary import VERDICT, picture_summary
 from gazegraph.pipeline.defined_rois import Hit, RoiKey
 from gazegraph.pipeline.scene import Scene
 from gazegraph.pipeline.trial import Trial
 from gazegraph.pipeline.viewing import Viewing
 
-Stay = tuple[int, int, float, float, bool, bool, bool]
-"""A row's place; a fixation's index; onset and offset from the trial's start; whether gaze came
-straight from the fixation before; whether it stayed to this one's end; and whether it was chosen.
-"""
+
+class Stay(NamedTuple):
+    """A fixation, or a part of one, in the ROI of one row of a table."""
+
+    row: int
+    fixation: int
+    onset_s: float
+    """From the trial's start, like `offset_s`."""
+    offset_s: float
+    dwell_us: float
+    arrives: bool
+    """Gaze came straight from the fixation before."""
+    ends: bool
+    """It lasted to the fixation's end."""
+    chosen: bool
+    """It can be a first look: the fixation began when the ROI was there."""
 
 
 def visit_rows(
@@ -95,10 +109,15 @@ def _part_stays(viewing: Viewing, places: Mapping[int, int] | int) -> list[Stay]
     """Return the stays on a picture: in the row of each pooled ROI, or all in one."""
     zero_s = viewing.trial.start_s
     return [
-        (
-            places if isinstance(places, int) else places[int(pooled_roi(viewing, part))],
-            *(part.index, part.onset_s - zero_s, part.offset_s - zero_s),
-            *(part.linked, True, not part.carried_over),
+        Stay(
+            row=places if isinstance(places, int) else places[int(pooled_roi(viewing, part))],
+            fixation=part.index,
+            onset_s=part.onset_s - zero_s,
+            offset_s=part.offset_s - zero_s,
+            dwell_us=duration_us(part),
+            arrives=part.linked,
+            ends=True,
+            chosen=not part.carried_over,
         )
         for part in viewing.fixations
         if part.roi is not None
@@ -108,47 +127,53 @@ def _part_stays(viewing: Viewing, places: Mapping[int, int] | int) -> list[Stay]
 def _hit_stays(
     trial: Trial, hits: list[Hit], since_s: Mapping[RoiKey, float], first: int
 ) -> list[Stay]:
-    """Return the stays in these ROIs, whose rows count from `first`.
-
-    A look was not chosen if its fixation was under way when the ROI came to be.
-    """
-    places, stays = {roi: place for place, roi in enumerate(since_s, first)}, []
-    for onset_s, offset_s, index, _, roi in hits:
-        if roi in places:
-            fixation = trial.fixations[index]
-            arrives = fixation.linked and onset_s == fixation.onset_s
-            chosen = not fixation.carried_over and fixation.onset_s >= since_s[roi]
-            times_s = onset_s - trial.start_s, offset_s - trial.start_s
-            ends = offset_s == fixation.offset_s
-            stays.append((places[roi], index, *times_s, arrives, ends, chosen))
-    return stays
+    """Return the stays in these ROIs, whose rows count from `first`."""
+    places = {roi: place for place, roi in enumerate(since_s, first)}
+    return [
+        Stay(
+            row=places[hit.roi],
+            fixation=hit.fixation,
+            onset_s=hit.onset_s - trial.start_s,
+            offset_s=hit.offset_s - trial.start_s,
+            dwell_us=duration_us(hit),
+            arrives=(whole := trial.fixations[hit.fixation]).linked
+            and hit.onset_s == whole.onset_s,
+            ends=hit.offset_s == whole.offset_s,
+            chosen=not whole.carried_over and whole.onset_s >= since_s[hit.roi],
+        )
+        for hit in hits
+        if hit.roi in places
+    ]
 
 
 def measured(stays: Sequence[Stay], count: int) -> pd.DataFrame:
     """Return the dwell measures of `count` rows, given their stays in the order of time."""
-    table = np.array(stays, dtype=float).reshape(-1, 7)
+    table = np.fromiter(chain.from_iterable(stays), float).reshape(-1, len(Stay._fields))
     table = table[np.argsort(table[:, 0], kind="stable")]
-    place, index, onset_s, offset_s, arrives, ends, chosen = table.T
-    place, dwell_ms = place.astype(np.int64), np.round(1000 * (offset_s - onset_s), 3)
+    place, index, onset_s, offset_s, dwell_us, arrives, ends, chosen = table.T
+    place = place.astype(np.int64)
     same, step = np.diff(place, prepend=-1) == 0, np.diff(index, prepend=-1)
     enters = ~(same & (step == 1) & (arrives > 0) & (np.roll(ends, 1) > 0))
-    counted = ~(same & (step == 0)), dwell_ms, enters
-    fixations, total_ms, visits = (np.bincount(place, own, minlength=count) for own in counted)
+    counted = ~(same & (step == 0)), dwell_us, enters
+    fixations, total_us, visits = (np.bincount(place, own, minlength=count) for own in counted)
 
     rows, first = np.unique(place[chosen > 0], return_index=True)
     first = np.flatnonzero(chosen)[first]
     lasts = np.flatnonzero(np.append(enters[1:], True))
     last = lasts[np.searchsorted(lasts, first)]
-    firsts = np.full((count, 3), math.nan)
-    spans_s = onset_s[first], offset_s[first] - onset_s[first], offset_s[last] - onset_s[first]
-    firsts[rows] = np.round(1000 * np.column_stack(spans_s), 3)
+
+    def where_looked_at(times_ms: Floats) -> Floats:
+        column = np.full(count, math.nan)
+        column[rows] = times_ms.round(3)
+        return column
+
     return pd.DataFrame(
         {
             "fixations": fixations.astype(np.int64),
-            "dwell_ms": total_ms.astype(float).round(3),
+            "dwell_ms": total_us / 1000,
             "visits": visits.astype(np.int64),
-            "time_to_first_fixation_ms": firsts[:, 0],
-            "first_fixation_ms": firsts[:, 1],
-            "first_visit_ms": firsts[:, 2],
+            "time_to_first_fixation_ms": where_looked_at(1000 * onset_s[first]),
+            "first_fixation_ms": where_looked_at(dwell_us[first] / 1000),
+            "first_visit_ms": where_looked_at(1000 * (offset_s[last] - onset_s[first])),
         }
     )

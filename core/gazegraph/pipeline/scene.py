@@ -5,11 +5,14 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import TYPE_CHECKING
 
+import numpy as np
+
 from gazegraph.images import Picture
 from gazegraph.inputs import Detection, Verdict
 from gazegraph.pipeline.trial import Trial
 from gazegraph.pipeline.viewing import Viewing
 from gazegraph.rois.regions import Region
+from gazegraph.rois.snapshot import Snapshot
 from gazegraph.rois.tracks import Track
 
 if TYPE_CHECKING:
@@ -26,6 +29,23 @@ class Scene:
     """That of each viewing, with the defined ROIs that this study gives it."""
     verdict: Verdict | None = None
     detections: tuple[Detection, ...] = ()
+    period: str = ""
+    """The one that its viewings are cut to, if any. The pool is always that of whole trials."""
+
+    @cached_property
+    def graph(self) -> Snapshot:
+        """The pooled ROIs, with the gaze of its viewings."""
+        return self.in_period(self.pool.snapshot())
+
+    def in_period(self, graph: Snapshot) -> Snapshot:
+        """Return a graph of the pool without the gaze from before and after `period`."""
+        if not self.period:
+            return graph
+        durations_s = np.full(len(graph.rows), np.nan)
+        for fixation in (own for viewing in self.viewings for own in viewing.fixations):
+            if fixation.pool_handle is not None:
+                durations_s[fixation.pool_handle] = fixation.duration_s
+        return graph.with_durations(durations_s)
 
     @cached_property
     def labels(self) -> dict[int, str]:

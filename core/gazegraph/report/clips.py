@@ -59,7 +59,7 @@ def regions_at(scene: Scene, frame: int) -> dict[str, Region]:
 
 def _frame(scene: Scene, pool: "ClipPool", frame: int, box: Box) -> list[Shape]:
     # An ROI counts by the gaze of about this time, so that those of a short shot are drawn too.
-    near = pool.moving.about(frame)
+    near = scene.in_period(pool.moving.about(frame))
     large = {roi.id for roi in pool.rois if roi.bias_weight >= LEAST_SHARE}
     large |= {roi.id for roi in near.rois if roi.bias_weight >= 5 * LEAST_SHARE}
     rings = {

@@ -124,6 +124,8 @@ def _tests(study: Study) -> Iterator[str]:
             f"the largest of any ROI in each of {drawn}; bins with gaze from fewer than "
             f"{clusters.FEWEST} observers and under half of them were not tested."
         )
+        if any(len(found.design.pairs) > 1 for found in compared if not found.curves.empty):
+            yield "A cluster's p was multiplied by the number of pairs of levels (Bonferroni)."
     if (tests["measure"] == "transition_matrix").any():
         yield (
             "The whole transition matrices were compared by the distance between the levels' means "

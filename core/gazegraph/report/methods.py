@@ -62,7 +62,9 @@ _DRIFT = {
 def paragraph(study: Study, predicted: bool = False) -> str:
     """`predicted` says whether the user asked for predicted scanpaths, and got them."""
     parts = _gaze, _drift, _screening, _exclusions, _rois, group_methods.sentences
-    sentences = [sentence for part in parts for sentence in part(study)]
+    sentences = [sentence for part in parts for sentence in part(study.whole or study)]
+    if study.period:
+        sentences.append(f'This report shows only the period "{study.period}".')
     return " ".join([*sentences, *_models(study, predicted)])
 
 

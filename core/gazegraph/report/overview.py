@@ -20,14 +20,14 @@ if TYPE_CHECKING:
 class Overview:
     def __init__(self, scene: Scene) -> None:
         self.scene = scene
-        self.graph = scene.pool.snapshot()
+        self.graph = scene.graph
         self.placed = not all(map(screen.is_unplaced, scene.viewings))
         self.picture: Picture | ClipFrame | None = scene.picture if self.placed else None
         """The image, unless gaze would lie on the wrong parts of it."""
         self._moved = None
         if self.placed and (pool := clip_pool(scene)):
-            self._frame, self._moved, self.picture = clips.fullest(pool)
-            self.graph = self._moved
+            self._frame, moved, self.picture = clips.fullest(pool)
+            self.graph = self._moved = scene.in_period(moved)
         size = scene.size
         with suppress(GazegraphError):  # whoever draws the picture says that it is damaged
             size = size or (self.picture.size if self.picture else scene.trials[0].screen.size_px)

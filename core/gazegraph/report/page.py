@@ -142,7 +142,7 @@ def _image(study: Study, scene: Scene, longest_px: int, predicted: bool) -> dict
         "keys": keys.for_saving(overview.box, scene.px_per_degree[0]),
         "matrices": [
             panels.defined_matrix(moves, screens.MATRIX_ROIS),
-            panels.graph_matrix(scene.pool.snapshot(), scene.labels),
+            panels.graph_matrix(scene.graph, scene.labels),
         ],
     }
     verdict = panels.verdict(scene.verdict, "all observers")

@@ -4,6 +4,7 @@ import math
 from array import array
 from collections import defaultdict
 from collections.abc import Mapping
+from dataclasses import dataclass, field
 from statistics import median
 from typing import Any
 
@@ -86,21 +87,32 @@ def by_image(study: Study) -> dict[str, Row]:
     }
 
 
+@dataclass(slots=True)
+class _Visits:
+    """Running sums for one ROI, since a large study has a million rows of visits."""
+
+    trials: int = 0
+    seen: int = 0
+    dwell_ms: float = 0.0
+    firsts_ms: "array[float]" = field(default_factory=lambda: array("d"))
+
+
 def _roi_means(study: Study) -> dict[tuple[str, Any], Row]:
-    """It keeps running sums, since a large study has a million rows of visits."""
     columns = ["image", "roi", "fixations", "dwell_ms", "time_to_first_fixation_ms"]
-    sums: dict[tuple[str, Any], list[Any]] = defaultdict(lambda: [0, 0, 0.0, array("d")])
+    sums: dict[tuple[str, Any], _Visits] = defaultdict(_Visits)
     for visits in study.kept.pieces("visits"):
         rows = visits.loc[visits["kind"] != "stimulus", columns]
         for image, roi, fixations, dwell_ms, first_ms in rows.to_numpy(object).tolist():
             own = sums[image, roi]
-            own[:3] = own[0] + 1, own[1] + (fixations > 0), own[2] + dwell_ms
+            own.trials += 1
+            own.seen += fixations > 0
+            own.dwell_ms += dwell_ms
             if not math.isnan(first_ms):
-                own[3].append(first_ms)
+                own.firsts_ms.append(first_ms)
     return {
-        key: {"seen": seen / count, "mean_dwell_ms": dwell_ms / count}
-        | {"first_ms": median(firsts_ms or [math.nan])}
-        for key, (count, seen, dwell_ms, firsts_ms) in sums.items()
+        key: {"seen": own.seen / own.trials, "mean_dwell_ms": own.dwell_ms / own.trials}
+        | {"first_ms": median(own.firsts_ms or [math.nan])}
+        for key, own in sums.items()
     }
 
 

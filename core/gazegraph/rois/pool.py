@@ -151,13 +151,10 @@ class Pool:
         """The transitions as a matrix, in the order of `rois`."""
         return self._graph.counts
 
-    @cached_property
+    @property
     def transitions(self) -> dict[tuple[int, int], int]:
         """How often gaze went from one ROI to another, by (source, target)."""
-        made = np.argwhere(self.counts).tolist()
-        return {
-            (source + 1, target + 1): int(self.counts[source, target]) for source, target in made
-        }
+        return self._graph.transitions
 
     @property
     def handles(self) -> int:

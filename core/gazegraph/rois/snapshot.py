@@ -78,6 +78,13 @@ class Snapshot:
             rows[handle : handle + 1, DURATION] = duration_s
         return replace(self, rows=rows, merges=tuple(m for m in self.merges if m[0] < len(rows)))
 
+    def with_durations(self, durations_s: Floats) -> "Snapshot":
+        """Return the graph with another duration for each handle. NaN leaves a fixation out."""
+        rows = self.rows.copy()
+        rows[:, DURATION] = durations_s
+        rows[np.isnan(durations_s + rows[:, X]), :ROI] = np.nan
+        return replace(self, rows=rows)
+
     @cached_property
     def roi_by_handle(self) -> Ints:
         first = self.rows[:, ROI].astype(np.int64)
@@ -130,6 +137,15 @@ class Snapshot:
         places, size = self._ids.searchsorted(rois), len(self.rois)
         cells = (places[previous] * size + places)[moved]
         return np.bincount(cells, minlength=size * size).reshape(size, size)
+
+    @cached_property
+    def transitions(self) -> dict[tuple[int, int], int]:
+        """How often gaze went from one ROI to another, by (source, target)."""
+        made = self.counts.nonzero()
+        sources, targets = (self._ids[places].tolist() for places in made)
+        return dict(
+            zip(zip(sources, targets, strict=True), self.counts[made].tolist(), strict=True)
+        )
 
     @cached_property
     def dwell(self) -> Floats:

@@ -8,7 +8,9 @@ import pandas as pd
 from scipy.special import stdtrit
 
 from gazegraph._utils.arrays import Floats
-from gazegraph.stats.design import Design, detect_design, observer_means
+from gazegraph.errors import GazegraphError
+from gazegraph.stats.design import Design
+from gazegraph.stats.long_tables import means_and_design
 from gazegraph.stats.permutation import ALPHA, PERMUTATIONS, centred, relabel
 
 COLUMNS = [
@@ -123,8 +125,13 @@ def compare_curves(
     An observer's trials are pooled by `weight` within each bin. `p` is corrected for the number
     of ROIs and of pairs of levels.
     """
-    design = factor if isinstance(factor, Design) else detect_design(table, factor)
-    means = observer_means(table, design.factor, measure, ["roi", "time_ms"], weight)
+    means, design = means_and_design(table, factor, measure, ["roi", "time_ms"], weight)
+    steps_ms = np.diff(np.unique(table["time_ms"].dropna()))
+    if len(steps_ms) and not np.isclose(steps_ms.min(), bin_ms, rtol=1e-3):
+        raise GazegraphError(
+            f"bin_ms is {bin_ms:g}, but the table's time_ms has steps of {steps_ms.min():g}. Give "
+            "the width of its bins."
+        )
     return curve_clusters(means, design, bin_ms, permutations, seed)
 
 

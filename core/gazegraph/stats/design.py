@@ -56,7 +56,7 @@ def levels_of(column: "pd.Series[str]") -> "pd.Series[str]":
     ['1', '1', None, 'none']
     """
     codes, distinct = pd.factorize(column)
-    names = [f"{v:g}" if isinstance(v, float) else str(v).strip() for v in distinct]
+    names = [f"{v:.15g}" if isinstance(v, float) else str(v).strip() for v in distinct]
     names = [re.sub(r"^(-?\d+)\.0+$", r"\1", name) for name in names]
     texts = np.array([None if name in _EMPTY else name for name in names] + [None])
     return pd.Series(texts[codes], column.index, dtype=object, name=column.name)
@@ -97,7 +97,7 @@ def detect_design(table: pd.DataFrame, factor: str, name: str | None = None) -> 
         if observers < 2:
             raise refuse(
                 f'the level "{level}" has one observer ({concerned(rows["level"] == level)}), and '
-                "a test needs two or more. Check its spelling, or leave it out with --exclude."
+                "a test needs two or more. Check its spelling, or exclude those trials."
             )
     counts = seen.groupby("observer", observed=True).size()
     crossed = counts.index[counts > 1]

@@ -16,6 +16,7 @@ from scipy import ndimage
 from gazegraph._utils.arrays import Bools, Floats
 from gazegraph.errors import GazegraphError
 from gazegraph.stats.design import Design, detect_design, levels_of
+from gazegraph.stats.long_tables import kept_rows
 from gazegraph.stats.permutation import ALPHA, centred, column_means, reached, relabel
 
 SIGMA_DEG = 1.0
@@ -84,9 +85,9 @@ def compare_maps(
     within observers lies between them on an image that each saw once.
     """
     maps, scores, nulls = [], [], []
-    looks = fixations[["observer", "image", "x", "y", "duration_ms"]].assign(
-        **{factor: levels_of(fixations[factor])}
-    )
+    columns = ["observer", "image", "x", "y", "duration_ms"]
+    fixations = kept_rows(fixations, [*columns, factor])
+    looks = fixations[columns].assign(**{factor: levels_of(fixations[factor])})
     for image, own in looks[looks["image"].isin(list(images))].dropna().groupby("image"):
         *size, px_per_degree = images[str(image)]
         with suppress(GazegraphError):

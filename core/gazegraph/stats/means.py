@@ -8,7 +8,8 @@ import pandas as pd
 from scipy.special import comb, stdtr, stdtrit
 
 from gazegraph._utils.arrays import Floats
-from gazegraph.stats.design import Design, detect_design, observer_means
+from gazegraph.stats.design import Design
+from gazegraph.stats.long_tables import means_and_design
 from gazegraph.stats.permutation import ALPHA, column_means
 
 UNEQUAL = 1.5
@@ -32,8 +33,7 @@ def compare_means(
     `table` has a column `observer`, and any number of rows for each. `p` is corrected for the
     number of rows by Holm's method (1979). `weight` names a column to pool the rows by.
     """
-    design = factor if isinstance(factor, Design) else detect_design(table, factor)
-    return mean_tests(observer_means(table, design.factor, measure, by, weight), design, measure)
+    return mean_tests(*means_and_design(table, factor, measure, by, weight), measure)
 
 
 def mean_tests(means: pd.DataFrame, design: Design, measure: str) -> pd.DataFrame:

@@ -6,7 +6,8 @@ import numpy as np
 import pandas as pd
 
 from gazegraph._utils.arrays import Floats
-from gazegraph.stats.design import Design, detect_design, observer_means
+from gazegraph.stats.design import Design
+from gazegraph.stats.long_tables import means_and_design
 from gazegraph.stats.means import holm
 from gazegraph.stats.permutation import PERMUTATIONS, centred, relabel
 
@@ -23,9 +24,7 @@ def compare_transitions(
 
     `table` has a `count` for each trial and each move that was possible in it, zeros included.
     """
-    design = factor if isinstance(factor, Design) else detect_design(table, factor)
-    means = observer_means(table, design.factor, "count", by)
-    return matrix_test(means, design, permutations, seed)
+    return matrix_test(*means_and_design(table, factor, "count", by), permutations, seed)
 
 
 def matrix_test(means: pd.DataFrame, design: Design, permutations: int, seed: int) -> pd.DataFrame:

@@ -6,17 +6,18 @@ from collections.abc import Iterator
 import numpy as np
 import pandas as pd
 
-from gazegraph._utils.wording import counted, quoted, trials_listed
+from gazegraph._utils.wording import quoted
 from gazegraph.errors import GazegraphError
 from gazegraph.measures.looks import looks, transitions
 from gazegraph.measures.timecourse import ROI_COLUMNS, discovered_name
 from gazegraph.measures.visits import discovered_moves
 from gazegraph.stats import clusters, maps
 from gazegraph.stats.comparison import Comparison
-from gazegraph.stats.design import LONG_TABLES, Design, DesignError, detect_design, observer_means
+from gazegraph.stats.design import Design, observer_means
 from gazegraph.stats.means import mean_tests
 from gazegraph.stats.transitions import matrix_test
-from gazegraph.study.factors import factor_levels, is_roi_factor
+from gazegraph.study.designs import roi_levels, trial_levels
+from gazegraph.study.factors import is_roi_factor
 from gazegraph.study.part import Part
 
 PUPIL = "pupil"
@@ -35,108 +36,16 @@ COLUMNS = [
 ]
 
 
-def trial_levels(part: Part, factor: str) -> tuple[Design, pd.DataFrame]:
-    """Return the design, and each trial's observer and level."""
-    name, levels = factor_levels(part.trials, factor)
-    names = [(trial.observer, trial.name) for trial in part.trials]
-    table = pd.DataFrame(names, columns=["observer", "trial"]).assign(level=levels)
-    try:
-        return detect_design(table, "level", name=name), table
-    except DesignError as error:
-        where = f'in the period "{part.period}", ' if part.period else ""
-        after = "after the exclusions, " if part.options.excludes else ""
-        raise DesignError(f"{where}{after}{error}") from None
-
-
-def design_notes(part: Part, factor: str) -> Iterator[str]:
-    """Name who is left out of a comparison, and raise if it cannot be made."""
-    if is_roi_factor(part.trials, factor):
-        design = _roi_levels(part, factor)[0]
-    else:
-        design, table = trial_levels(part, factor)
-        if len(blank := table[table["level"].isna()]):
-            yield (
-                f'"{design.factor}" is empty in {counted(len(blank), "trial")} '
-                f"({trials_listed(zip(blank['observer'], blank['trial'], strict=True))}), which "
-                "its comparison leaves out."
-            )
-        yield from _untestable(part, design, table)
-        loose = [level.casefold().rstrip(".") for level in design.levels]
-        if twins := [
-            own for own, k in zip(design.levels, loose, strict=True) if loose.count(k) > 1
-        ]:
-            yield (
-                f'{quoted(twins)} count as different levels of "{design.factor}". Spell them alike '
-                "if they are one."
-            )
-    tracked_ms = part.visit_rows.groupby("key")["tracked_ms"].max()
-    if unseen := [part.trials[key] for key in tracked_ms.index[tracked_ms == 0]]:
-        where = f' in "{part.period}"' if part.period else ""
-        yield (
-            f"the comparisons leave out {counted(len(unseen), 'trial')} without any gaze{where} "
-            f"({trials_listed((trial.observer, trial.name) for trial in unseen)})."
-        )
-    if part.no_curves:
-        yield f"time courses are not compared, as {part.no_curves}. For them, give --bin-ms."
-    if design.incomplete:
-        yield (
-            f'a level of "{design.factor}" is missing from '
-            f"{counted(len(design.incomplete), 'observer')} ({quoted(design.incomplete)}), whom "
-            "the comparisons with that level leave out."
-        )
-
-
-def _untestable(part: Part, design: Design, trials: pd.DataFrame) -> Iterator[str]:
-    """Name the ROIs that no two levels share, as when each level has images of its own."""
-    rois = _watched(part).join(trials["level"], on="key")
-    enough = rois.groupby(["name", "level"])["observer"].nunique() > 1
-    shared = enough.groupby("name").sum() > 1
-    if not shared.any() and not part.options.pupil:
-        raise DesignError(
-            f'"{design.factor}" cannot be compared: no ROI is there for two observers at two of '
-            "its levels. Define ROIs with --rois, and give them the same names on all images. "
-            + LONG_TABLES
-        )
-    if len(alone := shared.index[~shared]):
-        yield (
-            f'{counted(len(alone), "ROI")} cannot be tested on "{design.factor}", for lack of two '
-            f"observers at two levels: {quoted(alone)}."
-        )
-
-
-def _roi_levels(part: Part, factor: str) -> tuple[Design, pd.DataFrame]:
-    """Return the design, and each watched ROI with its own name for a level."""
-    rois = _watched(part)
-    defined = factor == "roi" and (rois["kind"] == "defined").any()
-    own = rois["kind"] == ("defined" if defined else "stimulus")
-    if not own.any():
-        raise GazegraphError(
-            f"--compare {factor} needs named stimuli or, for roi, defined ROIs (--rois). This "
-            "study has none."
-        )
-    rois = rois.assign(level=rois["name"].where(own), name="")
-    return detect_design(rois, "level", name=factor), rois
-
-
-def _watched(part: Part) -> pd.DataFrame:
-    rois = part.rois
-    names = [(trial.observer, trial.name) for trial in part.trials]
-    trials = pd.DataFrame(names, columns=["observer", "trial"])
-    return rois.join(trials, on="key")
-
-
 def compare(part: Part, factor: str) -> Comparison:
     """Compare a factor's levels in a study that has no excluded trials, and no further periods."""
     options, trials = part.options, None
     if is_roi_factor(part.trials, factor):
-        design, rois = _roi_levels(part, factor)
+        design, rois = roi_levels(part, factor)
+        rois = _tested(rois, design)
     else:
         design, trials = trial_levels(part, factor)
-        rois = _watched(part).join(trials["level"], on="key")
-    if design.within:  # the figures show just those who are tested
-        levels = (rois if trials is None else trials).groupby("observer")["level"].nunique()
-        for own in [rois] if trials is None else [rois, trials]:
-            own["level"] = own["level"].where(own["observer"].map(levels) > 1)
+        trials = _tested(trials, design)
+        rois = part.rois.join(trials["level"], on="key")
     means = _roi_means(part, rois)
     curves = [_curves(part, rois)] if len(rois) and not part.no_curves else []
     moves = None if trials is None else _move_means(part, rois, trials)
@@ -163,6 +72,14 @@ def compare(part: Part, factor: str) -> Comparison:
         pd.concat(curves, axis=1) if curves else pd.DataFrame(),
         [] if trials is None else _maps(part, trials["level"], design.factor),
     )
+
+
+def _tested(rows: pd.DataFrame, design: Design) -> pd.DataFrame:
+    """Empty the level of observers who have no other to pair it with, so no figure shows them."""
+    if not design.within:
+        return rows
+    levels = rows.groupby("observer")["level"].nunique()
+    return rows.assign(level=rows["level"].where(rows["observer"].map(levels) > 1))
 
 
 def chosen(found: list[Comparison], factor: str | None, period: str | None) -> Comparison:
@@ -229,7 +146,7 @@ def _roi_means(part: Part, rois: pd.DataFrame) -> dict[str, pd.DataFrame]:
 def roi_curves(part: Part, pupil: bool) -> pd.DataFrame:
     """Return a row of bins for each ROI, or the pupil, and each observer."""
     if not pupil:
-        rois = _watched(part)
+        rois = part.rois
         return _curves(part, rois.assign(level=rois["name"], name="")).droplevel(0, axis=1)
     observers = np.array([trial.observer for trial in part.trials])[part.pupil_rows["key"]]
     rows = part.pupil_rows.assign(observer=observers, level="all observers")
@@ -239,18 +156,17 @@ def roi_curves(part: Part, pupil: bool) -> pd.DataFrame:
 def _curves(part: Part, rois: pd.DataFrame) -> pd.DataFrame:
     course = part.course_rows
     row = course["row"].to_numpy()
+    # The shares of a trial's ROIs of one name add up, and its time with gaze counts once.
     alike = rois.groupby(["key", "level", "name"], dropna=False)["key"].transform("size").to_numpy()
+    keys = {"observer": rois["observer"], "level": rois["level"], "roi": rois["name"]}
     table = pd.DataFrame(
-        {ours: pd.Categorical(rois[theirs]).take(row) for ours, theirs in _CURVE_KEYS.items()}
+        {name: pd.Categorical(own).take(row) for name, own in keys.items()}
     ).assign(
         time_ms=course["time_ms"],
         share=course["share"] * alike[row],
         tracked_ms=course["tracked_ms"] / alike[row],
     )
     return observer_means(table, "level", "share", ["roi", "time_ms"], "tracked_ms")
-
-
-_CURVE_KEYS = {"observer": "observer", "level": "level", "roi": "name"}
 
 
 def _move_means(part: Part, rois: pd.DataFrame, trials: pd.DataFrame) -> pd.DataFrame | None:

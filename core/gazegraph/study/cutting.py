@@ -117,7 +117,9 @@ def within(
         image: [viewings[v] for v in s.viewings if v in viewings] for image, s in scenes.items()
     }
     return parts, {
-        image: replace(scenes[image], viewings=own, trials=[viewing.trial for viewing in own])
+        image: replace(
+            scenes[image], viewings=own, trials=[v.trial for v in own], period=period.name
+        )
         for image, own in seen.items()
         if own
     }
@@ -140,15 +142,3 @@ def with_periods(
     if "latency_ms" in rows:
         rows = rows.assign(latency_ms=(rows["latency_ms"] - since_ms).round(3))
     return rows.assign(period=names)
-
-
-def recounted(rois: pd.DataFrame, visits: pd.DataFrame) -> pd.DataFrame:
-    """Give the discovered ROIs, which were pooled over whole trials, the dwell of a period."""
-    own, counted_here = rois["kind"] == "discovered", ["fixations", "dwell_ms"]
-    found = visits[visits["kind"] == "discovered"].astype({"roi": int})
-    sums = found.groupby(["image", "roi"])[counted_here].sum()
-    sums["bias_weight"] = sums["dwell_ms"] / sums.groupby("image")["dwell_ms"].transform("sum")
-    rois, names = rois.copy(), rois.loc[own, ["image", "roi"]].astype({"roi": int})
-    for column, values in sums.reindex(pd.MultiIndex.from_frame(names)).fillna(0).items():
-        rois.loc[own, str(column)] = values.to_numpy()
-    return rois

@@ -18,9 +18,9 @@ from gazegraph.pipeline.quality import MUCH_LOST, Quality, concerns
 from gazegraph.pipeline.trial import Trial
 from gazegraph.study.conditions import KEYS, spelled_as
 from gazegraph.study.factors import factor_levels, is_roi_factor
-from gazegraph.study.looking import Looking
 from gazegraph.study.options import POOR, AnalysisOptions
 from gazegraph.study.periods import Span
+from gazegraph.study.sample_measures import SampleMeasures
 from gazegraph.study.samples import SampleReader
 
 _OURS = *KEYS, "reason"
@@ -63,10 +63,12 @@ def count_outside_as_lost(
     """Make the trials' lost share that of the time in none of the ROIs that their copies have."""
     if not any(map(named_rois, with_rois)):
         raise GazegraphError("--outside-as-lost needs named stimuli or defined ROIs. Give --rois.")
-    looking = Looking(with_rois, SampleReader(read), replace(options, pupil=False, samples=True))
+    measures = SampleMeasures(
+        with_rois, SampleReader(read), replace(options, pupil=False, samples=True)
+    )
 
     def recounted(trial: Trial, quality: Quality, start_s: float, end_s: float) -> Quality:
-        tracked_s = np.ptp(time_before(looking.time(trial).tracked, np.array([start_s, end_s])))
+        tracked_s = np.ptp(time_before(measures.time(trial).tracked, np.array([start_s, end_s])))
         return quality._replace(lost_fraction=1 - float(tracked_s) / (end_s - start_s or 1))
 
     for trial in trials:
@@ -74,7 +76,7 @@ def count_outside_as_lost(
         for period in options.periods:
             if isinstance(span := period.of(trial), Span):
                 own = trial.period_quality[period.name]
-                trial.period_quality[period.name] = recounted(trial, own, *span[:2])
+                trial.period_quality[period.name] = recounted(trial, own, span.start_s, span.end_s)
 
 
 def exclude(trials: list[Trial], options: AnalysisOptions) -> list[str]:

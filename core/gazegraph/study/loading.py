@@ -82,7 +82,8 @@ def _measured_trials(
         measure_saccades(trial, samples)
         for period in analysis.periods:
             if isinstance(span := period.of(trial), Span):
-                trial.period_quality[period.name] = quality_between(trial, samples, *span[:2])
+                quality = quality_between(trial, samples, span.start_s, span.end_s)
+                trial.period_quality[period.name] = quality
     return trials, recorded if analysis.measures_shares or analysis.pupil else None
 
 

@@ -8,6 +8,7 @@ from typing import Any, get_args
 from gazegraph.errors import GazegraphError
 from gazegraph.pipeline.quality import Limits
 from gazegraph.settings import DriftSource
+from gazegraph.stats.permutation import PERMUTATIONS
 from gazegraph.study.periods import Period, parse_period, parse_periods
 
 POOR = "poor"
@@ -29,7 +30,7 @@ class AnalysisOptions:
     max_precision_deg: float = _LIMITS.precision_deg
     max_accuracy_deg: float = _LIMITS.accuracy_deg
     compare: tuple[str, ...] = ()
-    permutations: int = 10_000
+    permutations: int = PERMUTATIONS
     seed: int = 0
     samples: bool = False
     pupil: bool = False

@@ -2,15 +2,16 @@
 
 from collections.abc import Iterable
 from functools import cached_property
+from operator import attrgetter
 from typing import TYPE_CHECKING
 
 import numpy as np
 import pandas as pd
 
 from gazegraph._utils.spelling import unlike
-from gazegraph.measures.timecourse import ROI_COLUMNS, Watched, share_rows, watched_rois
+from gazegraph.measures.timecourse import ROI_COLUMNS, TrialRoi, share_rows, trial_rois
 from gazegraph.study.batches import joined
-from gazegraph.study.looking import Looking
+from gazegraph.study.sample_measures import SampleMeasures
 
 if TYPE_CHECKING:
     from gazegraph.study.study import Study
@@ -20,22 +21,28 @@ MOST_CURVES = 50
 
 
 class Part:
-    def __init__(self, study: "Study", looking: Looking) -> None:
+    def __init__(self, study: "Study", measures: SampleMeasures) -> None:
         """`study` has no excluded trials, and no further periods."""
         self.study, self.trials, self.options = study, study.all_trials, study.analysis
-        self.period, self._looking = study.period, looking
+        self.period, self._measures = study.period, measures
         self.onsets_known = all(trial.onsets_known for trial in self.trials)
-        self._spans = {key: (t.start_s, t.end_s, t.origin_s) for key, t in enumerate(self.trials)}
 
     @cached_property
-    def _watched(self) -> list[Watched]:
-        return watched_rois(self.trials, map(self._looking.time, self.trials), self.study.scenes)
+    def trial_names(self) -> pd.DataFrame:
+        names = [(trial.observer, trial.name) for trial in self.trials]
+        return pd.DataFrame(names, columns=["observer", "trial"])
+
+    @cached_property
+    def _times_in_rois(self) -> list[TrialRoi]:
+        return trial_rois(self.trials, map(self._measures.time, self.trials), self.study.scenes)
 
     @cached_property
     def rois(self) -> pd.DataFrame:
-        """The ROIs whose share is measured, for each trial."""
-        rows = pd.DataFrame([roi[:6] for roi in self._watched], columns=list(Watched._fields[:6]))
-        return rows.astype({"key": "int64", "view": "int64", "roi": object})
+        """The ROIs whose share is measured, for each trial, with its observer and name."""
+        columns = [*ROI_COLUMNS, "stimulus", "name"]
+        rows = pd.DataFrame(list(map(attrgetter(*columns), self._times_in_rois)), columns=columns)
+        rows = rows.astype({"key": "int64", "view": "int64", "roi": object})
+        return rows.join(self.trial_names, on="key")
 
     def visit_pieces(self) -> Iterable[pd.DataFrame]:
         """Give `visit_rows`, and a batch at a time unless they have shares."""
@@ -50,7 +57,7 @@ class Part:
             return rows
         first_ms = rows["time_to_first_fixation_ms"]
         first = first_ms == first_ms.groupby([rows["key"], rows["kind"]]).transform("min")
-        shares = share_rows(self._watched, self._spans, None)[["share", "tracked_ms"]]
+        shares = share_rows(self._times_in_rois, self.trials, None)[["share", "tracked_ms"]]
         found = rows[ROI_COLUMNS].astype({"roi": object})
         found = found.merge(self.rois[ROI_COLUMNS].join(shares), "left", ROI_COLUMNS)
         return rows.assign(first_look=first, share=found["share"], tracked_ms=found["tracked_ms"])
@@ -68,7 +75,7 @@ class Part:
     @cached_property
     def course_rows(self) -> pd.DataFrame:
         """The bins of `rois`, each with its ROI's place there as `row`."""
-        return share_rows(self._watched, self._spans, self.options.bin_width_ms)
+        return share_rows(self._times_in_rois, self.trials, self.options.bin_width_ms)
 
     def timecourse_rows(self) -> pd.DataFrame:
         course = self.course_rows
@@ -81,7 +88,7 @@ class Part:
 
     @cached_property
     def pupil_rows(self) -> pd.DataFrame:
-        return self._looking.pupil_rows(self.trials, self.period)
+        return self._measures.pupil_rows(self.trials, self.period)
 
     def labelled(self, table: pd.DataFrame) -> pd.DataFrame:
         """Return a table with the column `period` after `image`."""

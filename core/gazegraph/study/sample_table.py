@@ -1,28 +1,23 @@
 """A row for each raw sample, with its trial, stimulus and ROI."""
 
-import shutil
-import tempfile
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from itertools import groupby
-from pathlib import Path
 from typing import Any
 
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from gazegraph._utils.files import replacing
 from gazegraph._utils.wording import trials_listed
 from gazegraph.errors import GazegraphError
-from gazegraph.io.tabular.output import write_csv
 from gazegraph.measures.fixations import pooled_roi, view_places
 from gazegraph.measures.gaze_time import has_gaze, sample_gaze
 from gazegraph.pipeline.trial import Trial
 from gazegraph.pipeline.viewing import Viewing
 from gazegraph.rois.gaze import ONSET, X, Y
-from gazegraph.study.looking import pupil_around
 from gazegraph.study.options import AnalysisOptions
 from gazegraph.study.periods import Span
+from gazegraph.study.sample_measures import pupil_around
 from gazegraph.study.samples import SampleReader
 
 _ROWS_AT_ONCE = 500_000
@@ -122,15 +117,3 @@ def _columns(
         "roi": roi,
         "defined_roi": names["defined"],
     }
-
-
-def write_in_parts(tables: Iterable[pd.DataFrame], path: Path) -> None:
-    """Write tables of the same columns as one, without holding more than one of them."""
-    with replacing(path) as scratch, scratch.open("wb") as file, tempfile.TemporaryDirectory() as f:
-        part = Path(f) / "part.csv"
-        for table in tables:
-            write_csv(table, part)
-            with part.open("rb") as written:
-                if file.tell():
-                    written.readline()
-                shutil.copyfileobj(written, file)

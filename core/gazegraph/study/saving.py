@@ -1,7 +1,10 @@
 """Writing a study's tables, and the settings that repeat it."""
 
 import json
+import shutil
+import tempfile
 from collections import Counter
+from collections.abc import Iterable
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from dataclasses import asdict
@@ -15,7 +18,6 @@ from gazegraph.io.options import ReadOptions
 from gazegraph.io.tabular.output import write_csv
 from gazegraph.study.earlier_report import remove_report
 from gazegraph.study.pooling import find_rois
-from gazegraph.study.sample_table import write_in_parts
 from gazegraph.study.settings_file import RUN, absolute
 
 if TYPE_CHECKING:
@@ -106,9 +108,9 @@ def save(study: "Study", folder: Path) -> None:
         with ThreadPoolExecutor() as threads:
             list(threads.map(_write, tables.values(), tables))
     for name in long:
-        write_in_parts(study.pieces(name), folder / f"{name}.csv")
+        _write_in_parts(study.pieces(name), folder / f"{name}.csv")
     if study.analysis.samples:
-        write_in_parts(study.sample_parts(), folder / "samples.csv")
+        _write_in_parts(study.sample_parts(), folder / "samples.csv")
 
 
 def _write(table: "pd.DataFrame", path: Path, rows: int = _ROWS_AT_ONCE) -> None:
@@ -117,7 +119,19 @@ def _write(table: "pd.DataFrame", path: Path, rows: int = _ROWS_AT_ONCE) -> None
         write_csv(table, path)
     else:
         starts = range(0, len(table), rows)
-        write_in_parts((table.iloc[at : at + rows] for at in starts), path)
+        _write_in_parts((table.iloc[at : at + rows] for at in starts), path)
+
+
+def _write_in_parts(tables: Iterable["pd.DataFrame"], path: Path) -> None:
+    """Write tables of the same columns as one, without holding more than one of them."""
+    with replacing(path) as scratch, scratch.open("wb") as file, tempfile.TemporaryDirectory() as f:
+        part = Path(f) / "part.csv"
+        for table in tables:
+            write_csv(table, part)
+            with part.open("rb") as written:
+                if file.tell():
+                    written.readline()
+                shutil.copyfileobj(written, file)
 
 
 def _run(study: "Study") -> dict[str, Any]:

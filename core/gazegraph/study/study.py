@@ -1,7 +1,6 @@
 """A study's trials, and the tables made from them."""
 
 import os
-from collections import Counter
 from collections.abc import Callable, Iterator
 from copy import copy
 from dataclasses import dataclass, field, replace
@@ -22,7 +21,6 @@ from gazegraph.measures.defined import DefinedSums, defined_sums
 from gazegraph.measures.discovered import discovered_rows
 from gazegraph.measures.fixations import gap_rows, mark_rows
 from gazegraph.measures.rois import detection_rows, image_rows, roi_rows, transition_rows
-from gazegraph.measures.visits import discovered_moves
 from gazegraph.pipeline.defined_rois import Hit
 from gazegraph.pipeline.scene import Scene
 from gazegraph.pipeline.trial import Trial
@@ -31,14 +29,15 @@ from gazegraph.study import comparing, cutting, saving
 from gazegraph.study.batches import Batch, Batches, joined
 from gazegraph.study.columns import TrialColumns
 from gazegraph.study.conditions import join_conditions
+from gazegraph.study.designs import design_notes
 from gazegraph.study.drift import with_drift
 from gazegraph.study.eeg_events import event_rows
 from gazegraph.study.exclusion import poor_reasons
-from gazegraph.study.looking import Looking
 from gazegraph.study.options import AnalysisOptions
 from gazegraph.study.part import Part
 from gazegraph.study.pooling import find_rois
 from gazegraph.study.roi_file import add_rois, roi_notes
+from gazegraph.study.sample_measures import SampleMeasures
 from gazegraph.study.sample_table import sample_rows
 from gazegraph.study.samples import SampleReader
 
@@ -69,9 +68,11 @@ class Study:
     """The inputs, and those options of `analyze` that no other field holds."""
     period: str = ""
     """The one that its trials are cut to, if it came from `during`."""
+    whole: "Study | None" = None
+    """The study that it was then cut from."""
     reader: SampleReader | None = None
     """It may hold the samples of the first reading."""
-    _shared: Looking | None = None
+    _shared: SampleMeasures | None = None
     _roi_notes: list[str] = field(default_factory=list)
     _conditions: frozenset[str] = frozenset()
 
@@ -91,6 +92,11 @@ class Study:
         ROIs that are in the recordings stay, unless the file has one of the same name. Nothing is
         read or pooled again, and this study stays as it is.
         """
+        if self.analysis.outside_as_lost:
+            raise GazegraphError(
+                "with --outside-as-lost, the ROIs decide how much gaze is lost and which trials "
+                "are poor. Call analyze again, with the new file as --rois."
+            )
         return self.applying(None if rois is None else read_regions(Path(rois), self.image_folder))
 
     def applying(self, rois: RoiFile | None) -> "Study":
@@ -119,7 +125,7 @@ class Study:
         if self.period or (len(trials) == len(self.all_trials) and not self.analysis.period):
             return self
         analysis = replace(self.analysis, period=())
-        return replace(self, all_trials=trials, analysis=analysis, _shared=self._looking)
+        return replace(self, all_trials=trials, analysis=analysis, _shared=self._measures)
 
     @in_python
     def during(self, period: str) -> "Study":
@@ -136,12 +142,12 @@ class Study:
     def parts(self) -> list[Part]:
         """One for each period, or one for the whole trials."""
         if self.period or not self.analysis.periods:
-            return [Part(self.kept, self._looking)]
+            return [Part(self.kept, self._measures)]
         parts = []
         for period in self.analysis.periods:
             trials, scenes = cutting.within(self.kept.all_trials, self.scenes, period)
-            own = replace(self, all_trials=trials, scenes=scenes, _shared=self._looking)
-            own.period = period.name
+            own = replace(self, all_trials=trials, scenes=scenes, _shared=self._measures)
+            own.period, own.whole = period.name, self
             parts += own.parts
         return parts
 
@@ -154,13 +160,7 @@ class Study:
     def defined(self) -> dict[str, DefinedSums]:
         """The defined ROIs and stimuli, by image."""
         pairs = zip(self.all_trials, self.hits, strict=True)
-        sums = defined_sums(pair for pair in pairs if not pair[0].excluded)
-        for image, scene in self.scenes.items() if self.period else ():
-            moves = Counter(
-                move for viewing in scene.viewings for move in discovered_moves(viewing)
-            )
-            sums[image].transitions["discovered"] = moves  # the pool's are of the whole trials
-        return sums
+        return defined_sums((trial, hits) for trial, hits in pairs if not trial.excluded)
 
     @cached_property
     def trials(self) -> pd.DataFrame:
@@ -212,8 +212,7 @@ class Study:
     @cached_property
     def rois(self) -> pd.DataFrame:
         find_rois(self.scenes)
-        rows = roi_rows(self.scenes, self.defined)
-        return cutting.recounted(rows, self.visits) if self.period else rows
+        return roi_rows(self.scenes, self.defined)
 
     @cached_property
     def roi_tracks(self) -> pd.DataFrame:
@@ -252,6 +251,7 @@ class Study:
         ]
 
     @cached_property
+    @in_python
     def compared(self) -> list[Comparison]:
         """What was found for each compared factor in each period."""
         factors = self.analysis.compare
@@ -313,11 +313,11 @@ class Study:
         """
         if self.analysis.samples and not any(trial.quality.samples for trial in self.all_trials):
             raise GazegraphError("--samples needs raw samples, and the input has only fixations.")
-        notes = list(self._looking.pupil_notes()) if self.analysis.pupil else []
+        notes = list(self._measures.pupil_notes()) if self.analysis.pupil else []
         if self.analysis.measures_shares:
-            self._looking.time(self.kept.all_trials[0])  # now, while the files are as they were
+            self._measures.time(self.kept.all_trials[0])  # now, while the files are as they were
         for factor in self.analysis.compare:
-            notes += [note for part in self.parts for note in comparing.design_notes(part, factor)]
+            notes += [note for part in self.parts for note in design_notes(part, factor)]
         self.notes += [note for note in dict.fromkeys(notes) if note not in self.notes]
         if self.analysis.mne_events:
             _ = self.mne_events
@@ -343,9 +343,11 @@ class Study:
         saving.save(self, Path(folder))
 
     @cached_property
-    def _looking(self) -> Looking:
+    def _measures(self) -> SampleMeasures:
         kept = [trial for trial in self.all_trials if not trial.excluded]
-        return self._shared or Looking(kept, self.reader or SampleReader(self.read), self.analysis)
+        return self._shared or SampleMeasures(
+            kept, self.reader or SampleReader(self.read), self.analysis
+        )
 
     def _fixations(self, batch: Batch) -> pd.DataFrame:
         return with_clip_times(batch.fixation_rows(), self._clips)

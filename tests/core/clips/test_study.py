@@ -9,6 +9,8 @@ import pytest
 from gazegraph import GazegraphError, analyze
 from gazegraph.clips import sample
 from gazegraph.io.bids.export import Dataset
+from gazegraph.report.methods import paragraph
+from gazegraph.report.overview import Overview
 from looks import use_colours_as_features
 from videos import looks, sample_clip
 
@@ -57,6 +59,18 @@ def test_a_box_that_follows_holds_the_gaze_on_its_thing_until_the_cut(tmp_path):
     study = study_of(tmp_path, table, f"image,name,shape,left,top,width,height,follow\n{FACE},1\n")
     assert ((study.fixations.defined_roi == "face") == (table.thing == "face")).all()
     assert dwell_ms(study)["face"] == pytest.approx(200 * (table.thing == "face").sum(), rel=0.03)
+    assert "carried along the optical flow" in (told := paragraph(study))
+    assert "timed by the clip" in told
+    assert "Faces were detected" not in told
+    study.run["detections_as_rois"] = True
+    assert "Faces were detected twice a second" in paragraph(study)
+
+
+def test_a_periods_figure_of_a_clip_has_only_that_periods_gaze(tmp_path):
+    study = study_of(tmp_path, viewers(2), period="early=0..1")
+    whole, early = (Overview(own.scenes["sample.mp4"]) for own in (study, study.during("early")))
+    assert 0 < len(early.graph.points) <= (study.fixations.period == "early").sum()
+    assert len(early.graph.points) < len(whole.graph.points)
 
 
 def test_time_in_which_following_fails_is_no_dwell(tmp_path):

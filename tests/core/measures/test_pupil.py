@@ -31,3 +31,10 @@ def test_flicker_costs_no_good_samples():
     pupil[50::100] = np.nan
     assert_allclose(cleaned(pupil)[~np.isnan(pupil)], pupil[~np.isnan(pupil)])
     assert not np.isnan(cleaned(pupil)).any()
+
+
+def test_no_loss_over_the_limit_is_bridged_however_short():
+    pupil = RAMP.copy()
+    pupil[1000:1030] = pupil[2000:2010] = np.nan
+    own = cleaned_pupil(TIME_S, pupil, 0.001, pad_s=0.1, longest_s=0.02)
+    assert np.flatnonzero(np.isnan(own)).tolist() == [*range(1000, 1030)]

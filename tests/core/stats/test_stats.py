@@ -210,3 +210,31 @@ def test_a_small_group_that_hardly_varies_gets_the_more_cautious_test():
     p = compare_means(table, "group", "value", by=())["p"].item()
     assert stats.ttest_ind(a, b, equal_var=False).pvalue < 0.05 < p
     assert p == pytest.approx(stats.ttest_ind(a, b).pvalue)
+
+
+def test_levels_that_are_long_numbers_stay_apart():
+    table = pd.DataFrame({"observer": list("abcd"), "day": [20270101.0, 20270102.0] * 2})
+    assert detect_design(table, "day").levels == ("20270101", "20270102")
+
+
+def test_rows_of_excluded_trials_are_in_no_test():
+    table = long(np.array([[1.0, 2, 99], [0, 1, 0]]), False)
+    row = compare_means(table.assign(excluded=table["value"] > 9), "group", "value", by=()).iloc[0]
+    assert (row.n_a, row.mean_a) == (2, 1.5)
+
+
+@pytest.mark.parametrize(
+    ("columns", "options", "words"),
+    [
+        ({"period": ["early", "late"] * 12}, {}, 'periods "early", "late"'),
+        ({"kind": "discovered", "image": ["a", "b"] * 12}, {}, "discovered ROIs of several images"),
+        ({}, {"bin_ms": 100}, "time_ms has steps of 50"),
+        ({}, {"bin_ms": 25}, "time_ms has steps of 50"),
+        ({}, {"measure": "share"}, 'no column "share"'),
+    ],
+)
+def test_a_long_table_whose_means_would_mix_things_is_refused(columns, options, words):
+    table = long(np.ones((2, 3, 1, 2, 2)), False, roi=[1], time_ms=[0, 50], trial=[1, 2])
+    options = {"bin_ms": 50, "measure": "value", "weight": None} | options
+    with pytest.raises(GazegraphError, match=words):
+        compare_curves(table.assign(**columns), "group", **options)

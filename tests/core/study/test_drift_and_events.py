@@ -8,6 +8,7 @@ from gazegraph import GazegraphError
 from gazegraph.geometry import Screen
 from gazegraph.inputs import GazeCheck, TrialEnd, TrialStart
 from gazegraph.io.recording import Recording
+from gazegraph.report.methods import paragraph
 from gazegraph.settings import Settings
 from gazegraph.study.drift import drifts
 from gazegraph.study.loading import trials_of
@@ -117,6 +118,7 @@ def test_fixations_become_events_at_the_eegs_own_samples(with_eeg):
     assert events["index"].tolist() == [1, 2, 4]
     assert_allclose(eeg_s[events["sample"]], study.fixations["onset_s"][[1, 2, 4]], atol=0.003)
     assert any("1 fixation had no EEG" in note for note in study.notes)
+    assert "placed among the EEG's samples" in paragraph(study)
     raw = mne.io.RawArray(np.zeros((1, len(eeg_s))), mne.create_info(1, 250, "eeg"), verbose=False)
     raw.set_annotations(mne.Annotations(events.onset, events.duration, events.description))
     epochs = mne.Epochs(raw, *mne.events_from_annotations(raw, verbose=False), verbose=False)

@@ -3,12 +3,13 @@ import json
 import numpy as np
 import pandas as pd
 import pytest
+from matplotlib.figure import Figure
 from numpy.testing import assert_allclose
 from scipy import stats
 
 import gazegraph
 from gazegraph import GazegraphError
-from gazegraph.report import methods, write_report
+from gazegraph.report import figures, methods, write_report
 from listening_study import ANIMAL, CENTRE, THING, analyze, samples, trial_samples, write
 from psychopy_gazegraph.cli import build_app
 
@@ -57,6 +58,8 @@ def test_gaze_outside_the_rois_can_count_as_lost(tmp_path):
     own = analyze(tmp_path, trial_samples(LOOKS), outside_as_lost=True)
     assert own.visits.query("roi == 'animal'")["share"].item() == 0.5
     assert own.trials[["lost_fraction", "poor"]].iloc[0].tolist() == [pytest.approx(1 / 3), True]
+    with pytest.raises(GazegraphError, match=r"with outside_as_lost.*Call analyze again"):
+        own.with_rois(tmp_path / "rois.csv")
 
 
 def test_each_period_has_its_own_measures_and_the_trial_stays_one(tmp_path):
@@ -75,6 +78,40 @@ def test_each_period_has_its_own_measures_and_the_trial_stays_one(tmp_path):
         ["late", 100],
     ]
     assert own.during("late").rois.query("kind == 'discovered'")["dwell_ms"].sum() == 1100
+
+
+def test_a_periods_figures_and_tables_have_only_its_gaze(tmp_path):
+    rows = {"onset_s": [0, 1, 2, 2.5], "duration_ms": [1000, 1000, 500, 250], "y": 300}
+    rows |= {"x": [500, 200, 800, 200], "image": "a.png"}
+    late = analyze(tmp_path, pd.DataFrame(rows), period="late=1.75..", rois=None).during("late")
+    assert late.rois[["x", "fixations", "dwell_ms", "bias_weight"]].to_numpy().tolist() == [
+        [200, 2, 500, 0.5],
+        [500, 0, 0, 0],
+        [800, 1, 500, 0.5],
+    ]
+    assert late.images["transitions"].item() == late.transitions["count"].sum() == 2
+    scene = late.scenes["a.png"]
+    matrix = figures.transition_matrix(scene, Figure().add_subplot()).images[0].get_array()
+    assert matrix.tolist() == [[0, 1], [1, 0]]
+    heat = figures.heat_map(scene, Figure().add_subplot()).images[-1].get_array()
+    assert heat[len(heat) // 2, heat.shape[1] // 2, 3] == 0  # the centre was looked at before
+
+
+def test_the_trials_can_be_compared_with_each_other(tmp_path, table):
+    rows = table.query("trial < 3")
+    own = analyze(tmp_path, rows, compare="trial")
+    row = own.comparisons.query("roi == 'animal' and measure == 'share'").iloc[0]
+    shares = (rows.dropna()["x"] < 300).groupby([rows["trial"], rows["observer"]]).mean()
+    assert (row.factor, row.design, row.level_a, row.level_b) == ("trial", "within", "1", "2")
+    assert row.t == pytest.approx(stats.ttest_rel(shares[1], shares[2]).statistic)
+
+
+def test_dwell_is_the_same_to_the_digit_in_each_table(tmp_path):
+    """At 128 Hz, an odd number of samples ends in half a microsecond."""
+    rows = pd.DataFrame({"onset_s": 7.3 + np.arange(40) * 31 / 128, "x": 200, "y": 300})
+    own = analyze(tmp_path, rows.assign(duration_s=27 / 128))
+    sums = own.trials, own.viewings, *(t.query("roi == 'animal'") for t in (own.visits, own.rois))
+    assert len({table["dwell_ms"].item() for table in sums}) == 1
 
 
 def test_ready_made_fixations_give_shares_of_their_own_time(tmp_path):
@@ -97,6 +134,8 @@ def test_the_limits_of_poor_apply_within_the_period(study):
         ["c0", 1, "poor: much gaze lost in response (60.0%)"]
     ]
     assert (len(study.trials), study.trials["excluded"].sum()) == (48, 1)
+    for column in "rois", "transitions":
+        assert study.trials[column].isna().tolist() == study.trials["excluded"].tolist()
     assert len(study.timecourse) == 47 * 2 * 20
     assert len(study.scenes["pair.png"].viewings) == 47
 

@@ -48,7 +48,7 @@ def pupil_around(trial: Trial, reader: SampleReader, options: AnalysisOptions) -
     return samples._replace(pupil=pupil)
 
 
-class Looking:
+class SampleMeasures:
     """It reads each file once, when first asked, and serves the study and all its periods."""
 
     def __init__(self, trials: list[Trial], reader: SampleReader, options: AnalysisOptions) -> None:
@@ -80,11 +80,10 @@ class Looking:
         """Name the trials that have no pupil curve, and raise if none has one."""
         lacking = defaultdict(list)
         for trial in self._trials:
-            rows = np.concatenate(
-                [np.empty((0, 4)), *self._measured[trial.path, trial.key].pupil.values()]
-            )
-            if len(rows) and np.isnan(rows[:, 1]).all():
-                why = "in the baseline" if rows[:, 2].any() else "at all"
+            periods = self._measured[trial.path, trial.key].pupil.values()
+            _, pupil, tracked_ms, _ = np.concatenate([np.empty((0, 4)), *periods]).T
+            if len(pupil) and np.isnan(pupil).all():
+                why = "in the baseline" if tracked_ms.any() else "at all"
                 lacking[why].append((trial.observer, trial.name))
         told = [
             f"{counted(len(own), 'trial')} without a pupil size {why} ({trials_listed(own)})"
@@ -103,13 +102,15 @@ class Looking:
         assert pupil is not None
         if options.baseline is not None:
             span = options.baseline.of(trial, early=True)
-            own = None if isinstance(span, str) else np.array(span[:2])
+            own = None if isinstance(span, str) else np.array([span.start_s, span.end_s])
             baseline = math.nan if own is None else bin_means(time_s, pupil, own)[0][0]
         whole = {"": Span(trial.start_s, trial.end_s, trial.origin_s)}
         found = {}
         for name, span in ({p.name: p.of(trial) for p in options.periods} or whole).items():
             if isinstance(span, Span):
-                first, edges_s = bin_edges_s(*span[:3], options.bin_width_ms)
+                first, edges_s = bin_edges_s(
+                    span.start_s, span.end_s, span.origin_s, options.bin_width_ms
+                )
                 means, counts = bin_means(time_s, pupil, edges_s)
                 tracked_s = np.minimum(counts * sample_interval_s(trial), np.diff(edges_s))
                 time_ms = (first + np.arange(len(means))) * options.bin_width_ms

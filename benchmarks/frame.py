@@ -30,6 +30,26 @@ def per_frame_us(win, *works, summary=statistics.median):
     return [summary(own) for own in times]
 
 
+def within_flip_us(win, flips):
+    """Time all that `Flips` adds to a flip: around the swap of the buffers, and in the callback."""
+    spent_s, swap = [0.0], flips._swap
+
+    def timed(work, sign=1):
+        def run(*given):
+            start = time.perf_counter()
+            work(*given)
+            spent_s[-1] += sign * (time.perf_counter() - start)
+
+        return run
+
+    flips._swap, flips._flipped = timed(swap, -1), timed(flips._flipped)
+    win.backend.swapBuffers = timed(flips._swapping)
+    per_frame_us(win, lambda: spent_s.append(0.0))
+    win.backend.swapBuffers, flips._swap = flips._swapping, swap
+    del flips._flipped
+    return 1e6 * statistics.median(spent_s)
+
+
 def reading(win, gaze, picture, tracker):
     from psychopy import visual
 
@@ -46,6 +66,9 @@ def reading(win, gaze, picture, tracker):
         (own,), (peer,) = per_frame_us(win, ours), per_frame_us(win, tracker.getPosition)
         note = f"{own:.1f} against {peer:.0f} us"
         report("gaze and ROI: times cheaper than getPosition", peer / own, at_least=25, note=note)
+        (alone,) = per_frame_us(win, lambda: trial.gaze)
+        report("gaze alone: times cheaper than getPosition", peer / alone, note=f"{alone:.1f} us")
+        report("all that a flip does for a trial: us", within_flip_us(win, gaze.running.flips))
         trial.add_rois(shapes)
         (own,) = per_frame_us(win, ours)
         (peer,) = per_frame_us(win, lambda: [roi.isLookedIn for roi in stock])

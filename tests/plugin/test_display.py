@@ -150,6 +150,46 @@ answer(found)
     assert np.abs(np.array(in_window(PHOTOGRAPH + code, room, folder)) - DOTS).max() < 1
 
 
+def test_each_kind_of_roi_is_followed_from_its_first_change_drawn_or_not(room, folder):
+    code = """
+from psychopy_gazegraph import GazeSession
+from psychopy_gazegraph.coder.untouched import TELLING
+win = window(size=(900, 600))
+shapes = {kind.__name__: kind(win, size=50) for kind in (*TELLING, visual.GratingStim)}
+changes, errors = dict(pos=(60, -40), size=(33, 22), ori=20, anchor="left"), []
+
+def seen(shape):  # its first corner, in its own pixels
+    followed = trial.screen._shapes[type(shape).__name__]
+    corner = gaze.display.to_screen(*shape.verticesPix[0])
+    return complex(*mapped(followed.placement, corner.real, corner.imag))
+
+with GazeSession(win, "s", False, mouse=True, scenes=False) as gaze:
+    with gaze.trial(rois=shapes) as trial:
+        win.flip()
+        first = {name: seen(shape) for name, shape in shapes.items()}
+        for name, shape in shapes.items():
+            for change in "pos", "size", "ori":
+                while not trial.screen._still:
+                    win.flip()
+                setattr(shape, change, changes[change])
+                if change == "size":
+                    shape.draw()
+                win.flip()
+                errors.append(abs(seen(shape) - first[name]))
+        shape = shapes["Rect"]
+        shape.pos, shape.anchor = (0, 0), "left"
+        win.flip()
+        shape.anchor = "top"
+        win.flip()
+        shape.pos = 10, 10
+        win.flip()
+        corner = gaze.display.to_screen(*shape.verticesPix[0])
+        errors.append(abs(seen(shape) - corner))  # it was outlined anew
+answer(errors)
+"""
+    assert in_window(PHOTOGRAPH + code, room, folder) == pytest.approx([0] * 19, abs=1e-3)
+
+
 def test_retina_pixels_and_unknown_geometry(display, tmp_path):
     code = """
     from types import SimpleNamespace as Fake

@@ -1,6 +1,7 @@
 """ROIs in time. A track is a shape with keyframes, and a still ROI has one."""
 
 import math
+import struct
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -152,7 +153,7 @@ class Tracks:
 
 def packed_placements(numbers: Sequence[float]) -> bytes:
     """Return placements, six numbers each, as `Moves` holds them."""
-    return np.array(numbers, "<f4").tobytes()
+    return struct.pack(f"<{len(numbers)}f", *numbers)
 
 
 def unpacked_placements(data: bytes) -> Floats32:

@@ -8,7 +8,7 @@ from psychopy import logging
 
 from psychopy_gazegraph.lsl.link import now
 
-Task = Callable[[], None]
+Task = Callable[[], object]
 _TOGETHER_S = 1e-4
 
 
@@ -17,6 +17,8 @@ class Flips:
         self.before: list[Task] = []
         """Called when the frame is drawn and not yet shown."""
         self.after: list[Task] = []
+        self.shown_s = math.nan
+        """When the last flip was, on LSL's clock."""
         self._win, self._failed, self._swap = win, failed, win.backend.swapBuffers
         self._flipping, self._last_s, self._offset_s = False, math.nan, math.nan
         self._measured: tuple[object, ...] = ()
@@ -46,6 +48,7 @@ class Flips:
         self._win.callOnFlip(self._flipped)
 
     def _flipped(self) -> None:
+        self.shown_s = self.time_s or now()
         self._run(self.after)
         self._flipping = False
 

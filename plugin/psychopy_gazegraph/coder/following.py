@@ -5,12 +5,11 @@ angle are at hand, and say the same.
 """
 
 import math
-from collections.abc import Iterable
-from operator import is_
 from typing import Any
 
 from gazegraph.geometry import Affine, composed, inverted
 from psychopy_gazegraph.coder.display import Display, is_line
+from psychopy_gazegraph.coder.untouched import TELLING, Attribute
 
 Pose = tuple[float, float, float]
 """Width, height and angle."""
@@ -23,6 +22,10 @@ def _transform(pose: Pose, x: float = 0.0, y: float = 0.0) -> Affine:
     return cos * width, sin * height, x, -sin * width, cos * height, y
 
 
+def _anchor(corners: Any) -> object:
+    return corners and (corners._anchorX, corners._anchorY)
+
+
 class Followed:
     def __init__(self, shape: Any, display: Display) -> None:
         self.shape, self._display = shape, display
@@ -31,6 +34,8 @@ class Followed:
         self._is_line = is_line(shape)
         self._bends = self._is_line or str(shape.units).startswith("degFlat")
         """In these units a shape changes as it moves, and a line keeps its thickness."""
+        self._first_anchor = _anchor(self._body.get("_vertices"))
+        self.is_telling = type(shape) in TELLING
         self._form = self._read_form()
         self._position = self._size = self._angle = None
         self.placement: Affine | None = None
@@ -52,7 +57,9 @@ class Followed:
         )
         # Objects are compared by identity, and kept so that no other can take their place.
         self._kept = corners, body.get("_flip"), shown, body["_pos"], body.get("_size")
-        anchor = corners and (corners._anchorX, corners._anchorY)
+        anchor = _anchor(corners)
+        # PsychoPy draws a new anchor only with the next move, which then changes the shape too.
+        self._bends |= anchor != self._first_anchor
         return (
             id(corners),
             id(self._kept[1]),
@@ -61,15 +68,26 @@ class Followed:
             self._bends and (id(self._kept[3]), id(self._kept[4]), own["ori"]),
         )
 
-    def attributes(self) -> list[tuple[dict[str, Any], str]]:
-        """Return where PsychoPy keeps all that `reshaped` and `moved` read."""
-        own, body = self._own, self._body
-        places = [(body, name) for name in ("_pos", "_size", "_vertices", "_flip")]
-        shown = ("text", "height") if self._is_text else ("image", "_filename")
-        places += [(own, name) for name in ("ori", *shown) if name in own]
+    def form_attributes(self) -> list[Attribute]:
+        """Return where PsychoPy keeps all that `reshaped` reads."""
+        body = self._body
+        found = [(body, "_vertices"), (body, "_flip"), *self._content_attributes()]
         if (corners := body.get("_vertices")) is not None:
-            places += [(vars(corners), "_anchorX"), (vars(corners), "_anchorY")]
-        return places
+            found += [(vars(corners), "_anchorX"), (vars(corners), "_anchorY")]
+        return found + self._pose_attributes() * (self._bends or self.placement is None)
+
+    def attributes(self) -> list[Attribute]:
+        """Return what must be looked at to know that `reshaped` and `moved` have no news."""
+        if self.is_telling:
+            return self._content_attributes()
+        return self.form_attributes() + self._pose_attributes()
+
+    def _content_attributes(self) -> list[Attribute]:
+        names = ("text", "height") if self._is_text else ("image", "_filename")
+        return [(self._own, name) for name in names if name in self._own]
+
+    def _pose_attributes(self) -> list[Attribute]:
+        return [(self._body, "_pos"), (self._body, "_size"), (self._own, "ori")]
 
     def _pose(self) -> Pose:
         unsized = self._is_text or self._is_line
@@ -97,24 +115,13 @@ class Followed:
         body, before = self._body, self.placement
         if before is None:
             return False
+        position = body["_pos"]
         if body.get("_size") is not self._size or self._own["ori"] != self._angle:
             self._turn()
-        elif body["_pos"] is self._position:
+        elif position is self._position:
             return False
-        self._position = body["_pos"]
-        x, y, *_ = body["_pos"].pix.tolist()
+        self._position, pix = position, position.pix.tolist()
+        x, y = pix[0], pix[1]
         (a, b, c, d, e, f), (u, v, _, w, z, _) = self._at_centre, self._from_pix
-        self.placement = a, b, c - u * x - v * y, d, e, f - w * x - z * y
-        return self.placement != before
-
-
-class Stillness:
-    """Tells that no stimulus was touched, at a fraction of the cost of asking each."""
-
-    def __init__(self, followed: Iterable[Followed]) -> None:
-        places = [place for own in followed for place in own.attributes()]
-        self._owners, self._names = [owner for owner, _ in places], [name for _, name in places]
-        self._values = [owner.get(name) for owner, name in places]
-
-    def lasts(self) -> bool:
-        return all(map(is_, map(dict.get, self._owners, self._names), self._values))
+        self.placement = now = a, b, c - u * x - v * y, d, e, f - w * x - z * y
+        return now != before

@@ -1,5 +1,6 @@
 """Gaze, ROIs and transitions drawn over the stimulus, as in figure 1 of Katti et al. 2010."""
 
+import cmath
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -18,8 +19,8 @@ if TYPE_CHECKING:
 
 Points = NDArray[np.complex128]
 _RING = np.exp(2j * np.pi * np.arange(19) / 18)
-_BARBS = np.exp([2.6j, -2.6j])
-_DOT = 7 * np.exp(2j * np.pi * np.array([0, 1, 2, 3, 0, 3, 4, 7, 4, 5, 6, 7]) / 8)
+_HEAD = np.array([0, -1 + 0.5j, -1, -1 - 0.5j])
+_DOT = [cmath.rect(7, cmath.tau * eighth / 8) for eighth in (0, 1, 2, 3, 0, 3, 4, 7, 4, 5, 6, 7)]
 """An octagon, as three quadrilaterals."""
 _VERTEX = np.dtype([("colour", np.uint8, 4), ("place", np.complex64)])
 _NOTHING: tuple[Points, Any] = np.empty(0, np.complex128), np.empty((0, 4))
@@ -44,8 +45,8 @@ class Overlay:
         """`gaze` is in the window's `pix`."""
         state = [(v, v.graph.version, p.placement) for p in trial.pictures if (v := p.viewing)]
         frames = [movie.frame for movie in trial.screen.movies.values()]
-        if (state, frames) != self._drawn:
-            self._drawn = state, frames
+        if (drawn := (state, frames, self._win.clientSize.tolist())) != self._drawn:
+            self._drawn = drawn
             shown = [p for p in trial.pictures if (v := p.viewing) and v.is_on]
             parts = [_laid_out(*_in_sight(p), p.to_window, _degree_pix(p)) for p in shown] or [
                 _NOTHING
@@ -54,32 +55,33 @@ class Overlay:
         if gaze is None:
             self._paint(len(self._vertices) - len(_DOT))
         else:
-            self._dot[:] = _DOT + complex(*gaze)
+            # NumPy takes five times as long for so few numbers, once a frame.
+            (x, y), (right, up), numbers = gaze, self._per_pix, self._dot
+            for at, corner in zip(range(0, len(numbers), 3), _DOT, strict=True):
+                numbers[at + 1], numbers[at + 2] = (x + corner.real) * right, (y + corner.imag) * up
             self._paint(len(self._vertices))
 
     def _paint(self, count: int) -> None:
         """Draw as PsychoPy's shapes do, on the OpenGL of the pyglet that it pins."""
         win = self._win
         win._setCurrent()
-        gl.glPushMatrix()
-        width, height = win.clientSize.tolist()
-        gl.glScalef(2 / width, 2 / height, 1)  # as `setScale("pix")` does, in a tenth of the time
         gl.glUseProgram(win._progSignedFrag)
         gl.glPushClientAttrib(gl.GL_CLIENT_VERTEX_ARRAY_BIT)
         gl.glInterleavedArrays(gl.GL_C4UB_V2F, 0, self._address)
         gl.glDrawArrays(gl.GL_QUADS, 0, count)
         gl.glPopClientAttrib()
         gl.glUseProgram(0)
-        gl.glPopMatrix()
 
     def _keep(self, corners: Points, colours: Any) -> None:
         """Store the graph's quadrilaterals, each with its colour, and leave room for the gaze."""
         self._vertices = np.zeros(len(corners) + len(_DOT), _VERTEX)
-        self._vertices["place"][: len(corners)] = corners
+        self._per_pix = right, up = (2 / self._win.clientSize).tolist()
+        self._vertices["place"][: len(corners)] = corners.real * right + 1j * corners.imag * up
         colours = np.vstack([colours, [_rgba(_GAZE_COLOUR)] * (len(_DOT) // 4)])
         self._vertices["colour"] = np.repeat(colours, 4, axis=0)
         self._address = self._vertices.ctypes.data
-        self._dot = self._vertices["place"][len(corners) :]
+        self._dot = self._vertices[len(corners) :].view(np.float32).data
+        """For each corner, its colour, x and y."""
 
 
 def _in_sight(picture: TrialPicture) -> tuple[tuple[Roi, ...], Transitions]:
@@ -108,13 +110,9 @@ def _laid_out(
     rows = [(place[a], place[b], count) for (a, b), count in transitions.items()]
     source, target, counts = np.array(rows, dtype=np.int64).reshape(-1, 3).T
     widths = np.minimum(2.0 * counts, 14)
-    starts, ends = _arrows(centres[source], centres[target], radii[source], radii[target], widths)
-    corners = _strokes(
-        np.concatenate([rings[:, :-1].ravel(), starts]),
-        np.concatenate([rings[:, 1:].ravel(), ends]),
-        np.concatenate([np.full(len(colours), 4.0), np.tile(widths, 3)]),
-    )
-    return corners, np.vstack([colours, np.tile(_rgba(_ARROW_COLOUR), (len(starts), 1))])
+    arrows = _arrows(centres[source], centres[target], radii[source], radii[target], widths)
+    corners = np.concatenate([_strokes(rings[:, :-1].ravel(), rings[:, 1:].ravel(), 4.0), arrows])
+    return corners, np.vstack([colours, np.tile(_rgba(_ARROW_COLOUR), (len(arrows) // 4, 1))])
 
 
 def _strokes(starts: Points, ends: Points, widths: Any) -> Points:
@@ -130,12 +128,13 @@ def _degree_pix(picture: TrialPicture) -> float:
     return abs(complex(*picture.to_window(step, 0)) - complex(*picture.to_window(0, 0)))
 
 
-def _arrows(tails: Points, tips: Points, near: Any, far: Any, widths: Any) -> tuple[Points, Points]:
-    """Return the starts and ends of all shafts, and then of the barbs, from rim to rim."""
+def _arrows(tails: Points, tips: Points, near: Any, far: Any, widths: Any) -> Points:
+    """Return the corners of all shafts, and then of all heads, from rim to rim."""
     lengths = np.maximum(abs(tips - tails), 1)
     along = (tips - tails) / lengths
     share = np.minimum(0.7 * lengths / (near + far), 1)  # rings that overlap still get an arrow
     aside = 1j * along * (3 + widths)  # so that the way back has a lane of its own
     tails, tips = tails + along * near * share + aside, tips - along * far * share + aside
-    barbs = tips + _BARBS[:, None] * along * (10 + 2 * widths)
-    return np.concatenate([tails, *barbs]), np.tile(tips, 3)
+    back = along * (10 + 2 * widths)
+    heads = tips[:, None] + back[:, None] * _HEAD
+    return np.concatenate([_strokes(tails, tips - back / 2, widths), heads.ravel()])

@@ -1,6 +1,7 @@
 """One picture of a trial, as the frame loop sees it."""
 
-from typing import TYPE_CHECKING
+from collections.abc import Mapping
+from typing import TYPE_CHECKING, Any
 
 from gazegraph.geometry import IDENTITY, Affine, inverted, mapped
 from gazegraph.inputs import Detection, Verdict
@@ -9,6 +10,7 @@ from gazegraph.pipeline.defined_rois import as_clip
 from gazegraph.pipeline.viewing import Viewing
 from gazegraph.rois.graph import Transitions
 from gazegraph.rois.snapshot import Roi
+from psychopy_gazegraph.coder.following import Followed
 from psychopy_gazegraph.coder.position import Position
 
 if TYPE_CHECKING:
@@ -22,7 +24,8 @@ class TrialPicture:
     def __init__(self, session: "GazeSession", trial: "Trial", name: str | None) -> None:
         """With None for `name` it is no picture, and pixels are the screen's."""
         self._session, self._consumer, self._display = session, session.consumer, session.display
-        self._trial, self._name = trial, name
+        self._trial, self._name, self._running = trial, name, session.running
+        self._stimuli: Mapping[Any, Followed] = trial.screen.stimuli
 
     @property
     def viewing(self) -> Viewing | None:
@@ -41,7 +44,8 @@ class TrialPicture:
     @property
     def gaze(self) -> Position | None:
         """The newest gaze in image pixels, which may lie off the image. None when it is lost."""
-        return self._session.running.gaze(self.placement)
+        followed = self._stimuli.get(self._name)  # `placement` in short, as it is read each frame
+        return self._running.gaze((followed and followed.placement) or self.placement)
 
     def to_window(self, x: float, y: float) -> tuple[float, float]:
         """Turn image pixels into the window's `pix`, to draw at gaze or at an ROI."""

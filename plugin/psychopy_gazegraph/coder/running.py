@@ -1,9 +1,9 @@
 """The trials that are on the screen: begins them at a flip, follows them, and hands out events."""
 
-import math
 from collections.abc import Callable, Iterator
 from dataclasses import replace
 from functools import partial
+from math import inf, nan
 from typing import TYPE_CHECKING
 
 from gazegraph.errors import GazegraphError
@@ -36,7 +36,7 @@ class Running:
         """Those whose events may still come. Only the reader's thread takes any out."""
         self._count = consumer.first_trial - 1
         self._captures: list[Capture] = []
-        self._frames, self._drawn_s = consumer.frames, math.nan
+        self._frames, self._drawn_s = consumer.frames, nan
         self._used_s: float | None = None
         """The time of the gaze that was last read since the flip before."""
         self.flips = Flips(display.win, self._failed)
@@ -72,8 +72,9 @@ class Running:
 
     def gaze(self, to_own: Affine) -> Position | None:
         """Return the newest gaze in other pixels. The coming frame is taken to be drawn by it."""
-        x, y, time_s = self._consumer.newest
-        if self._consumer.gaze is None or x != x:
+        consumer = self._consumer
+        x, y, time_s = consumer.newest
+        if consumer.gaze is None or x != x:
             return None
         position = Position(mapped(to_own, x, y))
         position.time_s = self._used_s = time_s
@@ -84,7 +85,7 @@ class Running:
 
     def close(self) -> None:
         self.flips.close()
-        self._frames.flipping_s = math.inf
+        self._frames.flipping_s = inf
         for capture in self._captures:
             capture.finish()
 
@@ -125,29 +126,34 @@ class Running:
             self._consumer.feed(Screenshot(trial.onset_s, rect, jpeg))
 
     def _after_flip(self) -> None:
-        while self._ending:
-            self.flips.guarded(self._ending.pop(0).end)
-        if starting := self._starting:
-            self._starting = {}
-        flip_s = self.flips.time_s or now()
+        if (starting := self._starting) or self._ending:
+            self._end_and_start()
+        frames, flip_s = self._frames, self.flips.shown_s
         age_ms = 1000 * (flip_s - self._drawn_s)
-        for trial in list(self._slots.values()):
-            try:
-                if trial in starting:
-                    self._heard.append(trial)
-                    self.feed(partial(self._stamp, trial, starting[trial]), *trial.screen.waiting())
-                if trial.onset_s is not None:
-                    trial.gaze_ages_ms.append(age_ms)
+        for trial in self._slots.values():
+            if trial.onset_s is not None:
+                trial.gaze_ages_ms.append(age_ms)
+                try:
                     if changes := trial.screen.changes():
                         self.feed(*changes)
-            except Exception as error:  # which must not cost another slot its start
-                self._failed(error)
-        self._frames.flipping_s = math.inf
+                except Exception as error:  # which must not cost another slot its changes
+                    self._failed(error)
+        frames.flipping_s = inf
         if self._slots:
-            self._frames.gaze_ages.append((flip_s, age_ms))
+            frames.gaze_ages.append((flip_s, age_ms))
         if self._captures and not starting:
             self._captures = [capture for capture in self._captures if not capture.delivered]
             all(capture.fetch() for capture in self._captures)
+
+    def _end_and_start(self) -> None:
+        while self._ending:
+            self.flips.guarded(self._ending.pop(0).end)
+        starting, self._starting = self._starting, {}
+        for trial in self:
+            if trial in starting:
+                self._heard.append(trial)
+                stamp = partial(self._stamp, trial, starting[trial])
+                self.flips.guarded(partial(self.feed, stamp, *trial.screen.waiting()))
 
     @staticmethod
     def _stamp(trial: "Trial", marker: TrialStart, now_s: float) -> TrialStart:

@@ -24,7 +24,7 @@ from gazegraph.inputs import (
 from gazegraph.io.marker_rois import MarkerRois
 from gazegraph.rois.regions import Region, check_name
 from gazegraph.rois.tracks import Track, packed_placements
-from psychopy_gazegraph.coder.following import Followed, Stillness
+from psychopy_gazegraph.coder.following import Followed
 from psychopy_gazegraph.coder.movies import Frames
 from psychopy_gazegraph.coder.stimuli import (
     file_of,
@@ -34,6 +34,7 @@ from psychopy_gazegraph.coder.stimuli import (
     picture_shown,
     shape_shown,
 )
+from psychopy_gazegraph.coder.untouched import Untouched
 
 if TYPE_CHECKING:
     from psychopy_gazegraph.coder.session import GazeSession
@@ -62,8 +63,9 @@ class TrialScreen:
         self._waiting: list[Timed] = []
         self._removed: set[str] = set()
         self._begun = False
-        self._still: Stillness | None = None
-        self._still_frames = 0
+        self._still: Untouched | None = None
+        self._same_forms: Untouched | None = None
+        self._still_frames = self._same_form_frames = 0
         file = session.roi_file
         self._file = None if file is None else MarkerRois(file, self._display.screen)
 
@@ -74,7 +76,8 @@ class TrialScreen:
     def show(self, name: str, shape: Any, image: str = "", file: Picture | None = None) -> None:
         if name in self._shapes:
             raise GazegraphError(f'"{name}" is an ROI already. Give the stimulus another name.')
-        self.stimuli[name], self._still = Followed(shape, self._display), None
+        self.stimuli[name] = Followed(shape, self._display)
+        self._expect_changes()
         self.movies.pop(name, None)
         if is_picture(shape):
             shown = picture_shown(shape, self._session.image_names, file)
@@ -114,7 +117,8 @@ class TrialScreen:
                 followed = Followed(locatable(name, roi), self._display)
                 if name not in self._shapes:
                     self.remove_roi(name)
-                self._shapes[name], self._still = followed, None
+                self._shapes[name] = followed
+                self._expect_changes()
                 if self._begun:
                     self._outline(name)
 
@@ -156,12 +160,17 @@ class TrialScreen:
         """Return what has changed since the last flip. Each is given the flip's time."""
         if self._still and not self._waiting and self._still.lasts():
             return []
-        moves = self._moves("stimuli", self.stimuli, self._tell)
-        moves += self._moves("rois", self._shapes, self._outline)
+        if not (self._same_forms and self._same_forms.lasts()):
+            self._follow_forms()
+        moves = self._moves("stimuli", self.stimuli) + self._moves("rois", self._shapes)
         changing = moves or self._waiting or self.movies
         self._still, self._still_frames = None, 0 if changing else self._still_frames + 1
         if self._still_frames == _STILL_FRAMES:
-            self._still = Stillness([*self.stimuli.values(), *self._shapes.values()])
+            followed = self._followed()
+            self._still = Untouched(
+                (attribute for own in followed for attribute in own.attributes()),
+                (own.shape for own in followed if own.is_telling),
+            )
             self._still_frames = 0
         for name, frames in self.movies.items():
             if (media_s := frames.changed_to_s()) is not None:
@@ -173,7 +182,7 @@ class TrialScreen:
 
     def relocate(self) -> None:
         """Tell again where everything lies, as the window or its view has moved."""
-        self._still = None
+        self._expect_changes()
         for name in self.stimuli if self._begun else ():
             self._tell(name)
         for name in self._shapes if self._begun else ():
@@ -183,17 +192,32 @@ class TrialScreen:
         waiting, self._waiting = self._waiting, []
         return list(map(_stamped, waiting))
 
+    def _followed(self) -> list[Followed]:
+        return [*self.stimuli.values(), *self._shapes.values()]
+
+    def _expect_changes(self) -> None:
+        self._still = self._same_forms = None
+
+    def _follow_forms(self) -> None:
+        """Tell again of all that has changed in more than position, size and angle."""
+        self._same_forms, self._same_form_frames = None, self._same_form_frames + 1
+        for followed, tell in (self.stimuli, self._tell), (self._shapes, self._outline):
+            for name, own in followed.items():
+                if own.reshaped():
+                    self._same_form_frames = 0
+                    tell(name)
+        if self._same_form_frames == _STILL_FRAMES:
+            self._same_forms = Untouched(
+                a for own in self._followed() for a in own.form_attributes()
+            )
+            self._same_form_frames = 0
+
     def _moves(
-        self,
-        of: Literal["stimuli", "rois"],
-        followed: dict[str, Followed],
-        reshape: Callable[[str], None],
+        self, of: Literal["stimuli", "rois"], followed: dict[str, Followed]
     ) -> list[Callable[[float], Timed]]:
         names: list[str] = []
         numbers: list[float] = []
         for name, own in followed.items():
-            if own.reshaped():
-                reshape(name)
             if own.moved():
                 names.append(name)
                 numbers += own.placement or ()

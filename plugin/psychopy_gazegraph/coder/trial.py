@@ -40,8 +40,8 @@ class Trial(TrialPicture):
     """
 
     def __init__(self, session: "GazeSession", screen: TrialScreen) -> None:
-        super().__init__(session, self, None)
         self.screen, self.slot = screen, screen.marker.slot
+        super().__init__(session, self, None)
         self.variables = screen.marker.variables
         """Further columns for the trial's rows. They can be set until its first flip."""
         self.number: int | str | None = None

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from gazegraph.errors import GazegraphError
+from psychopy_gazegraph.psychopy_version import psychopy_before
 
 
 def is_movie(shape: Any) -> bool:
@@ -25,15 +26,16 @@ def _note_transfers(movie: Any) -> None:
     The movie's own `pts` runs ahead of the screen after a seek while it is paused.
     """
     own: Any = weakref.proxy(movie)
-    transfer = type(movie)._pixelTransfer
+    transfer, also_paused = type(movie)._pixelTransfer, psychopy_before("2026.2")
 
-    def noting(forceRefresh: bool = False) -> None:
-        if own._recentFrame is not None and (forceRefresh or own.isPlaying):
-            own._gazegraph_drawn = own._player, own._pts
-        transfer(own, forceRefresh)
+    def noting(**options: bool) -> None:
+        is_sent = also_paused or own.isPlaying or options.get("forceRefresh")
+        if is_sent and own._recentFrame is not None:
+            own._gazegraph_drawn = own._player, own.pts
+        transfer(own, **options)
 
     if "_pixelTransfer" not in vars(movie):
-        movie._pixelTransfer, movie._gazegraph_drawn = noting, (movie._player, movie._pts)
+        movie._pixelTransfer, movie._gazegraph_drawn = noting, (movie._player, movie.pts)
 
 
 class Frames:

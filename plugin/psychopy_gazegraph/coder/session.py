@@ -3,7 +3,7 @@
 import logging
 import os
 from collections.abc import Callable, Iterable, Mapping
-from contextlib import ExitStack, suppress
+from contextlib import ExitStack, closing, suppress
 from dataclasses import asdict
 from datetime import datetime
 from functools import partial
@@ -27,7 +27,6 @@ from psychopy_gazegraph.coder.check import CheckResult, run_check
 from psychopy_gazegraph.coder.clips import SessionClips
 from psychopy_gazegraph.coder.display import Display
 from psychopy_gazegraph.coder.overlay import Overlay
-from psychopy_gazegraph.coder.pointer import mouse_as_tracker
 from psychopy_gazegraph.coder.pools import LivePools
 from psychopy_gazegraph.coder.position import Position
 from psychopy_gazegraph.coder.running import Running
@@ -40,6 +39,7 @@ from psychopy_gazegraph.live.consumer import Consumer
 from psychopy_gazegraph.live.health import Health, Status
 from psychopy_gazegraph.monitor import LiveMonitor
 from psychopy_gazegraph.monitor.options import Serving
+from psychopy_gazegraph.simulator.mouse import MouseTracker
 
 File = str | os.PathLike[str]
 _WORKER_START_S = 120.0
@@ -86,6 +86,7 @@ class GazeSession:
         escape_missing_letters()  # or printing a file's name could end a participant's run
         if detections_as_rois and not scenes:
             raise GazegraphError("detections_as_rois needs the scene models. Leave scenes on.")
+        fixations = "detect" if mouse else fixations  # a mouse sends none of its own
         settings = Settings(radius_deg, binning, min_fixation_s, max_blink_s, fixations)
         reading = StreamOptions(
             stream=stream, profile=profile, coordinates=coordinates, eye=eye, fixations=fixations
@@ -119,7 +120,9 @@ class GazeSession:
             if worker:
                 worker.ready.wait(_WORKER_START_S)
             if mouse:
-                reading = StreamOptions(stack.enter_context(mouse_as_tracker(self.display)))
+                pointer = stack.enter_context(closing(MouseTracker(self.display.screen)))
+                pointer.move_to(*self.display.pointer())
+                reading, win.mouseVisible = StreamOptions(pointer.source_id), True
             self.consumer = Consumer(
                 self.display.screen,
                 options=reading,
@@ -134,6 +137,8 @@ class GazeSession:
             stack.callback(self.consumer.close)
             self.running = Running(self.consumer, self.display)
             stack.callback(self.running.close)
+            if mouse:
+                self.running.flips.after.append(lambda: pointer.move_to(*self.display.pointer()))
             self.scene: LiveScene | NoScene = NoScene()
             if worker:
                 self.scene = LiveScene(self.consumer, regions=detections_as_rois, worker=worker)

@@ -73,7 +73,8 @@ def test_pilot_mode_takes_the_mouse_and_the_models_can_be_switched_off(room, psy
     unmeasured = room | {"HOME": str(psyexp.parent)}
     done = run_psyexp(psyexp, unmeasured, changes, "--pilot")
     assert done.returncode == 0, done.stdout + done.stderr
-    trials = gazegraph.analyze(psyexp.parent / "data", scenes=False).trials
+    assert not list((psyexp.parent / "data").glob("*.xdf"))
+    trials = gazegraph.analyze(psyexp.parent / "mouse_pilot", scenes=False).trials
     assert len(trials) == 5 and trials["verdict"].isna().all()
     assert (trials["samples"] > 0).all()
 

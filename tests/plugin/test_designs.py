@@ -293,7 +293,7 @@ def test_empty_cells_make_catch_trials_and_move_no_name(room, tmp_path):
     """
     done = run_psyexp(tmp_path / "attention_bias.psyexp", room, changes, "--pilot")
     assert done.returncode == 0, done.stdout + done.stderr
-    study = gazegraph.analyze(tmp_path / "data", scenes=False)
+    study = gazegraph.analyze(tmp_path / "mouse_pilot", scenes=False)
     assert study.trials["image"].tolist() == [
         *("camera.png", "camera.png", "camera.png + coffee.png"),
         *("catch", "coffee.png", "catch", ""),

@@ -18,6 +18,7 @@ from psychopy_gazegraph.coder.stimuli import absolute
 
 __all__ = ["Watcher", "applies", "at_exit_list", "check_gaze", "open_session", "prepare", "stop"]
 _FEW_IMAGES = 60
+_PILOT_FOLDER = "mouse_pilot"
 
 
 def stop(win: Any, message: str) -> NoReturn:
@@ -40,9 +41,14 @@ def open_session(
     pool: bool,
     **options: Any,
 ) -> GazeSession:
-    """Record beside PsychoPy's data file, under the same name."""
+    """Record beside PsychoPy's data file, under the same name.
+
+    A pilot run with the mouse goes elsewhere, or it would be analysed and pooled as a participant.
+    """
     record = Path(f"{experiment.dataFileName}.xdf")
     options |= {"mouse": applies(mouse, piloting), "pool_from": record.parent if pool else None}
+    if piloting and options["mouse"]:
+        record = Path(_PILOT_FOLDER, record.name)
     try:
         session = GazeSession(win, record=record, **options)
     except GazegraphError as error:
@@ -52,20 +58,33 @@ def open_session(
     return session
 
 
+def _files(field: str, rows: list[dict[str, Any]]) -> list[Path]:
+    """Return the file in a field of Builder's or, for `$column`, the files in that column."""
+    names = [row.get(field[1:].strip()) for row in rows] if field.startswith("$") else [field]
+    return [Path(name) for name in dict.fromkeys(map(as_text, names)) if "$" not in name]
+
+
+def conditions(tables: list[str]) -> list[dict[str, Any]]:
+    """Return the rows of the loops' files. An outer loop's rows may name an inner loop's files."""
+    from psychopy.data import importConditions
+
+    rows: list[dict[str, Any]] = []
+    for table in tables:
+        for file in filter(Path.is_file, _files(table, rows)):
+            rows += importConditions(str(file))
+    return rows
+
+
 def prepare(session: GazeSession, experiment: Any, fields: list[str], tables: list[str]) -> None:
     """Get ready for what the conditions hold, and for the files that components name.
 
     A trial may be over before the models have seen its image, and its verdict would then be by gaze
     alone. So they see a study's images first, unless that would take minutes.
     """
-    from psychopy.data import importConditions
-
-    rows = [row for table in tables if Path(table).is_file() for row in importConditions(table)]
+    rows = conditions(tables)
     if session.roi_file is not None:
         session.roi_file.expect({name for row in rows for name in row})
-    cells = [row.get(field[1:].strip()) for field in fields if field[:1] == "$" for row in rows]
-    named = (as_text(name) for name in (*fields, *cells))
-    files = dict.fromkeys(Path(name) for name in named if "$" not in name)
+    files = dict.fromkeys(file for field in fields for file in _files(field, rows))
     images = [file for file in files if file.suffix.lower() in SUFFIXES and file.is_file()]
     try:
         session.prepare_clips(filter(is_clip, files))

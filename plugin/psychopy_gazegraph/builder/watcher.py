@@ -60,6 +60,7 @@ class Watcher:
         self._stimuli: Mapping[str, Any] = {}
         self._shapes: Mapping[str, Any] = {}
         self._leads: Sequence[Any] = ()
+        """The components whose start and end are the trial's."""
         self._shown: set[str] = set()
         self._unwritten: list[tuple[Trial, int]] = []
         flips = session.running.flips
@@ -82,7 +83,7 @@ class Watcher:
 
     def start(
         self,
-        stimuli: Mapping[str, Any] | Any,
+        stimuli: Mapping[str, Any],
         shapes: Mapping[str, Any],
         names: object = "",
         screen: object = "",
@@ -92,19 +93,19 @@ class Watcher:
 
         `others` are the components of a routine that shows nothing.
         """
-        own = dict(stimuli) if isinstance(stimuli, Mapping) else {stimuli.name: stimuli}
-        self._stimuli, self._shapes, self._shown = self._renamed(own, names, shapes), shapes, set()
-        images = [shape for shape in own.values() if hasattr(shape, "image") or is_movie(shape)]
-        self._leads, self._on = images or list(own.values()) or others, True
+        self._stimuli = self._renamed(stimuli, names, shapes)
+        self._shapes, self._shown = shapes, set()
+        images = [shape for shape in stimuli.values() if hasattr(shape, "image") or is_movie(shape)]
+        self._leads, self._on = images or list(stimuli.values()) or others, True
         self._screen = "" if any(map(is_picture, images)) else as_text(screen).strip()
         self._slot = self._name
-        if len(own) == 1 and images and self._stimuli.keys() == own.keys():
-            self._slot, self._stimuli = next(iter(own)), {"": images[0]}
+        if len(stimuli) == 1 and images and self._stimuli.keys() == stimuli.keys():
+            self._slot, self._stimuli = next(iter(stimuli)), {"": images[0]}
         for file in filter(None, map(file_of, images)):  # now, and not while a frame is waiting
             self._session.running.flips.guarded(partial(self._session.read_ahead, file))
 
     def _renamed(
-        self, stimuli: dict[str, Any], names: object, shapes: Collection[str]
+        self, stimuli: Mapping[str, Any], names: object, shapes: Collection[str]
     ) -> Mapping[str, Any]:
         try:
             own = table_names(names, list(stimuli), shapes)

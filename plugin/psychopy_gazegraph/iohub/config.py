@@ -2,11 +2,11 @@
 
 import json
 from dataclasses import asdict, replace
-from typing import Any
+from typing import Any, Literal
 
 from psychopy.layout import Position
 
-from gazegraph.errors import GazegraphError
+from gazegraph.errors import GazegraphError, in_python
 from gazegraph.settings import StreamOptions
 from gazegraph.trackers import portable
 from psychopy_gazegraph.builder.runtime import stop
@@ -14,13 +14,24 @@ from psychopy_gazegraph.coder.display import Display
 from psychopy_gazegraph.lsl.discovery import find_gaze
 
 
-def tracker_config(win: Any, timeout_s: float = 10.0, **options: Any) -> dict[str, Any]:
+@in_python
+def tracker_config(
+    win: Any,
+    timeout_s: float = 10.0,
+    *,
+    stream: str | None = None,
+    profile: str | None = None,
+    coordinates: str | None = None,
+    eye: Literal["both", "left", "right"] = "both",
+) -> dict[str, Any]:
     """Return the settings of `eyetracker.lsl.EyeTracker` for `launchHubServer`.
 
-    `options` are the fields of `StreamOptions`. A missing tracker or unknown geometry raises.
+    The arguments are those of `GazeSession`. A missing tracker or unknown geometry raises.
     """
     display = Display(win)
-    reading = portable(StreamOptions(**{name: value for name, value in options.items() if value}))
+    reading = portable(
+        StreamOptions(stream=stream, profile=profile, coordinates=coordinates, eye=eye)
+    )
     found = find_gaze(reading, display.screen, timeout_s)[0].description
     corners = [display.to_window(x, y) for x, y in ((0, 0), (1, 0), (0, 1))]
     setup = {
@@ -33,6 +44,6 @@ def tracker_config(win: Any, timeout_s: float = 10.0, **options: Any) -> dict[st
 
 def builder_config(win: Any, **options: Any) -> dict[str, Any]:
     try:
-        return tracker_config(win, **options)
+        return tracker_config(win, **{name: value for name, value in options.items() if value})
     except GazegraphError as error:
         stop(win, str(error))

@@ -46,7 +46,7 @@ class FreeViewing:
             [self._text(plan.demo_caption, pos=low, height=18)] if plan.demo_caption else []
         )
 
-    def run(self, pictures: list[tuple[int, str, Picture]]) -> None:
+    def run(self, order: Order) -> None:
         self._instruct()
         if self.plan.check != "off":
             result = self.gaze.check(correct=self.plan.check == "correct")
@@ -54,7 +54,8 @@ class FreeViewing:
                 raise Escape
             accuracy = result.accuracy_deg
             print("Gaze check:", "no gaze." if accuracy is None else f"{accuracy:.2f} degrees off.")
-        for number, name, file in pictures:
+        duration_s = order.notes["duration_s"]
+        for number, name, file in order.remaining:
             next(self._frames(self._cross))
             plays = is_clip(file.path)
             picture = self._movie(file.path) if plays else self._loaded(file)
@@ -62,7 +63,7 @@ class FreeViewing:
             trial.variables["cross"] = "fixated" if self._wait_for_gaze() else "timed_out"
             with trial:
                 for _ in self._frames(picture, trial=trial):
-                    if picture.isFinished if plays else trial.elapsed_s >= self.plan.duration_s:
+                    if picture.isFinished if plays else trial.elapsed_s >= duration_s:
                         break
             if plays:
                 picture.unload()
@@ -133,7 +134,7 @@ def _playable(path: Path) -> "Clip":
     return playable(open_clip(os.path.normpath(path.absolute())))
 
 
-def _run(plan: Plan, order: Order, pictures: list[tuple[int, str, Picture]]) -> None:
+def _run(plan: Plan, order: Order) -> None:
     from psychopy import logging, monitors, visual
 
     from psychopy_gazegraph.coder.session import GazeSession
@@ -159,30 +160,29 @@ def _run(plan: Plan, order: Order, pictures: list[tuple[int, str, Picture]]) -> 
         closing(win),
         GazeSession(win, plan.observer, order.record, notes=order.notes, **options) as gaze,
     ):
-        gaze.prepare([file for *_, file in pictures if not is_clip(file.path)])
-        gaze.prepare_clips(file.path for *_, file in pictures if is_clip(file.path))
+        files = [item.file for item in order.remaining]
+        gaze.prepare(file for file in files if not is_clip(file.path))
+        gaze.prepare_clips(file.path for file in files if is_clip(file.path))
         print(f'Recording to "{order.record}". Escape stops at any time.', flush=True)
         try:
-            FreeViewing(plan, win, gaze).run(pictures)
+            FreeViewing(plan, win, gaze).run(order)
         except Escape:
             if gaze.monitor:
                 gaze.monitor.cause = "Escape was pressed."
-            print("Stopped. The recording is complete, and --resume goes on from here.")
+            print("Stopped. The recording is complete. To go on, add --resume to the same command.")
 
 
 def main() -> None:
     plan = Plan(**json.load(sys.stdin))
     try:
-        images = ImageFolder(plan.images)
-        order = order_for(plan, images)
-        pictures = [(n, name, Picture(images.require(name))) for n, name in order.remaining]
-        for _, name, file in pictures:
+        order = order_for(plan, ImageFolder(plan.images))
+        for _, name, file in order.remaining:
             if is_clip(file.path):
                 _playable(file.path)
                 get_ready(file.path, name)
             else:
                 file.load()
-        _run(plan, order, pictures)
+        _run(plan, order)
     except GazegraphError as error:
         sys.exit(f"error: {error.with_flags}")
     except KeyboardInterrupt:

@@ -13,6 +13,7 @@ from gazegraph.errors import GazegraphError
 
 Example = Literal["free_viewing", "gaze_contingent", "attention_bias", "attention_getter"]
 """The experiments that `gazegraph new` copies out."""
+DURATION_S = 3.0
 INSTRUCTIONS = (
     "Look at each picture as you like.\n"
     "Between pictures, look at the cross.\n\n"
@@ -27,7 +28,8 @@ class Plan:
     images: str
     observer: str
     out: str
-    duration_s: float = 3.0
+    duration_s: float | None = None
+    """With None, that of the run which is resumed, or else `DURATION_S`."""
     seed: int | None = None
     resume: bool = False
     only: list[str] | None = None

@@ -18,6 +18,7 @@ from psychopy_gazegraph.cli.options import (
     with_options,
 )
 from psychopy_gazegraph.launch import (
+    DURATION_S,
     INSTRUCTIONS,
     Plan,
     has_screen,
@@ -39,9 +40,14 @@ def command(
     observer: Annotated[str, Option(help="The participant's id.", metavar="ID")],
     out: Annotated[Path, Option(help="The study's folder of recordings.", metavar="DIR")],
     duration: Annotated[
-        float,
-        Option(help="Seconds for each image. A clip plays whole.", metavar="SECONDS", min=0.05),
-    ] = 3.0,
+        float | None,
+        Option(
+            help="Seconds for each image. A clip plays whole.",
+            metavar="SECONDS",
+            min=0.05,
+            show_default=f"{DURATION_S:g}",
+        ),
+    ] = None,
     seed: Annotated[int | None, Option(help="Fixes the order. It is saved in any case.")] = None,
     resume: Annotated[bool, Option("--resume", help="Show the images not yet shown.")] = False,
     instructions: Annotated[
@@ -83,7 +89,12 @@ def command(
     session |= changes | {"mouse": mouse, "pool_from": str(out) if pool else None}
     session |= {"screen_px": screen.size_px, "px_per_degree": screen.px_per_degree}
     plan = Plan(
-        *(str(images), observer, str(out), duration, seed, resume),
+        images=str(images),
+        observer=observer,
+        out=str(out),
+        duration_s=duration,
+        seed=seed,
+        resume=resume,
         instructions=instructions,
         start_after_s=start_after,
         cross_timeout_s=cross_timeout,

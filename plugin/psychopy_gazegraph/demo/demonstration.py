@@ -52,7 +52,9 @@ def demonstrate(out: Path, play: Path | None, read: ReadOptions, serving: Servin
 
 def _plan(out: Path, images: Path, observer: str, caption: str, px_per_degree: float) -> Plan:
     return Plan(
-        *(str(images), observer, str(out)),
+        images=str(images),
+        observer=observer,
+        out=str(out),
         instructions=f"gazegraph demo\n\n{caption}",
         start_after_s=1.5,
         cross_timeout_s=1.5,

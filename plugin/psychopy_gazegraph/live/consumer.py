@@ -13,6 +13,7 @@ from typing import TYPE_CHECKING, Any
 
 from gazegraph.clocks.gaze import LATE_S
 from gazegraph.clocks.reaction import Timing, timing_of
+from gazegraph.errors import as_arguments
 from gazegraph.fixations import warm
 from gazegraph.geometry import Screen
 from gazegraph.images import ImageFolder
@@ -28,7 +29,7 @@ from gazegraph.rois import hits
 from gazegraph.settings import Settings, StreamOptions
 from gazegraph.trackers import Decoder, StreamDescription, decoder_for, portable
 from gazegraph.trackers.choice import MARKER_STREAM
-from gazegraph.trackers.decoder import wrong_units
+from gazegraph.trackers.decoder import unused_coordinates, wrong_units
 from gazegraph.trackers.matching import EVENT_STREAM, Refusal, check_options
 from psychopy_gazegraph.live.alerts import Alerts
 from psychopy_gazegraph.live.engine import AHEAD_S, Engine, Listener
@@ -105,7 +106,8 @@ class Consumer:
             self.settled = Pipeline(
                 self.screen, self.pipeline.settings, tables_only=True, first_trial=self.first_trial
             )
-        self._gives = decoder_for(sources.gaze.description, self._options, self.screen).gives
+        decoder = decoder_for(sources.gaze.description, self._options, self.screen)
+        self._gives = decoder.gives
         self.ready_made = "fixations" in self._gives
         """Whether fixations are the tracker's own. A trial's last may then come after its end."""
         self.sparse = "samples" not in self._gives
@@ -118,6 +120,9 @@ class Consumer:
         self._alerts, self._frozen, self._seen_s = Alerts(), False, -math.inf
         self._units_checked = False
         warn = self._alerts.warn
+        self._as_typed: Callable[[str], str] = as_arguments if sends_markers else str
+        for note in unused_coordinates(sources.gaze.description.name, decoder, self._options):
+            warn(self._as_typed(note))
         setup = Setup(
             self.screen,
             self.pipeline.settings,
@@ -313,7 +318,7 @@ class Consumer:
         self._units_checked = gaze.samples >= _UNITS_AFTER_ROWS and bool(gaze.clock.epochs)
         if self._units_checked and (doubt := wrong_units(gaze.recent, self._options.coordinates)):
             name = gaze.connection.description.name
-            self._alerts.warn(f'stream "{name}" {doubt} They can be given to analyze too.')
+            self.warn(self._as_typed(f'stream "{name}" {doubt} They can be given to analyze too.'))
 
     def _status(self, now_s: float) -> Status:
         gaze = self._engine.gaze

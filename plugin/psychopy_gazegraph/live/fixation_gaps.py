@@ -4,7 +4,7 @@ import math
 
 from gazegraph.inputs import Fault, Fixation, TrialEnd, TrialStart
 
-HOLE_S = 1.0
+SHORTEST_GAP_S = 1.0
 """A trial with no fixation for this long had no data: it is too long for a blink and a saccade."""
 
 
@@ -33,7 +33,7 @@ class FixationGaps:
             )
         self._ended = [span for span in self._ended if span[1] > onset_s]
         self.cause, self._under_way = "no_data", math.isnan(fixation.offset_s)
-        # A hole must begin after an announced fixation does, or it could not take that one back.
+        # A gap must begin after an announced fixation does, or it could not take that one back.
         known_s = math.nextafter(onset_s, math.inf) if self._under_way else fixation.offset_s
         self._covered_s = max(self._covered_s, known_s)
         return faults
@@ -48,7 +48,7 @@ class FixationGaps:
         faults = []
         for start_s, end_s in sorted(spans):
             onset_s, offset_s = max(start_s, self._covered_s), min(end_s, until_s)
-            if offset_s - onset_s >= HOLE_S:
+            if offset_s - onset_s >= SHORTEST_GAP_S:
                 faults.append(Fault(onset_s, self.cause, offset_s - onset_s))
                 self._covered_s = offset_s
         return faults

@@ -27,7 +27,7 @@ FIXATION_WAIT_S = 2.0
 """In place of both, for a tracker's own fixations: one may be sent only when it has ended."""
 BACKLOG_S = 5.0
 """How long results wait for the samples of a silent tracker, which may only be held up."""
-_HOLE_S = 0.25
+_RECONNECT_GAP_S = 0.25
 
 
 class GazeFeed:
@@ -227,8 +227,8 @@ class GazeFeed:
     def _reconnect(self, batch: Batch, now_s: float) -> None:
         old, time_s = self.connection.description, self.time_s(now_s)
         batch.add(*self.lags())
-        # However the new stamps run, the pipeline must see that there was a hole.
-        self._begin(self._link.opened.popleft(), self.clock.newest_s + _HOLE_S)
+        # However the new stamps run, the pipeline must see that there was a gap.
+        self._begin(self._link.opened.popleft(), self.clock.newest_s + _RECONNECT_GAP_S)
         new = self.connection.description
         same = (old.name, old.source_id, old.channels) == (new.name, new.source_id, new.channels)
         batch.add(Fault(time_s, "reconnected" if same else "tracker_changed"))

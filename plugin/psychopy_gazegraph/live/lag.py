@@ -75,7 +75,7 @@ class LagMeter:
 
 
 class Bursts:
-    """Learns how long a sender keeps its samples back, so that its pauses are no holes."""
+    """Learns how long a sender keeps its samples back, so that its pauses are no gaps."""
 
     LONGEST_S = 10.0
 
@@ -85,10 +85,10 @@ class Bursts:
         self._until_s = -math.inf
 
     def add(self, times_s: Floats, arrivals_s: Sequence[float]) -> None:
-        pause_s, hole_s = arrivals_s[0] - self._arrival_s, times_s[0] - self._time_s
+        pause_s, gap_s = arrivals_s[0] - self._arrival_s, times_s[0] - self._time_s
         self._arrival_s, self._time_s = arrivals_s[len(times_s) - 1], times_s[-1]
         if self._arrival_s > self._until_s:
             self.pause_s = 0.0
-        if hole_s < pause_s / 2 and pause_s > self.pause_s / 2:
+        if gap_s < pause_s / 2 and pause_s > self.pause_s / 2:
             self.pause_s = min(max(self.pause_s, pause_s), self.LONGEST_S)
             self._until_s = self._arrival_s + 3 * self.pause_s

@@ -1,6 +1,6 @@
 """The trials as `analyze` will find them, however the gaze was delivered.
 
-The live pipeline cannot wait: it takes a silence for a hole, and may get a flip's marker after the
+The live pipeline cannot wait: it takes a silence for a gap, and may get a flip's marker after the
 gaze that followed the flip. This one waits for as long as the tracker is there, and takes gaze only
 after its markers.
 """

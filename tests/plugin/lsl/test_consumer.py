@@ -155,7 +155,7 @@ def test_wrong_coordinates_are_told_at_once_and_can_be_mended_afterwards(run):
 
     def told():
         outlet.push_sample(np.random.default_rng().normal(0.25, 0.001, 2))
-        return "not in --coordinates pixels" in (live.consumer.health().problem or "")
+        return "not in coordinates pixels" in (live.consumer.health().problem or "")
 
     wait_for(told)
     outlet = None
@@ -164,6 +164,16 @@ def test_wrong_coordinates_are_told_at_once_and_can_be_mended_afterwards(run):
         read(live.path)
     samples = joined(read(live.path, ReadOptions(coordinates="normalized")).inputs)
     assert (samples.x.mean(), samples.y.mean()) == pytest.approx((250, 200), abs=1)
+
+
+def test_coordinates_that_the_stream_overrules_are_named(run):
+    info = pylsl.StreamInfo("labelled", "Gaze", 2, 100, "float32", "labelled")
+    info.set_channel_types(["ScreenX", "ScreenY"])
+    info.set_channel_units(["pixels", "pixels"])
+    outlet = pylsl.StreamOutlet(info)
+    problem = run(options=StreamOptions(coordinates="normalized")).consumer.health().problem
+    del outlet
+    assert problem.startswith('coordinates is not used for the stream "labelled"')
 
 
 def test_a_start_that_fails_says_why_and_leaves_nothing(tmp_path, sender):

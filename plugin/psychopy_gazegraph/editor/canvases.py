@@ -21,7 +21,7 @@ from gazegraph.pipeline.scene import Scene
 from gazegraph.pipeline.trial import Trial
 from gazegraph.report.assets import Shown
 from gazegraph.study.study import Study
-from psychopy_gazegraph.editor.sheet import Row, as_text
+from psychopy_gazegraph.editor.sheet import Place, Row, as_text
 
 if TYPE_CHECKING:
     from gazegraph.clips.clip import Clip
@@ -124,22 +124,22 @@ class Canvases(dict[str, Canvas]):
             canvas.scenes.append(scene)
             canvas.trials = list(dict.fromkeys(canvas.trials + scene.trials))
         wanted = len(named) < len(scenes) or not all(trial.is_one_image for trial in trials)
-        wanted |= any(loosely(row.subject[1]) == SCREEN for row in rows)
+        wanted |= any(loosely(row.subject.stimulus) == SCREEN for row in rows)
         super().__init__(sorted(found.items(), key=lambda item: natural(item[0].casefold())))
         if wanted and (trials or screen.size_px):
             self[THE_SCREEN] = Canvas(THE_SCREEN, None, screen, scenes, trials)
         self._by_stem = defaultdict(list)
         for name in found:
             self._by_stem[image_stem(name)].append(name)
-        self._homes: dict[tuple[str, str], tuple[str, ...]] = {}
+        self._homes: dict[Place, tuple[str, ...]] = {}
 
     def __missing__(self, name: str) -> Canvas:
         raise GazegraphError(f'there is no image "{name}" here.')
 
-    def homes(self, row: Row) -> tuple[str, ...]:
+    def homes(self, place: Place) -> tuple[str, ...]:
         """Return the names of the canvases that a row is for, or just `EVERY_IMAGE`."""
-        image, stimulus = place = row.place
         if place not in self._homes:
+            image, stimulus = place
             name = image or stimulus
             own = tuple(n for n in self._by_stem[image_stem(name)] if same_image(name, n))
             if not image and loosely(stimulus) == SCREEN:
@@ -150,6 +150,6 @@ class Canvases(dict[str, Canvas]):
 
     def rows_on(self, canvas: Canvas, rows: Sequence[Row]) -> list[Row]:
         wanted = {canvas.name} if canvas.is_screen else {canvas.name, EVERY_IMAGE}
-        places = {row.place: row for row in rows}
-        here = {place for place, row in places.items() if not wanted.isdisjoint(self.homes(row))}
+        places = {row.place for row in rows}
+        here = {place for place in places if not wanted.isdisjoint(self.homes(place))}
         return [row for row in rows if row.place in here and not row.skipped]

@@ -11,9 +11,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from gazegraph.errors import GazegraphError
-from psychopy_gazegraph.editor.sheet import Row, Rows, read_sheet
-
-Subject = tuple[str, str, str]
+from psychopy_gazegraph.editor.sheet import Row, Rows, Subject, read_sheet
 
 
 class Step(NamedTuple):
@@ -63,14 +61,14 @@ def merged(base: Rows, ours: Rows, theirs: Rows) -> tuple[Rows, list[str]]:
     if base == theirs:
         return ours, []
     their_changes, groups, notes = _changes(base, theirs), {}, []
-    names = {row.subject[2] for row in (*ours, *theirs)}
+    names = {row.subject.name for row in (*ours, *theirs)}
     for subject, rows in _changes(base, ours).items():
-        *place, name = subject
+        name = subject.name
         if not their_changes.get(subject) or their_changes[subject] == rows:
             groups[subject] = rows
         elif rows:
             names.add(other := free_name(name, names))
-            groups[place[0], place[1], other] = [row.named(other) for row in rows]
+            groups[subject._replace(name=other)] = [row.named(other) for row in rows]
             notes.append(f'"{name}" was also changed elsewhere. Your version is now "{other}".')
         else:
             notes.append(f'"{name}" was changed elsewhere meanwhile, so it was kept.')

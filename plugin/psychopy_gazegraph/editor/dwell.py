@@ -74,7 +74,7 @@ def measure(
     """Return by name the means over the viewings that have the ROI, also those that missed it."""
     file = regions_of(sheet.table(rows))
     file.expect(variables)
-    rois: Any = _WithMargins(file, canvas, margin_deg, {row.subject[2] for row in rows})
+    rois: Any = _WithMargins(file, canvas, margin_deg, {row.subject.name for row in rows})
     part = replace(study, all_trials=canvas.trials, scenes={})
     here = {None} if canvas.is_screen else {v for scene in canvas.scenes for v in scene.viewings}
     found: dict[str, list[Dwell]] = defaultdict(list)

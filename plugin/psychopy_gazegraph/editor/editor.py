@@ -4,7 +4,6 @@ import threading
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import lru_cache
-from itertools import chain
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -42,11 +41,8 @@ class Editor:
         own = {name for trial in trials for name in trial.variables}
         own |= {name for trial in trials for v in trial.viewings for name in v.variables}
         self._variables = sorted({"observer", "trial", *map(key, own)})
-        self._lock, self._models, self._player = (
-            threading.Lock(),
-            threading.Lock(),
-            threading.Lock(),
-        )
+        self._lock = threading.Lock()
+        self._models_lock, self._stills_lock = threading.Lock(), threading.Lock()
         self._read = lru_cache(maxsize=64)(self._read_rois)
         self._measured = lru_cache(maxsize=4096)(self._measure)
         self._stills: Stills | None = None
@@ -58,7 +54,7 @@ class Editor:
         return self
 
     def __exit__(self, *_: object) -> None:
-        self._stop_player()
+        self._close_stills()
         self.draft.sync()
         if not self.draft.is_saved:
             raise GazegraphError(
@@ -94,18 +90,18 @@ class Editor:
             return jpeg(canvas.picture, LONGEST_PX, 92) if canvas.picture else None
         from gazegraph.clips.stills import Stills
 
-        with self._player:
+        with self._stills_lock:
             if self._stills is None or self._stills.clip is not canvas.clip:
-                self._stop_player()
+                self._close_stills()
                 self._stills = Stills(canvas.clip)
             return self._stills.jpeg(frame)
 
-    def _stop_player(self) -> None:
+    def _close_stills(self) -> None:
         if self._stills:
             self._stills.close()
 
     def suggest(self, image: str, source: str, frame: int = 0) -> Reply:
-        with self._models:
+        with self._models_lock:
             found = suggest(self.canvases[image], source, frame)
         return {"figures": [figure(r) | {"name": r.name, "image": image} for r in found]}
 
@@ -134,7 +130,7 @@ class Editor:
             "problem": draft.problem,
             "undo": draft.done[-1].label if draft.done else None,
             "redo": draft.undone[-1].label if draft.undone else None,
-            "overwritten": quoted(name for _, _, name in draft.overwritten()),
+            "overwritten": quoted(subject.name for subject in draft.overwritten()),
         }
 
     def act(
@@ -145,11 +141,11 @@ class Editor:
         ids: Sequence[str] = (),
         given: Mapping[str, Any] | None = None,
         margin_deg: float | None = None,
-        trial_run: bool = False,
+        preview: bool = False,
     ) -> Reply:
         """Do something to the ROIs with these ids, as they were at `revision`, and give the view.
 
-        Dwell is left out where `margin_deg` is None. A `trial_run` changes nothing.
+        Dwell is left out where `margin_deg` is None. A `preview` changes nothing.
         """
         with self._lock:
             draft, canvas, made = self.draft, self.canvases[image], []
@@ -161,7 +157,7 @@ class Editor:
                     raise GazegraphError("that ROI is no longer there.")
                 edit = Edit(draft.sheet, base, self.canvases, canvas, [rois[own] for own in ids])
                 getattr(edit, action)(**given or {})
-                if trial_run:
+                if preview:
                     return self._view(canvas, tuple(edit.rows), margin_deg, [])
                 edit.check()
                 draft.change(base, tuple(edit.rows), ACTIONS[action], image)
@@ -217,16 +213,15 @@ class Editor:
 
     def _counts(self) -> Reply:
         """Return how many ROIs each image has of its own, and the images that are not here."""
-        rows = {row.subject: row for row in self.draft.rows if row.subject[2]}.values()
-        homes = {
-            place: self.canvases.homes(row) for place, row in {r.place: r for r in rows}.items()
-        }
-        return {
-            "counts": Counter(chain.from_iterable([homes[row.place] for row in rows])),
-            "elsewhere": quoted(
-                (place[0] or place[1] for place, names in homes.items() if not names), 3
-            ),
-        }
+        places = {row.subject: row.place for row in self.draft.rows if row.subject.name}
+        counts: Counter[str] = Counter()
+        elsewhere = []
+        for (image, stimulus), count in Counter(places.values()).items():
+            if not (homes := self.canvases.homes((image, stimulus))):
+                elsewhere.append(image or stimulus)
+            for home in homes:
+                counts[home] += count
+        return {"counts": counts, "elsewhere": quoted(elsewhere, 3)}
 
 
 def open_draft(path: Path, inputs: Sequence[Path] = ()) -> Draft:

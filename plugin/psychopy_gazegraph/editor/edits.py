@@ -65,11 +65,12 @@ class Edit:
         canvas, rows_on = canvas or self._canvas, self._canvases.rows_on
         rows = self.rows if canvas.is_screen else rows_on(canvas, self.rows)
         screen = self._canvases.get(THE_SCREEN)
-        return {row.subject[2] for row in (*rows, *(rows_on(screen, self.rows) if screen else ()))}
+        on_screen = rows_on(screen, self.rows) if screen else ()
+        return {row.subject.name for row in (*rows, *on_screen)}
 
     def _drawn(self, row: Row, region: Region, grid: Sequence[int] | None = None) -> Row:
         """A grid that all images share, and that covers this one, is meant to cover each."""
-        whole = not row.subject[0] and region.box == (0, 0, *self._canvas.size)
+        whole = not row.subject.image and region.box == (0, 0, *self._canvas.size)
         return drawn(self._sheet, row, region, grid, whole)
 
     def _still(self, doing: str) -> list[Region]:
@@ -85,7 +86,7 @@ class Edit:
             return
         try:
             file = regions_of(self._sheet.table(self.made))
-            for name in {home for row in self.made for home in self._canvases.homes(row)}:
+            for name in {home for row in self.made for home in self._canvases.homes(row.place)}:
                 if name == EVERY_IMAGE:
                     file.on(Stimulus(size=self._canvas.stimulus.size), {})
                 elif not self._canvases[name].is_screen:
@@ -184,7 +185,7 @@ class Edit:
             old = [
                 row
                 for row in self.rows
-                if row.subject[2] in names and self._canvases.homes(row) == (target.name,)
+                if row.subject.name in names and self._canvases.homes(row.place) == (target.name,)
             ]
             new = (row for roi in self._chosen for row in self._mapped(roi, (sx, 0, 0, 0, sy, 0)))
             self._put(old, (row.changed(target.cells) for row in new))
@@ -197,7 +198,7 @@ class Edit:
     def _share(self) -> None:
         names = {roi.name for roi in self._chosen}
         old = [row for roi in self._chosen for row in roi.rows]
-        old += [row for row in self.rows if row.subject[2] in names and not any(row.place)]
+        old += [row for row in self.rows if row.subject.name in names and not any(row.place)]
         new = [
             self._drawn(row, key.region, roi.grid) if roi.grid else row
             for roi in self._chosen
@@ -205,15 +206,14 @@ class Edit:
             for row in [key.row.changed({"image": ""})]
         ]
         self._put(list(dict.fromkeys(old)), new)
-        if own := [
-            row.subject[0] for row in self.rows if row.subject[2] in names and row.subject[0]
-        ]:
+        images = (row.subject.image for row in self.rows if row.subject.name in names)
+        if own := list(filter(None, images)):
             self.notes.append(f"These images keep their own ROI of that name: {quoted(own, 5)}.")
 
     def detach(self) -> None:
         """Give this image its own copy of ROIs that all images share."""
         for roi in self._chosen:
-            if not roi.rows[0].subject[0]:
+            if not roi.rows[0].subject.image:
                 self._put([], (row.changed(self._canvas.cells) for row in roi.rows))
 
     def grow(self, margin_deg: float) -> None:

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import lru_cache
 
 import cv2
 import numpy as np
@@ -72,6 +73,14 @@ def _traced(shapes: Sequence[Region], degree_px: Point, margin_deg: float) -> Re
     return regions.polygon(shapes[0].name, as_polygon(outline)) if outline else None
 
 
+@lru_cache(maxsize=64)
+def _polygon_with_margin(
+    points: tuple[Point, ...], degree_px: Point, margin_deg: float
+) -> Region | None:
+    """Tracing is slow, and a polygon that is dragged keeps its form."""
+    return _traced([regions.polygon("polygon", points)], degree_px, margin_deg)
+
+
 def grown(
     region: Region, degree_px: Point, margin_deg: float, moves: bool = False
 ) -> Region | None:
@@ -81,8 +90,13 @@ def grown(
     """
     if not margin_deg:
         return region
-    if region.shape == "mask" or (region.shape == "polygon" and not moves):
+    if region.shape == "mask":
         return _traced([region], degree_px, margin_deg)
+    if region.shape == "polygon" and not moves:
+        corner = np.array(region.box[:2])
+        form = tuple(map(tuple, (region.points - corner).round(6).tolist()))
+        outline = _polygon_with_margin(form, degree_px, margin_deg)
+        return outline and regions.polygon(region.name, outline.points + corner)
     (x0, y0, x1, y1), (dx, dy) = region.box, (margin_deg * px for px in degree_px)
     if min(x1 - x0 + 2 * dx, y1 - y0 + 2 * dy) < 1:
         return None

@@ -50,7 +50,7 @@ class Roi:
 
     @property
     def track(self) -> Track:
-        return Track(self.name, keyframes(self.name, [key[1:] for key in self.keys]))
+        return Track(self.name, keyframes(self.name, [(k.timing, k.region) for k in self.keys]))
 
     @property
     def is_timed(self) -> bool:
@@ -77,9 +77,8 @@ def _read(sheet: Sheet, rows: Sequence[Row], problems: list[str]) -> list[tuple[
         return list(zip(rows, read, strict=True))
     except GazegraphError as error:
         if len(rows) == 1:
-            problems.append(
-                f'The row of "{rows[0].subject[2]}" must be corrected in the file: {reason(error)}'
-            )
+            name = rows[0].subject.name
+            problems.append(f'The row of "{name}" must be corrected in the file: {reason(error)}')
             return []
         cause, known, half = reason(error), len(problems), len(rows) // 2
     found = _read(sheet, rows[:half], problems) + _read(sheet, rows[half:], problems)
@@ -102,7 +101,7 @@ def read_rois(
         except GazegraphError as error:
             problems.append(str(error))
             continue
-        subject = repr((row.subject, [row.text(column) for column in variables]))
+        subject = repr((*row.subject, [row.text(column) for column in variables]))
         last = latest.get(subject)
         if last and _goes_on(last.keys[-1].timing, read.timing):
             last.keys.append(Key(row, read.timing, region))
@@ -152,9 +151,7 @@ def follow_all(canvas: Canvas, rois: Sequence[Roi], progress: Progress) -> None:
         from gazegraph.clips.cache import get_motion
         from gazegraph.clips.defined import follow_ahead
 
-        with suppress(
-            GazegraphError
-        ):  # which `described` raises again, for the ROI that it is about
+        with suppress(GazegraphError):  # `described` raises it again, for its own ROI
             tracks = [roi.track for roi in own]
             follow_ahead(get_motion(canvas.clip, progress), tracks, canvas.size, progress)
 
@@ -180,7 +177,7 @@ def described(roi: Roi, canvas: Canvas) -> dict[str, Any]:
             "grid": roi.grid,
             "colour": colour,
             "ink": ink_on(colour),
-            "shared": not roi.rows[0].subject[0] and not canvas.is_screen,
+            "shared": not roi.rows[0].subject.image and not canvas.is_screen,
             "further": _further(roi).removeprefix("stimulus screen").strip(", "),
             "borders": layers.regions([first]) if first.shape == "mask" else [],
             "keys": [(t.time_s, t.follows) for t in timings if roi.is_timed],
@@ -202,9 +199,8 @@ def drawn(sheet: Sheet, row: Row, region: Region, grid: Sequence[int] | None, wh
     if region.shape == "polygon":
         numbers = {}
         text = "; ".join(" ".join(map(sheet.number, point)) for point in region.points)
-        cells["points"] = (
-            f"({text})" if text.startswith("-") else text
-        )  # or it looks like a formula
+        # With a minus in front, a spreadsheet would take it for a formula.
+        cells["points"] = f"({text})" if text.startswith("-") else text
     elif grid:
         numbers = ({} if whole else numbers) | {"rows": grid[0], "columns": grid[1]}
     return row.changed(cells | {column: sheet.number(n) for column, n in numbers.items()})

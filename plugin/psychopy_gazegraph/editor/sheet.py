@@ -5,11 +5,11 @@ import csv
 import io
 import re
 import zipfile
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property, lru_cache
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pyarrow as pa
@@ -26,13 +26,24 @@ from gazegraph.io.tabular.table import Table, plain
 
 _NEW = ("image", "name", "shape", "left", "top", "width", "height")
 _ORDER = (*_NEW, "points", "rows", "columns", "time_s", "follow", "start_s", "end_s")
+Cells = frozenset[tuple[str, str]]
+Place = tuple[str, str]
+"""A row's image and stimulus."""
+
+
+class Subject(NamedTuple):
+    """What a row is about. The keyframes of one ROI have the same."""
+
+    image: str
+    stimulus: str
+    name: str
 
 
 @dataclass(frozen=True)
 class Row:
     """The cells that are not empty, each with its column's key."""
 
-    cells: frozenset[tuple[str, str]] = frozenset()
+    cells: Cells = frozenset()
     skipped: bool = False
     """Whether the reader passes over it, as over a blank row or the header once more."""
 
@@ -44,15 +55,14 @@ class Row:
         return plain(self.by_key.get(column, "").strip())
 
     @cached_property
-    def subject(self) -> tuple[str, str, str]:
-        """Its image, stimulus and name."""
+    def subject(self) -> Subject:
         if self.skipped:
-            return "", "", ""
-        return self.text("image"), self.text("stimulus"), self.text("name")
+            return Subject("", "", "")
+        return Subject(self.text("image"), self.text("stimulus"), self.text("name"))
 
     @cached_property
-    def place(self) -> tuple[str, str]:
-        return self.subject[:2]
+    def place(self) -> Place:
+        return self.subject.image, self.subject.stimulus
 
     def changed(self, cells: Mapping[str, str]) -> "Row":
         return Row(frozenset(item for item in {**self.by_key, **cells}.items() if item[1]))
@@ -69,13 +79,16 @@ def as_text(text: str) -> str:
     return f"'{text}" if re.match(FORMULA, text) else text
 
 
-@lru_cache(maxsize=2**16)
-def _line(row: Row, form: tuple[tuple[str, ...], str, str]) -> str:
-    """A change rewrites the whole file, in which few rows are new."""
-    (columns, separator, newline), file = form, io.StringIO()
-    writer = csv.writer(file, delimiter=separator, lineterminator=newline)
-    writer.writerow(row.by_key.get(column, "") for column in columns)
-    return file.getvalue()
+@lru_cache(maxsize=2)
+def _line_maker(columns: tuple[str, ...], separator: str, newline: str) -> Callable[[Cells], str]:
+    @lru_cache(maxsize=2**16)  # a change rewrites the whole file, in which few rows are new
+    def line(cells: Cells) -> str:
+        by_key, file = dict(cells), io.StringIO()
+        writer = csv.writer(file, delimiter=separator, lineterminator=newline)
+        writer.writerow(by_key.get(column, "") for column in columns)
+        return file.getvalue()
+
+    return line
 
 
 @dataclass(frozen=True)
@@ -116,9 +129,9 @@ class Sheet:
 
     def text(self, rows: Rows) -> str:
         columns = self.columns(rows)
-        form = tuple(columns), self.separator, self.newline
+        line = _line_maker(tuple(columns), self.separator, self.newline)
         lines = Row().changed(columns), *rows, *self.below
-        return self.above + "".join(_line(row, form) for row in lines)
+        return self.above + "".join([line(row.cells) for row in lines])
 
     def write(self, rows: Rows) -> bytes:
         """Replace the file, whole or not at all, and return what it now holds."""

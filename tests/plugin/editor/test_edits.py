@@ -36,10 +36,10 @@ def test_no_measure_is_sent_to_whoever_draws_blind(editor):
     assert editor.act("a.png")["measures"] == {}
 
 
-def test_a_trial_run_gives_the_dwell_and_changes_nothing(editor, file):
+def test_a_preview_gives_the_dwell_and_changes_nothing(editor, file):
     tab = Tab(editor).draw("cup", 100, 100, 300, 300)
     saved, given = file.read_text(), {"figures": [box(500, 300, 700, 500)]}
-    view = editor.act("a.png", "reshape", -1, [tab.rois["cup"]["id"]], given, 0.5, trial_run=True)
+    view = editor.act("a.png", "reshape", -1, [tab.rois["cup"]["id"]], given, 0.5, preview=True)
     assert view["measures"]["cup"]["dwell_ms"] == pytest.approx(350)
     assert (file.read_text(), tab("look").dwell) == (saved, {"cup": 300})
 

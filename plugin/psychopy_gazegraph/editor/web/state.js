@@ -130,7 +130,7 @@ export async function tryOut(given) {
   for (let sent; state.dragging && sent !== JSON.stringify(given()); ) {
     sent = JSON.stringify(given());
     const asked = request(state.canvas.name, "reshape", chosen().map((roi) => roi.id), given());
-    const reply = await call("act", { ...asked, trial_run: true });
+    const reply = await call("act", { ...asked, preview: true });
     if (reply && state.dragging) state.view.measures = reply.measures;
     changed();
   }

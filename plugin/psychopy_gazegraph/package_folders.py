@@ -35,6 +35,11 @@ def user_folders() -> list[str]:
     return [*map(str, dict.fromkeys([home, *roots]))]
 
 
+def path_for_child() -> dict[str, str]:
+    """Return the variable that gives a child this process's path, which PsychoPy has added to."""
+    return {"PYTHONPATH": os.pathsep.join(sys.path)}
+
+
 def share_with_children() -> None:
     """Let the experiments that this process starts find gazegraph where this process has."""
     known = os.environ.get("PYTHONPATH", "").split(os.pathsep)

@@ -9,7 +9,14 @@ from typer import Option
 from gazegraph.errors import GazegraphError
 from gazegraph.io.options import ReadOptions
 from psychopy_gazegraph.cli.analysis_options import SettingsFile, analysis_options
-from psychopy_gazegraph.cli.options import Inputs, Jobs, read_options, setting_changes, with_options
+from psychopy_gazegraph.cli.options import (
+    Conditions,
+    Inputs,
+    Jobs,
+    read_options,
+    setting_changes,
+    with_options,
+)
 from psychopy_gazegraph.cli.studies import opened_study, progress
 
 
@@ -20,9 +27,7 @@ def command(
     changes: dict[str, Any],
     asked: dict[str, Any],
     out: Annotated[Path, Option(help="The folder for the tables and the report.", metavar="DIR")],
-    conditions: Annotated[
-        Path | None, Option(help="A table to join by observer, trial or image.", metavar="FILE")
-    ] = None,
+    conditions: Conditions = None,
     report: Annotated[bool, Option(help="Write report.html too.")] = True,
     predicted: Annotated[
         bool | None, Option(help="Predicted scanpaths in the report. On for a small study.")

@@ -1,17 +1,16 @@
 """`gazegraph edit`"""
 
-import sys
 from dataclasses import replace
 from pathlib import Path
 from typing import Annotated, Any
 
-from typer import Argument, Option
+from typer import Argument
 
 from gazegraph.errors import GazegraphError
 from gazegraph.io.options import ReadOptions
 from psychopy_gazegraph.cli.monitor_options import serving_options
-from psychopy_gazegraph.cli.options import read_options, setting_changes, with_options
-from psychopy_gazegraph.cli.studies import progress
+from psychopy_gazegraph.cli.options import Conditions, read_options, setting_changes, with_options
+from psychopy_gazegraph.cli.studies import study_to_show
 from psychopy_gazegraph.monitor.options import Serving
 
 
@@ -26,13 +25,10 @@ def command(
     inputs: Annotated[
         list[Path] | None, Argument(metavar="INPUT", help="Recordings, to show their gaze.")
     ] = None,
-    conditions: Annotated[
-        Path | None, Option(help="A table of trial variables, as for analyze.", metavar="FILE")
-    ] = None,
+    conditions: Conditions = None,
 ) -> None:
     """Draw ROIs in the browser. They are saved in the file given as --rois."""
     from gazegraph.images import ImageFolder
-    from gazegraph.study.loading import load_study
     from psychopy_gazegraph.editor.editor import Editor, open_draft
     from psychopy_gazegraph.editor.routes import editor_routes, with_token
     from psychopy_gazegraph.monitor.address import Address
@@ -46,14 +42,9 @@ def command(
         raise GazegraphError("options about gaze need recordings. Name them after the images.")
     draft, images = open_draft(read.rois, inputs or ()), ImageFolder(stimuli)
     address = with_token(Address.claim(serving.host, serving.port))
-    study = None
+    read = replace(read, images=images, rois=None)
     with address.listener:
-        if inputs:
-            read = replace(read, images=images, rois=None)
-            study = load_study(inputs, read, changes, progress=progress, conditions=conditions)
-            left_out = (f"left out: {reason}" for reason in study.failures.values())
-            for line in (*left_out, *(f"note: {note}" for note in study.notes)):
-                print(line, file=sys.stderr)
+        study = study_to_show(inputs, read, changes, conditions) if inputs else None
         with Editor(draft, images, study, read.screen) as editor:
             server = Server(None, address, editor_routes(editor, address.root))
             print(f'Editing "{draft.path}": {address.url}', flush=True)

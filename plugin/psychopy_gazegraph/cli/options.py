@@ -18,6 +18,9 @@ from gazegraph.settings import Binning, FixationSource, StreamOptions
 Inputs = Annotated[
     list[Path], Argument(metavar="INPUT", help="Recordings, tables, folders or patterns.")
 ]
+Conditions = Annotated[
+    Path | None, Option(help="A table to join by observer, trial or image.", metavar="FILE")
+]
 Jobs = Annotated[int, Option(help="How many processes to use; -1 for one on each core.")]
 
 

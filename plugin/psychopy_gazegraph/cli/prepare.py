@@ -31,7 +31,7 @@ def command(
             folders.add(_prepare_clip(path))
         except GazegraphError as error:
             failures.append(str(error))
-    counts = {"clip": len(clips) - len(failures), "image": len(paths) + len(failures)}
+    bad_clips = len(failures)
     for path in progress(paths, "Preparing", len(paths)) if paths else ():
         try:
             folders |= prepare(path) | (prepare_objects(path) if objects else set())
@@ -39,7 +39,7 @@ def command(
             if path.name not in str(error):  # the rest would fail alike
                 raise
             failures.append(str(error))
-    counts["image"] -= len(failures)
+    counts = {"clip": len(clips) - bad_clips, "image": len(paths) - len(failures[bad_clips:])}
     for kind, count in counts.items():
         if count:
             print(f"{count} {kind}s are prepared." if count > 1 else f"1 {kind} is prepared.")

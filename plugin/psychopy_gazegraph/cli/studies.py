@@ -34,6 +34,24 @@ def fail_for(reasons: Sequence[str], total: int, what: str) -> None:
         raise GazegraphError(f"{len(reasons)} of {total} {what} were left out:\n{listed}")
 
 
+def study_to_show(
+    inputs: Sequence[Path], read: ReadOptions, changes: dict[str, Any], conditions: Path | None
+) -> "Study":
+    """Return the study for a page. Its notes come at once, as the command runs until stopped."""
+    from gazegraph.study.loading import load_study
+
+    study = load_study(inputs, read, changes, progress=progress, conditions=conditions)
+    for reason in study.failures.values():
+        print(f"left out: {reason}", file=sys.stderr)
+    _print_notes(study)
+    return study
+
+
+def _print_notes(study: "Study") -> None:
+    for note in study.notes:
+        print(f"note: {note}", file=sys.stderr)
+
+
 @contextmanager
 def opened_study(
     inputs: Sequence[Path],
@@ -56,6 +74,5 @@ def opened_study(
         images = (scene.picture.path for scene in study.scenes.values() if scene.picture)
         refuse_to_overwrite(out, [*study.inputs, *images, *spared])
     yield study
-    for note in study.notes:
-        print(f"note: {note}", file=sys.stderr)
+    _print_notes(study)
     fail_for(list(study.failures.values()), len(study.failures) + len(study.recordings), "files")

@@ -13,6 +13,7 @@ from typing import NamedTuple
 from gazegraph.images import Picture
 from gazegraph.inputs import Detection, Verdict
 from gazegraph.rois.snapshot import Snapshot
+from psychopy_gazegraph.package_folders import path_for_child
 
 _THREAD_VARIABLES = (
     *("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"),
@@ -48,10 +49,7 @@ class Worker:
             [sys.executable, "-m", "psychopy_gazegraph.inference"],
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
-            # PsychoPy adds its plugins' folder to the path only as it runs.
-            env=os.environ
-            | dict.fromkeys(_THREAD_VARIABLES, "1")
-            | {"PYTHONPATH": os.pathsep.join(sys.path)},
+            env=os.environ | dict.fromkeys(_THREAD_VARIABLES, "1") | path_for_child(),
             start_new_session=True,
             creationflags=_QUIET_AND_LOW,
         )
@@ -87,15 +85,15 @@ class Worker:
             with suppress(*_STOPPED):
                 pickle.load(answers)
             self.ready.set()
-            while (taken := self._next()) is not None:
+            for request, reply in iter(self._next, None):
                 try:
-                    pickle.dump(taken[0], requests)
+                    pickle.dump(request, requests)
                     requests.flush()
                     answer = pickle.load(answers)
                 except _STOPPED:
                     answer = Answer(problem="the scene models' process has stopped.")
                 if not self._closing:
-                    taken[1](answer)
+                    reply(answer)
 
     def _next(self) -> tuple[Request, Reply] | None:
         """Wait for a request. The newest goes first, as it is about the trial on the screen."""

@@ -18,6 +18,7 @@ from gazegraph.inputs import Input
 from gazegraph.pipeline.viewing import Viewing
 from psychopy_gazegraph.monitor.ending import cause_of, unhandled
 from psychopy_gazegraph.monitor.update import Update
+from psychopy_gazegraph.package_folders import path_for_child
 
 if TYPE_CHECKING:
     from psychopy_gazegraph.live.consumer import Consumer
@@ -113,8 +114,7 @@ def _start_server(
         [sys.executable, "-m", "psychopy_gazegraph.monitor", host, str(port), str(open_browser)],
         stdin=subprocess.PIPE,
         stdout=subprocess.PIPE,
-        # PsychoPy adds its plugins' folder to the path only as it runs.
-        env=os.environ | {"PYTHONPATH": os.pathsep.join(sys.path), "PYTHONIOENCODING": "utf-8"},
+        env=os.environ | path_for_child() | {"PYTHONIOENCODING": "utf-8"},
         # With no console of ours, Ctrl-C does not reach it before the run's last state has.
         start_new_session=True,
         creationflags=getattr(subprocess, "CREATE_NO_WINDOW", 0),

@@ -88,7 +88,7 @@ class Replay:
         view = TrialView(trial, time_s, request.scope, graphs)
         box = self._box_of(trial)
 
-        done, notices, findings = True, [], {}
+        done, notices, boxes, verdicts = True, [], {}, {}
         for viewing in (v for v in trial.viewings if v is trial.picture or v.was_on(view.screen_s)):
             own = self._scene_of(viewing)
             if shown_frame := clip_frame(viewing, view.screen_s):
@@ -96,11 +96,10 @@ class Replay:
             if own.picture and done:  # one at a time, as the work on another image would end it
                 done, unusable, failure = self._background.get(understand, own)
                 notices += [f"No detections: {unusable or failure}"] if unusable or failure else []
-            findings[viewing] = _findings(view, viewing, own)
-        boxes = {viewing: own[0] for viewing, own in findings.items()}
+            boxes[viewing], verdicts[viewing] = _findings(view, viewing, own)
         shown = frame.describe(view, box, boxes, request.heat, self._picture_of)
         # After binning again, the verdict would be about other ROIs.
-        shown["verdict"] = findings[trial.picture][1] if trial.picture and not radius_deg else None
+        shown["verdict"] = verdicts[trial.picture] if trial.picture and not radius_deg else None
         picture = screen.backdrop(trial, view.screen_s, self._picture_of)
         shown["picture"] = self.gallery.link(picture)
         shown["subtitle"] += "" if trial.onsets_known else " · times are summed durations"

@@ -24,7 +24,7 @@ function ask() {
   if (stale) return;
   waiting = true;
   clearTimeout(retry);
-  socket.send(JSON.stringify({ scope: scope(), heat: shown("heat"), predicted: shown("predicted"), ...player?.wish() }));
+  socket.send(JSON.stringify({ scope: scope(), heat: shown("heat"), predicted: shown("predicted"), ...player?.request() }));
   document.body.ariaBusy = "true";
   watchdog = setTimeout(() => (player ? panels.showNotice("Working…") : disconnected()), player ? 400 : PATIENCE_MS);
 }

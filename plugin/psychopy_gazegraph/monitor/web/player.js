@@ -155,7 +155,7 @@ export class Player {
     this.ask();
   }
 
-  wish() {
+  request() {
     return { trial: this.place, time_s: this.time, radius_deg: this.radius };
   }
 

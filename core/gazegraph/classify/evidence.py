@@ -8,6 +8,7 @@ import numpy as np
 from gazegraph.classify.detector_features import DETECTORS, Surfaces, signs
 from gazegraph.cues.maps import Cues
 from gazegraph.detect.prepared import find_objects
+from gazegraph.errors import GazegraphError
 from gazegraph.images import Picture
 from gazegraph.inputs import Detection
 from gazegraph.rois.snapshot import Snapshot
@@ -71,7 +72,10 @@ class Inspection:
         candidates: list[Detection] = []
         better_known = {box.label for box in objects}
         for search in self._searches:
-            found = search.update(look, keep_all=True)
+            try:
+                found = search.update(look, keep_all=True)
+            except GazegraphError as error:
+                raise GazegraphError(f'"{self._picture.path}": {error}') from error
             candidates += found
             detections += [d for d in found if d.score >= SURE and d.label not in better_known]
         seen = signs(look, self._surfaces, candidates) if self._surfaces else ()

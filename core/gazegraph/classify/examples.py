@@ -3,7 +3,6 @@
 import re
 from collections import Counter
 from collections.abc import Mapping, Sequence
-from hashlib import sha256
 from pathlib import Path
 from unicodedata import normalize
 
@@ -11,48 +10,49 @@ import numpy as np
 
 from gazegraph._utils.arrays import Floats, Ints
 from gazegraph._utils.progress import Progress
+from gazegraph._utils.wording import quoted
 from gazegraph.classify.classifier import UNDECIDED
 from gazegraph.classify.features import feature_set
 from gazegraph.classify.fitting import Examples
 from gazegraph.classify.studies import evidence_for
 from gazegraph.classify.whole_study import has_maps
 from gazegraph.errors import GazegraphError
-from gazegraph.images.names import image_key
+from gazegraph.images.finding import digest_of
 from gazegraph.io.tabular.table import read_table
 from gazegraph.pipeline.scene import Scene
+from gazegraph.study.image_column import matched_images
 from gazegraph.study.study import Study
 
 FEWEST_IMAGES = 3
 """Of each class: one to test on, and two so that the rest can still be cross-validated."""
 
 
-def read_labels(path: Path, images: Sequence[str]) -> dict[str, str]:
-    """Return the class of each of `images` that the table labels.
+def read_labels(path: Path, images: Sequence[str], notes: list[str]) -> dict[str, str]:
+    """Return the class of each of `images` that the table labels, and note what is left out.
 
     "Non-action" and "non action" are both the class `non_action`.
     """
     table = read_table(path, ["image", "label"]).fillna("")
-    with_folder = any("/" in image for image in images)
-
-    def key(image: str) -> str:
-        return image_key(normalize("NFC", image), with_folder and "/" in image.replace("\\", "/"))
-
-    labels: dict[str, str] = {}
-    for row, image, text in zip(table.index, table["image"], table["label"], strict=True):
-        label = re.sub(r"(?<=\w)[\s_-]+(?=\w)", "_", normalize("NFC", text).casefold())
-        if label == UNDECIDED:
-            raise GazegraphError(f'row {row} of "{path}" is "{text}". Leave such a label empty.')
-        if label and labels.setdefault(key(image), label) != label:
-            raise GazegraphError(
-                f'"{path}" labels "{image}" as {labels[key(image)]} and, in row {row}, as '
-                f"{label}. Keep one."
-            )
-    matched = {image: labels[key(image)] for image in images if key(image) in labels}
-    if not matched:
+    table = table[table["label"] != ""]
+    image_of = matched_images(path, table["image"], images)
+    if not image_of:
         raise GazegraphError(
             f'"{path}" labels none of the images. Name them as the data does, as in "{images[0]}".'
         )
-    return matched
+    labels: dict[str, str] = {}
+    for row, name, text in zip(table.index, table["image"], table["label"], strict=True):
+        label = re.sub(r"(?<=\w)[\s_-]+(?=\w)", "_", normalize("NFC", text).casefold())
+        if label == UNDECIDED:
+            raise GazegraphError(f'row {row} of "{path}" is "{text}". Leave such a label empty.')
+        if name in image_of and (first := labels.setdefault(image_of[name], label)) != label:
+            raise GazegraphError(
+                f'"{path}" labels "{name}" as {first} and, in row {row}, as {label}. Keep one.'
+            )
+    if unseen := [name for name in table["image"] if name not in image_of]:
+        notes.append(f'"{path}" labels images that were not viewed: {quoted(unseen)}.')
+    if unlabelled := [image for image in images if image not in labels]:
+        notes.append(f"left out, for lack of a label: {quoted(unlabelled)}.")
+    return {image: labels[image] for image in images if image in labels}
 
 
 def best_features(study: Study, progress: Progress) -> str:
@@ -69,9 +69,7 @@ def values_of(scene: Scene, features: str) -> Floats | None:
 
 def copies(scenes: Sequence[Scene]) -> Ints:
     """Number the images so that copies of one file share a number, and so a fold."""
-    keys = [
-        sha256(s.picture.path.read_bytes()).hexdigest() if s.picture else s.image for s in scenes
-    ]
+    keys = [digest_of(scene.picture.path) if scene.picture else scene.image for scene in scenes]
     return np.unique(keys, return_inverse=True)[1].astype(np.int64)
 
 

@@ -3,6 +3,7 @@
 A motion file holds the blocks of a `Motion`, followed by an archive of its other arrays.
 """
 
+import os
 from collections.abc import Callable
 from functools import lru_cache
 from pathlib import Path
@@ -45,8 +46,14 @@ def keep(clip: Clip, kind: str, write: Callable[[Path], object], *, beside: bool
     first, second = _paths(clip, kind)[:: 1 if beside else -1]
 
     def written(path: Path) -> Path:
-        with replacing(path) as scratch:
-            write(scratch)
+        was_there = os.access(path, os.R_OK)
+        try:
+            with replacing(path) as scratch:
+                write(scratch)
+        except GazegraphError:
+            # Another process may have stored the same meanwhile. Windows cannot replace it in use.
+            if was_there or not os.access(path, os.R_OK):
+                raise
         return path
 
     try:

@@ -6,6 +6,7 @@ from dataclasses import replace
 from functools import cache
 from importlib import import_module
 from pathlib import Path
+from typing import get_args
 
 import numpy as np
 
@@ -31,6 +32,8 @@ def get_detector(
     It is ready to run, so the first call may take seconds. `scale_rule` and `weights`, a folder of
     retrained files, are for the first three.
     """
+    if scale_rule not in get_args(ScaleRule):
+        raise GazegraphError(f'scale_rule is "{scale_rule}". Choose "learned" or "katti".')
     if name in BUILT_IN:
         detector = replace(load(name, weights), scale_rule=scale_rule)
         _compile(detector)

@@ -1,5 +1,7 @@
 """Matching the names of images as a recording and a typed table give them."""
 
+from collections import defaultdict
+from collections.abc import Collection, Iterable
 from pathlib import PureWindowsPath
 from unicodedata import normalize
 
@@ -33,6 +35,17 @@ def image_stem(image: str) -> str:
     return name_parts(image)[0][-1]
 
 
-def image_key(name: str, with_folder: bool) -> str:
-    *folders, stem = name_parts(name)[0]
-    return f"{''.join(folders[-1:])}/{stem}" if with_folder else stem
+def images_meant(names: Iterable[str], images: Collection[str]) -> dict[str, list[str]]:
+    """Return the images that each name could mean. One that is spelled alike is the only one.
+
+    >>> images_meant(["1", "stimuli/sad/1.JPG", "2.jpg"], ["happy/1.jpg", "sad/1.jpg"])
+    {'1': ['happy/1.jpg', 'sad/1.jpg'], 'stimuli/sad/1.JPG': ['sad/1.jpg'], '2.jpg': []}
+    """
+    by_stem = defaultdict(list)
+    for image in images:
+        by_stem[image_stem(image)].append(image)
+    meant = {}
+    for name in names:
+        alike = [image for image in by_stem[image_stem(name)] if same_image(name, image)]
+        meant[name] = [name] if name in alike else alike
+    return meant

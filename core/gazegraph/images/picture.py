@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from PIL import Image, ImageOps
 from PIL.TiffImagePlugin import TiffImageFile
 
-from gazegraph._utils.arrays import Pixels
+from gazegraph._utils.arrays import Bools, Pixels
 from gazegraph.errors import GazegraphError
 from gazegraph.geometry import Size
 
@@ -74,7 +74,7 @@ class Picture:
     def load(self) -> Pixels:
         """Return 8-bit RGB, with mid grey behind what is transparent."""
         with _opened(self.path) as stored:
-            image = ImageOps.exif_transpose(stored) if self._orientation(stored) != 1 else stored
+            image = self._as_seen(stored)
             if image.mode.startswith(("I", "F")):  # Pillow would clip these rather than scale them
                 image = Image.fromarray(_eight_bits(np.asarray(image), stored.format == "TIFF"))
             elif isinstance(stored, TiffImageFile) and image.mode == "RGB":
@@ -85,6 +85,20 @@ class Picture:
                 grey = Image.new("RGBA", image.size, (128, 128, 128, 255))
                 image = Image.alpha_composite(grey, image.convert("RGBA"))
             return np.array(image.convert("RGB"))
+
+    def as_mask(self) -> Bools:
+        """Return what is painted on a clear ground or, failing that, the lighter pixels."""
+        brightness = self.load().max(axis=2)
+        with _opened(self.path) as stored:
+            opacity = np.asarray(self._as_seen(stored).convert("RGBA").getchannel("A"))
+        if opacity.min() < 128:
+            brightness = opacity
+        darkest, lightest = int(brightness.min()), int(brightness.max())
+        inside: Bools = brightness > ((darkest + lightest) / 2 if lightest > darkest else 127)
+        return inside
+
+    def _as_seen(self, stored: Image.Image) -> Image.Image:
+        return ImageOps.exif_transpose(stored) if self._orientation(stored) != 1 else stored
 
     def _orientation(self, image: Image.Image) -> int:
         # To look for EXIF anywhere but in a PNG's header, Pillow would decode all of it.

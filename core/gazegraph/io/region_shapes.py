@@ -5,10 +5,6 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-import numpy as np
-from PIL import Image
-
-from gazegraph._utils.arrays import Bools
 from gazegraph.errors import GazegraphError
 from gazegraph.geometry import Rect, Size, Stimulus
 from gazegraph.images import Picture
@@ -67,7 +63,7 @@ def shapes_of(texts: dict[str, str], numbers: dict[str, float], folder: Path) ->
             raise GazegraphError('the mask has no file. Name one under "mask".')
         picture = Picture(folder / texts["mask"].replace("\\", "/"))
         return replace(
-            row, regions=(regions.mask(name, _painted(picture)),), mask_size=picture.size
+            row, regions=(regions.mask(name, picture.as_mask()),), mask_size=picture.size
         )
     if shape != "grid":
         make = regions.ellipse if shape == "ellipse" else regions.rectangle
@@ -80,18 +76,6 @@ def shapes_of(texts: dict[str, str], numbers: dict[str, float], folder: Path) ->
     if not numbers:
         return replace(row, whole_grid=(int(down), int(across)))
     return replace(row, regions=tuple(regions.grid(name, *_box(numbers), int(down), int(across))))
-
-
-def _painted(picture: Picture) -> Bools:
-    """Return what is painted on a clear ground or, failing that, the lighter pixels."""
-    brightness = picture.load().max(axis=2)
-    with Image.open(picture.path) as image:
-        opacity = np.asarray(image.convert("RGBA").getchannel("A"))
-    if opacity.min() < 128:
-        brightness = opacity
-    darkest, lightest = int(brightness.min()), int(brightness.max())
-    inside: Bools = brightness > ((darkest + lightest) / 2 if lightest > darkest else 127)
-    return inside
 
 
 def _box(numbers: dict[str, float]) -> Rect:

@@ -1,13 +1,14 @@
 """A study as training material: each image's field, with the fixations that fell on it."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 from fnmatch import fnmatchcase
 from pathlib import Path
 
 import numpy as np
 
+from gazegraph._utils.arrays import Bools
 from gazegraph._utils.progress import Progress, no_progress
+from gazegraph._utils.wording import quoted
 from gazegraph.errors import GazegraphError
 from gazegraph.scanpath.field import Field
 from gazegraph.scanpath.names import Preset, Semantics
@@ -52,7 +53,7 @@ class Examples:
                 )
         varies = np.any([np.ptp(field.cues, axis=1) > 1e-6 for field in fields], axis=0)
         if flat := [name for name, flag in zip(fields[0].names, varies, strict=True) if not flag]:
-            study.notes.append(f"these cues are constant, and teach nothing: {', '.join(flat)}.")
+            study.notes.append(f"these cues never vary, and are of no use: {', '.join(flat)}.")
         return cls(recipe, fields, recorded)
 
     def split(self, pattern: str | None, one_in: int) -> tuple["Examples", "Examples"]:
@@ -71,11 +72,10 @@ class Examples:
                     f'--test-images "{pattern}" matches {"every" if tested.any() else "no"} image. '
                     f'Give a pattern for some of the names, such as "{self.recorded[0].image}".'
                 )
-        return self._part(np.flatnonzero(~tested).tolist()), self._part(
-            np.flatnonzero(tested).tolist()
-        )
+        return self._part(~tested), self._part(tested)
 
-    def _part(self, kept: Sequence[int]) -> "Examples":
+    def _part(self, chosen: Bools) -> "Examples":
+        kept = np.flatnonzero(chosen).tolist()
         return Examples(
             self.recipe, [self.fields[i] for i in kept], [self.recorded[i] for i in kept]
         )
@@ -86,9 +86,9 @@ def _usable(study: Study) -> list[Recorded]:
     found = [seen for seen in every if seen.picture]
     if not found:
         every[0].require_picture()
-    if absent := [f'"{seen.image}"' for seen in every if not seen.picture]:
-        study.notes.append(f"left out, as the image was not found: {', '.join(absent)}.")
-    usable = [kept for seen in found if (kept := seen.on_image()).paths]
+    if absent := [seen.image for seen in every if not seen.picture]:
+        study.notes.append(f"left out, as the image was not found: {quoted(absent)}.")
+    usable = [kept for seen in found if (kept := seen.on_image().by_gaze()).paths]
     total, inside = (sum(len(p) for seen in some for p in seen.paths) for some in (found, usable))
     if 2 * inside < total:
         raise GazegraphError(

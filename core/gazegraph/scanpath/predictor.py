@@ -58,14 +58,16 @@ class Predictor:
     ) -> "Predictor":
         """Compute an image's cues.
 
-        With no `model`, the shipped one on cue maps serves. The weaker one on the pixels does
-        without `compute_cues`, and after a warning where the maps cannot be had. With no
-        `px_per_degree`, in image pixels, the image is as large as the model's training images.
+        The default `model` is the shipped one that reads cue maps. The weaker one that reads the
+        pixels is used if `compute_cues` is False or, after a warning, if the maps are unavailable.
+        `px_per_degree` is in image pixels. Without it, the image is as large as in training.
         """
         cues = None
         if model is None:
             cues = get_cues(picture) if compute_cues else None
             model = Model.shipped(semantic=cues is not None)
+        if masks is not None and model.recipe.semantics != "masks":
+            raise GazegraphError(f"this model ({model.recipe}) does not use masks. Leave them out.")
         if px_per_degree is None:
             px_per_degree = model.as_in_training(picture.size)
         x, y = np.broadcast_to(px_per_degree, 2).astype(float).tolist()

@@ -55,6 +55,12 @@ class Recorded:
             self, observers=observers, paths=tuple(self.paths[i][inside[i]] for i in kept)
         )
 
+    def by_gaze(self) -> "Recorded":
+        """Return these paths in an order that the observers' names do not change."""
+        order = sorted(range(len(self.paths)), key=lambda i: self.paths[i].tolist())
+        observers = tuple(self.observers[i] for i in order)
+        return replace(self, observers=observers, paths=tuple(self.paths[i] for i in order))
+
 
 def recorded_paths(study: "Study") -> list[Recorded]:
     """Return a study's paths, image by image, in the pixels of the images' files."""

@@ -11,11 +11,11 @@ from gazegraph._utils.arrays import Floats
 from gazegraph._utils.progress import Progress, no_progress
 from gazegraph.errors import GazegraphError
 from gazegraph.images import ImageFolder, Picture
-from gazegraph.images.names import image_key
 from gazegraph.io.tabular.table import read_table
 from gazegraph.scanpath.model import Model
 from gazegraph.scanpath.predictor import Predictor
 from gazegraph.scanpath.recipe import have_maps
+from gazegraph.study.image_column import matched_images
 
 COLUMNS = ["image", "index", "x", "y", "duration_ms", "observer", "model"]
 """With `observer` and `duration_ms`, this is a table of fixations that every command reads."""
@@ -64,11 +64,8 @@ def read_predictions(
     table = table.reindex(columns=["image", "observer", *numbers]).fillna({"observer": 0})
     if (empty := table[numbers[:3]].isna().any(axis=1)).any():
         raise GazegraphError(f'row {empty.idxmax()} of "{file}" lacks index, x or y. Fill it in.')
-    with_folder = any("/" in image for image in images)
-    known = {image_key(image, with_folder): image for image in images}
-    others = set(table["image"]) - set(images)
-    meant = {name: known.get(image_key(name, with_folder), name) for name in others}
-    table["image"] = [meant.get(name, name) for name in table["image"]]
+    image_of = matched_images(file, table["image"], images)
+    table["image"] = [image_of.get(name, name) for name in table["image"]]
     if (twice := table.duplicated(["image", "observer", "index"])).any():
         raise GazegraphError(
             f'row {twice.idxmax()} of "{file}" repeats an image and an index. Remove it, or tell '

@@ -72,7 +72,7 @@ class Eye:
 
 
 def resampled(samples: Samples, rate_hz: float) -> Samples:
-    """Return the gaze as a tracker of another rate would have seen it. FixationGaps stay holes."""
+    """Return the gaze as a tracker of another rate would have seen it. Gaps stay gaps."""
     old_s = np.maximum.accumulate(samples.time_s)
     if len(old_s) < 2:
         return samples

@@ -1,19 +1,12 @@
 """Where the scanpath model would look on each image, worked out before an experiment starts."""
 
-from pathlib import PureWindowsPath
-
 from gazegraph.images import ImageFolder, Picture
 from gazegraph.simulation.eye import Look
 
 Paths = dict[str, list[list[Look]]]
-"""For each image's `key`, paths in shares of its width and height."""
+"""For each image's name, paths in shares of its width and height."""
 _VIEWERS = 4
 _LENGTH = 12
-
-
-def key(image: str) -> str:
-    """Return what two names of one image have in common."""
-    return PureWindowsPath(image).stem.casefold()
 
 
 def model_paths(images: ImageFolder) -> Paths:
@@ -24,7 +17,7 @@ def model_paths(images: ImageFolder) -> Paths:
         picture = Picture(file)
         # The model on the pixels, since a simulator must start at once.
         predictor, (width, height) = Predictor.of(picture, compute_cues=False), picture.size
-        paths[key(file.name)] = [
+        paths[images.name(file)] = [
             [
                 (f.x / width, f.y / height, f.duration_ms / 1000)
                 for f in predictor.path(_LENGTH, seed)

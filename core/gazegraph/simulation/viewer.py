@@ -5,11 +5,12 @@ import json
 import math
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import replace
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, TypeVar
 
 import numpy as np
 
 from gazegraph.geometry import Rect, Screen, Stimulus
+from gazegraph.images.names import images_meant
 from gazegraph.inputs import (
     ClipTime,
     Fixation,
@@ -22,13 +23,14 @@ from gazegraph.inputs import (
     TrialStart,
 )
 from gazegraph.simulation.eye import Eye, Look, Piece, Point
-from gazegraph.simulation.paths import Paths, key
+from gazegraph.simulation.paths import Paths
 from gazegraph.simulation.playback import completed, moved
 from gazegraph.trackers.profile import Profile
 
 if TYPE_CHECKING:
     from gazegraph.simulation.watching import Watching
 
+Found = TypeVar("Found")
 REACTION_S = 0.2
 """How long the eye stays where it was once an image or a target has appeared."""
 
@@ -65,6 +67,12 @@ def _shown_again(piece: Piece, then: Stimulus, now: Stimulus) -> Piece:
     return piece._replace(samples=samples, fixations=fixations)
 
 
+def _for_image(by_image: Mapping[str, Found], stimulus: Stimulus) -> Found | None:
+    """Return what is kept for a stimulus's image, whose name may be spelled in another way."""
+    meant = images_meant([stimulus.image], by_image)[stimulus.image]
+    return by_image[meant[0]] if meant else None
+
+
 def _target(mark: Mark) -> Point | None:
     try:
         fields = json.loads(mark.text)
@@ -93,7 +101,7 @@ class Viewer:
         self._paths = {image: itertools.cycle(found) for image, found in (paths or {}).items()}
         self._recorded: dict[str, list[tuple[TrialStart, Piece]]] = {}
         for start, piece in recorded:
-            self._recorded.setdefault(key(start.stimulus.image), []).append((start, piece))
+            self._recorded.setdefault(start.stimulus.image, []).append((start, piece))
         self._at = self._centre
         self._looks: Iterator[Look] = self._wander((0, 0, *screen.require_size_px()))
         self._replay: Piece | None = None
@@ -189,7 +197,7 @@ class Viewer:
         if stimulus.rect is None:
             size = stimulus.size or self._screen.require_size_px()
             stimulus = replace(stimulus, rect=(0, 0, *size))
-        if queue := self._recorded.get(key(stimulus.image)) or self._recorded.get(""):
+        if queue := _for_image(self._recorded, stimulus) or self._recorded.get(""):
             own = (at for at, (then, _) in enumerate(queue) if then.observer == self._observer)
             queue.append(queue.pop(next(own, 0)))
             self._replay = _shown_again(queue[-1][1], queue[-1][0].stimulus, stimulus)
@@ -206,7 +214,7 @@ class Viewer:
 
             self._watching[stimulus.name] = watching = Watching(stimulus.path, self._eye.rng)
             looks = ((x * width, y * height, s) for x, y, s in watching.looks(self._duration_s))
-        elif paths := self._paths.get(key(stimulus.image)):
+        elif paths := _for_image(self._paths, stimulus):
             shares = itertools.chain.from_iterable(paths)
             looks = ((x * width, y * height, duration_s) for x, y, duration_s in shares)
         return ((*stimulus.to_screen(x, y), duration_s) for x, y, duration_s in looks)

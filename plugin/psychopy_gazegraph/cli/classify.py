@@ -1,6 +1,5 @@
 """`gazegraph classify`: predict and train."""
 
-import sys
 from collections import Counter
 from functools import partial
 from pathlib import Path
@@ -8,6 +7,7 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 from typer import Option, Typer
 
+from gazegraph._utils.wording import quoted
 from gazegraph.errors import GazegraphError
 from gazegraph.io.options import ReadOptions
 from psychopy_gazegraph.cli.options import Inputs, Jobs, read_options, setting_changes, with_options
@@ -57,8 +57,8 @@ def predict(
             if chosen
             else partial(verdict_row, with_maps=has_maps(study, progress))
         )
-        if not chosen and (absent := sum(scene.picture is None for scene in scenes)):
-            study.notes.append(f"{absent} images have no file, and so no verdict. See --images.")
+        if not chosen and (absent := [scene.image for scene in scenes if not scene.picture]):
+            study.notes.append(f"no verdict, for lack of a file: {quoted(absent)}. See --images.")
         results = list(progress(over_scenes(work, scenes, jobs), "Classifying", len(scenes)))
         if rows := [row for row in results if isinstance(row, dict)]:
             write_csv(pd.DataFrame(rows).convert_dtypes(), out)
@@ -103,26 +103,29 @@ def train(
     jobs: Jobs = 1,
 ) -> None:
     """Fit a classifier to your own labels, and report its cross-validated accuracy."""
-    from gazegraph.classify import examples as teaching
     from gazegraph.classify import fitting
+    from gazegraph.classify.examples import (
+        best_features,
+        copies,
+        examples_of,
+        read_labels,
+        values_of,
+    )
     from gazegraph.classify.studies import over_scenes
 
     with opened_study(inputs, read, changes, jobs, out, [labels]) as study:
-        given = teaching.read_labels(labels, list(study.scenes))
+        given = read_labels(labels, list(study.scenes), study.notes)
         scenes = [study.scenes[image] for image in given]
-        chosen = features or teaching.best_features(study, progress)
-        work = partial(teaching.values_of, features=chosen)
+        chosen = features or best_features(study, progress)
+        work = partial(values_of, features=chosen)
         results = list(progress(over_scenes(work, scenes, jobs), "Describing", len(scenes)))
         _fail_for(results)
         values = {image: v for image, v in zip(given, results, strict=True) if v is not None}
-        for count, reason in (
-            (len(study.scenes) - len(given), "have no label"),
-            (len(given) - len(values), f"have no gaze on what {chosen} features need"),
-        ):
-            if count:
-                print(f"note: {count} images {reason}, and are left out.", file=sys.stderr)
-        groups = teaching.copies([study.scenes[image] for image in values])
-        examples = teaching.examples_of(chosen, values, given, groups)
+        if blank := [image for image in given if image not in values]:
+            why = f"for lack of gaze on what {chosen} features need"
+            study.notes.append(f"left out, {why}: {quoted(blank)}.")
+        groups = copies([study.scenes[image] for image in values])
+        examples = examples_of(chosen, values, given, groups)
         parts = fitting.folds_of(examples.labels, groups, None if leave_one_out else folds)
         held_out = fitting.held_out(examples, progress(parts, "Cross-validating", len(parts)))
         fitting.fit(examples).save(out)

@@ -76,6 +76,8 @@ def predict(
             "note: the scanpath model is for still images, so the clips are left out.",
             file=sys.stderr,
         )
+    if seed and not samples:
+        print("note: --seed is not used, since there are no --samples.", file=sys.stderr)
     refuse_to_overwrite(out, [*folder.paths, model])
     table, failures = predict_folder(folder, length, samples, seed, degree, chosen, masks, progress)
     if len(table):

@@ -3,6 +3,7 @@ import pytest
 from PIL import Image
 from skimage import data
 
+from gazegraph import GazegraphError
 from gazegraph.classify import describe
 from gazegraph.detect import detect, get_detector
 from gazegraph.images import Picture
@@ -50,6 +51,12 @@ def test_rgba_and_turned_files_give_the_same_results_as_a_plain_one(tmp_path):
     assert described(tmp_path / "rgba.tif", *PATH) == plain
     assert described(save_turned(data.astronaut(), tmp_path / "turned.png"), *PATH) == plain
     assert described(tmp_path / "a.png", *PATH, size=None) == plain
+
+
+def test_a_file_that_lies_on_its_side_is_named(tmp_path):
+    Image.new("RGB", (80, 60)).save(tmp_path / "a.png")
+    with pytest.raises(GazegraphError, match=r'a\.png": the image is 80x60'):
+        described(tmp_path / "a.png", (30, 30), size=(60, 80))
 
 
 def test_16_bit_grey_gives_the_same_results_as_8_bit_grey(tmp_path):

@@ -1,4 +1,5 @@
 import shutil
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -74,6 +75,17 @@ def test_prepared_motion_travels_with_the_clip_and_damage_is_mended(tmp_path, mo
     damaged = open_clip(tmp_path / "damaged" / "a.mp4")
     assert cache.find_motion(damaged) is None
     assert cache.get_motion(damaged).carry((200, 90), 0, 9)[0] == pytest.approx((173, 90), abs=2)
+
+
+def test_motion_that_another_process_stored_meanwhile_and_holds_open_is_used(tmp_path, monkeypatch):
+    def as_on_windows(scratch, path):
+        shutil.copyfile(scratch, path)
+        raise PermissionError(13, "Access is denied")
+
+    clip = open_clip(write_clip(tmp_path / "a.mp4", panning(10)))
+    monkeypatch.setenv("GAZEGRAPH_CACHE", str(tmp_path / "cache"))
+    monkeypatch.setattr(Path, "replace", as_on_windows)
+    assert cache.get_motion(clip).carry((200, 90), 0, 9)[0] == pytest.approx((173, 90), abs=2)
 
 
 def test_where_nothing_moves_a_fixation_is_its_own_anchor(tmp_path):

@@ -107,3 +107,8 @@ def test_detr_finds_the_person():
     best = detect(IMAGE, get_detector("detr"), graph(ON_FACE))[0]
     assert best.label == "person"
     assert overlap(best, "person") > 0.8
+
+
+def test_a_mistyped_scale_rule_is_refused():
+    with pytest.raises(GazegraphError, match='scale_rule is "Katti"'):
+        get_detector("head", scale_rule="Katti")

@@ -90,6 +90,13 @@ def test_a_mask_gives_its_regions_centres(tmp_path, picture, value, kind):
     assert not any(map(len, objects.values()))
 
 
+def test_a_mask_may_be_painted_dark_on_a_clear_ground(tmp_path, picture):
+    mask = np.zeros((60, 80, 4), np.uint8)
+    mask[10:20, 10:30, 3] = 255
+    Image.fromarray(mask).save(tmp_path / "masks" / "a.png")
+    assert Masks(tmp_path / "masks").objects(picture)["object"].tolist() == [[0.25, 0.25]]
+
+
 @pytest.mark.parametrize(("name", "message"), [("b.png", "has no mask"), ("a.png", "is 60x80")])
 def test_a_missing_or_misshapen_mask_is_refused(tmp_path, picture, name, message):
     Image.new("L", (60, 80)).save(tmp_path / "masks" / name)

@@ -6,6 +6,7 @@ from gazegraph import GazegraphError
 from gazegraph.scanpath.metrics import scoring
 from gazegraph.scanpath.metrics.evaluation import summarise
 from gazegraph.scanpath.metrics.scoring import score_study
+from gazegraph.scanpath.tables import read_predictions
 
 
 @pytest.fixture
@@ -42,7 +43,19 @@ def test_predictions_are_matched_without_suffix_and_in_any_order(tmp_path, table
     assert pairs["sequence_2"].tolist() == [1] * 4
     assert pairs["sequence_4"].tolist() == [0.5] * 4
     assert '"other"' in study.notes[0]
-    assert "1 images have no prediction" in study.notes[1]
+    assert 'lack of a prediction: "1.png"' in study.notes[1]
+
+
+def test_a_prediction_is_for_its_own_image_alone(tmp_path):
+    predicted = written(tmp_path, "image,index,x,y\nA.jpg,0,1,1\ncat,0,2,2\nb.png,0,3,3\n")
+    images = ["a.jpg", "a.png", "b.jpg", "cat.jpg", "happy/1.jpg", "sad/1.jpg"]
+    paths, unknown = read_predictions(predicted, images)
+    assert (sorted(paths), unknown) == (["a.jpg", "b.png", "cat.jpg"], ["b.png"])
+
+
+def test_masks_without_a_model_are_refused(tmp_path, table):
+    with pytest.raises(GazegraphError, match="only a model uses masks"):
+        score_study(study_of(tmp_path), masks=tmp_path / "masks")
 
 
 def test_without_the_images_size_only_the_sequence_score_is_given(tmp_path, table):

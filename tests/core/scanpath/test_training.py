@@ -10,6 +10,7 @@ from gazegraph import GazegraphError
 from gazegraph.images import Picture
 from gazegraph.scanpath import Predictor
 from gazegraph.scanpath.examples import Examples
+from gazegraph.scanpath.likelihood import fit_viewer
 from gazegraph.scanpath.paper.objects import Masks
 from gazegraph.scanpath.training import evaluate, fit, train_and_test
 
@@ -44,6 +45,14 @@ def test_the_likelihood_learns_where_observers_go(trained):
     assert found.loc["samples", "sequence"] > 0.8
 
 
+def test_the_observers_names_do_not_change_what_is_learned(tmp_path):
+    table, found = write_study(tmp_path, images=2), []
+    for own in table, table.replace("s0", "s9"):
+        examples = Examples.of(study_of(tmp_path, own), semantics="none")
+        found.append(fit_viewer(examples.fields, examples.recorded).weights.tolist())
+    assert found[0] == found[1]
+
+
 def test_the_visited_mask_bars_two_hops_until_the_image_is_used_up(trained):
     field = trained[1].fields[0]
     places = field.place_of(np.array(Predictor(trained[0], field).path(200))[:, :2])
@@ -55,6 +64,8 @@ def test_a_model_refuses_other_cues_by_name(trained, folder, tmp_path):
     picture = Picture(folder / "images" / "0.png")
     with pytest.raises(GazegraphError, match=r"masks=Masks\(folder\)"):
         Predictor.of(picture, model=trained[0])
+    with pytest.raises(GazegraphError, match="does not use masks"):
+        Predictor.of(picture, compute_cues=False, masks=Masks(folder / "masks"))
     shutil.copytree(folder / "masks" / "red", tmp_path / "red")
     shutil.copytree(folder / "masks" / "blue", tmp_path / "green")
     with pytest.raises(GazegraphError, match=r"missing here: semantic/blue.*semantic/green"):

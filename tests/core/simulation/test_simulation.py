@@ -1,5 +1,6 @@
 import itertools
 import json
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -134,3 +135,14 @@ def test_recorded_viewers_take_turns_on_their_image_and_add_no_gaze():
         viewer.hear(TrialStart(0, HALF_SIZE, observer))
         found += looks(viewer, 3)
     assert found == [(400, 300), (700, 550), (700, 550)]
+
+
+def test_images_of_one_name_in_two_folders_each_get_their_own_gaze():
+    inputs = []
+    for name, point in ("happy/1.jpg", (200, 100)), ("sad/1.jpg", (800, 600)):
+        start, *rest = table(points=[point])
+        inputs += [replace(start, stimulus=Stimulus(name, (800, 600))), *rest]
+    recorded = viewings(stretches(Recording("", inputs)))
+    viewer = Viewer(SCREEN, PLAIN, Eye(250, 40), recorded=recorded)
+    viewer.hear(TrialStart(0, replace(HALF_SIZE, image="sad/1.jpg")))
+    assert looks(viewer, 3) == [(700, 550)]

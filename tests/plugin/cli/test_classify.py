@@ -50,7 +50,7 @@ def test_predict_uses_the_maps_of_all_images_or_of_none(run, monkeypatch, tmp_pa
     use_colours_as_features(monkeypatch)
     assert "1 image is prepared" in run("prepare images/0.png")
     Path("images/1.png").unlink()
-    assert "1 images have no file" in run(f"classify predict {STUDY} --out out.csv")
+    assert 'lack of a file: "1.png"' in run(f"classify predict {STUDY} --out out.csv")
     table = pd.read_csv("out.csv").set_index("image")
     assert list(table)[:3] == ["p_action", "verdict", "model"]
     assert table.model[NAMES[:3]].tolist() == ["semantic", "none", "semantic"]

@@ -116,7 +116,7 @@ def test_the_desktops_pointer_is_sent_when_asked_for(display):
 
 def test_the_model_gives_each_image_several_paths_that_lie_on_it(tmp_path):
     Image.radial_gradient("L").resize((320, 240)).save(tmp_path / "Photo.png")
-    paths = model_paths(ImageFolder(tmp_path))["photo"]
+    paths = model_paths(ImageFolder(tmp_path))["Photo.png"]
     assert len(set(map(tuple, paths))) == 4
     assert all(0 <= x <= 1 and 0 <= y <= 1 and 0.02 < s < 3 for path in paths for x, y, s in path)
 

@@ -9,6 +9,7 @@ import pandas as pd
 
 from gazegraph._utils.arrays import Floats
 from gazegraph._utils.progress import Progress, no_progress
+from gazegraph._utils.wording import counted, quoted
 from gazegraph.errors import GazegraphError
 from gazegraph.io.tabular.table import read_table
 from gazegraph.scanpath.metrics.evaluation import (
@@ -39,11 +40,13 @@ def score_study(
     progress: Progress = no_progress,
     every_pair: bool = True,
 ) -> pd.DataFrame:
-    """Return a row for each pair of paths on an image. Doubts are told in the study's notes.
+    """Return a row for each pair of paths on an image. What is left out goes to the notes.
 
     Pairs grow with the square of the observers. Without `every_pair` each image has only their
     means, which give the same summary.
     """
+    if masks is not None and model is None:
+        raise GazegraphError("only a model uses masks. Give --model, or leave out --masks.")
     recorded = recorded_paths(study)
     observers = {observer for seen in recorded for observer in seen.observers}
     if any(map(is_predicted, observers)):
@@ -56,12 +59,10 @@ def score_study(
     if predicted is not None:
         paths, unknown = read_predictions(predicted, [seen.image for seen in recorded])
         if unknown:
-            study.notes.append(
-                f'{len(unknown)} predicted images, such as "{unknown[0]}", were not viewed.'
-            )
-        viewed, recorded = len(recorded), [seen for seen in recorded if seen.image in paths]
-        if len(recorded) < viewed:
-            study.notes.append(f"{viewed - len(recorded)} images have no prediction: left out.")
+            study.notes.append(f"these predicted images were not viewed: {quoted(unknown)}.")
+        if lacking := [seen.image for seen in recorded if seen.image not in paths]:
+            study.notes.append(f"left out, for lack of a prediction: {quoted(lacking)}.")
+        recorded = [seen for seen in recorded if seen.image in paths]
     study.notes += _score_notes(recorded, model)
     centre, tables = CentreBias(recorded if model else []), []
     folder = model.recipe.masks_in(masks) if model else None
@@ -125,12 +126,13 @@ def _table(parts: list[Rows], group_of: dict[str, str] | None, every_pair: bool)
 
 def _score_notes(recorded: list[Recorded], model: Model | None) -> list[str]:
     notes = []
-    if sizeless := sum(seen.size is None for seen in recorded):
-        notes.append(
-            f"ScanMatch and MultiMatch need an image's size, which {sizeless} lack. Give --images."
-        )
+    if sizeless := [seen.image for seen in recorded if seen.size is None]:
+        notes.append(f"ScanMatch and MultiMatch need the size of {quoted(sizeless)}. See --images.")
     if model and (seen := len({seen.image for seen in recorded} & set(model.images))):
-        notes.append(f"the model was trained on {seen} images of these names, which flatters it.")
+        notes.append(
+            f"the model was trained on {counted(seen, 'image')} of the same name, so its scores "
+            "may be too high."
+        )
     return notes
 
 

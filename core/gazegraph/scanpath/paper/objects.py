@@ -41,7 +41,7 @@ def detected(pixels: Pixels, kinds: dict[str, tuple[str, ...]]) -> Objects:
 class Masks:
     """A user's masks, named as their images are.
 
-    Each subfolder is a kind of object, whose masks are light where the objects are. With no
+    Each subfolder is a kind of object, whose masks are read as those of an ROI file. With no
     subfolders there is one kind, or, in a 16-bit file, one for each bit in OSIE's order.
     """
 
@@ -77,15 +77,8 @@ class Masks:
                     return {
                         a: region_centres(bits & (1 << i) > 0) for i, a in enumerate(ATTRIBUTES)
                     }
-            objects[kind] = region_centres(_light(Picture(file)))
+            objects[kind] = region_centres(Picture(file).as_mask())
         return objects
-
-
-def _light(mask: Picture) -> Bools:
-    """Return what is brighter than half the mask's range, be that 0 to 1 or 0 to 255."""
-    brightness = mask.load().max(axis=2)
-    light: Bools = brightness > (int(brightness.min()) + int(brightness.max())) / 2
-    return light
 
 
 def _check_shape(mask: Picture, picture: Picture) -> None:

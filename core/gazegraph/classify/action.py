@@ -32,35 +32,35 @@ def shipped(model: str) -> Classifier:
     return Classifier.load(WEIGHTS / f"{model}.npz")
 
 
-def _roles(look: Snapshot, evidence: Evidence) -> tuple[Floats, Floats]:
+def _roles(graph: Snapshot, evidence: Evidence) -> tuple[Floats, Floats]:
     """Return how much each ROI looks like one who acts, and like what is acted on."""
-    actor = target = np.zeros(len(look.points))
+    actor = target = np.zeros(len(graph.points))
     if (cues := evidence.cues) is not None:
-        actor = look.at_fixations(cues.maps["face"])
-        target = look.at_fixations(cues.maps["gazed"]) * _TARGET_GAIN
-    return look.roi_means(actor) + _ANY_ROLE, look.roi_means(target) + _ANY_ROLE
+        actor = graph.at_fixations(cues.maps["face"])
+        target = graph.at_fixations(cues.maps["gazed"]) * _TARGET_GAIN
+    return graph.roi_means(actor) + _ANY_ROLE, graph.roi_means(target) + _ANY_ROLE
 
 
-def interacting_pair(look: Snapshot, evidence: Evidence, verdict: str) -> tuple[int, int] | None:
+def interacting_pair(graph: Snapshot, evidence: Evidence, verdict: str) -> tuple[int, int] | None:
     """Return the ids of the two ROIs that interact, the actor first. Gaze must have linked them."""
-    if verdict == "non_action" or not look.counts.any():
+    if verdict == "non_action" or not graph.counts.any():
         return None
     # Alone, the interaction measure is highest for a stray ROI that was entered and left once.
-    dwell = np.array([roi.bias_weight for roi in look.rois]) + 1e-3
-    ties = np.sqrt(interaction(look.counts)) * (dwell[:, None] * dwell)
-    acts, is_acted_on = _roles(look, evidence)
+    dwell = np.array([roi.bias_weight for roi in graph.rois]) + 1e-3
+    ties = np.sqrt(interaction(graph.counts)) * (dwell[:, None] * dwell)
+    acts, is_acted_on = _roles(graph, evidence)
     actor, target = divmod(int((ties * (acts[:, None] * is_acted_on)).argmax()), len(dwell))
-    return look.rois[actor].id, look.rois[target].id
+    return graph.rois[actor].id, graph.rois[target].id
 
 
-def judge(look: Snapshot, evidence: Evidence) -> Verdict:
+def judge(graph: Snapshot, evidence: Evidence) -> Verdict:
     """Return the verdict on one viewing, or on the pooled viewings of an image."""
     if evidence.cues is None:
-        return replace(NO_VERDICT, pair=interacting_pair(look, evidence, UNDECIDED))
+        return replace(NO_VERDICT, pair=interacting_pair(graph, evidence, UNDECIDED))
     if not is_photograph(evidence.cues):
         return replace(NO_VERDICT, model="semantic")
     classifier = shipped("semantic")
-    probabilities = classifier.probabilities(FEATURES["semantic"].of(look, evidence))
+    probabilities = classifier.probabilities(FEATURES["semantic"].of(graph, evidence))
     verdict = cast(Any, classifier.decide(probabilities))
-    pair = interacting_pair(look, evidence, verdict)
+    pair = interacting_pair(graph, evidence, verdict)
     return Verdict(probabilities[0].item(), verdict, "semantic", pair)

@@ -29,27 +29,27 @@ def parts(detections: Iterable[Detection], labels: Sequence[str], part: Box = WH
     return [(x + left * w, y + top * h, x + right * w, y + bottom * h) for x, y, w, h in sized]
 
 
-def log_ratio(look: Snapshot, first: Sequence[Box], second: Sequence[Box]) -> Floats | None:
+def log_ratio(graph: Snapshot, first: Sequence[Box], second: Sequence[Box]) -> Floats | None:
     """Return the log of the dwell on `first` over that on what `second` has besides.
 
     None where either was not found, or neither was looked at.
     """
     if not (first and second):
         return None
-    on_first = look.inside(first).max(axis=0)
-    on_second = look.inside(second).max(axis=0) * (1 - on_first)
-    a, b = on_first @ look.dwell, on_second @ look.dwell
+    on_first = graph.inside(first).max(axis=0)
+    on_second = graph.inside(second).max(axis=0) * (1 - on_first)
+    a, b = on_first @ graph.dwell, on_second @ graph.dwell
     if a + b == 0:
         return None
     return np.array([math.log((a / (a + b) + _FLOOR) / (b / (a + b) + _FLOOR))])
 
 
-def eyes_to_mouth(look: Snapshot, detections: Sequence[Detection]) -> Floats | None:
+def eyes_to_mouth(graph: Snapshot, detections: Sequence[Detection]) -> Floats | None:
     """Eyes against nose and mouth: the paper's cue to a neutral or an expressive face."""
     eyes, rest = (parts(detections, ["face"], part) for part in (EYES, NOSE_AND_MOUTH))
-    return log_ratio(look, eyes, rest)
+    return log_ratio(graph, eyes, rest)
 
 
-def face_to_body(look: Snapshot, detections: Sequence[Detection]) -> Floats | None:
+def face_to_body(graph: Snapshot, detections: Sequence[Detection]) -> Floats | None:
     """The head against the rest of the person."""
-    return log_ratio(look, parts(detections, ["face", "head"]), parts(detections, ["person"]))
+    return log_ratio(graph, parts(detections, ["face", "head"]), parts(detections, ["person"]))

@@ -1,4 +1,4 @@
-"""Signs of an action that need no image model: people, and how they were looked at."""
+"""Features that need no image model: the people in an image, and what gaze lay on."""
 
 from collections.abc import Sequence
 
@@ -10,7 +10,7 @@ from gazegraph.inputs import Detection
 from gazegraph.rois.snapshot import Snapshot
 
 DETECTORS = ("face", "head", "person")
-SIGNS = (
+DETECTOR_FEATURES = (
     *DETECTORS,
     *("gaze_below_head", "skin_in_head"),
     *("on_skin", "on_foliage", "on_vivid", "on_dark", "on_white", "on_straight_edges"),
@@ -60,18 +60,20 @@ class Surfaces:
         return float(face.mean()) if face.size else 0.0
 
 
-def signs(look: Snapshot, surfaces: Surfaces, candidates: Sequence[Detection]) -> tuple[float, ...]:
-    """Return `SIGNS`, given all that the detectors considered, best first. NaN is unknown."""
-    if not look.rois or look.size is None:
-        return (np.nan,) * len(SIGNS)
+def detector_features(
+    graph: Snapshot, surfaces: Surfaces, candidates: Sequence[Detection]
+) -> tuple[float, ...]:
+    """Return `DETECTOR_FEATURES`, given all candidates, best first. NaN is unknown."""
+    if not graph.rois or graph.size is None:
+        return (np.nan,) * len(DETECTOR_FEATURES)
     scores = [next((d.score for d in candidates if d.label == name), 0.0) for name in DETECTORS]
     heads = [box for box in candidates if box.label == "head"][:5]
     below = np.nan
     if heads:  # people act on what lies below their heads, and gaze follows
-        gaze_y = float(look.dwell @ look.points[:, 1])
-        below = (gaze_y - (heads[0].y0 + heads[0].y1) / 2) / look.size[1]
-    shares = surfaces.maps @ look.dwell_map(*_CELLS[::-1]).ravel()
+        gaze_y = float(graph.dwell @ graph.points[:, 1])
+        below = (gaze_y - (heads[0].y0 + heads[0].y1) / 2) / graph.size[1]
+    shares = surfaces.maps @ graph.dwell_map(*_CELLS[::-1]).ravel()
     if max(scores) < _SOMEBODY:  # or a blank image, having no straight edges, would seem alive
         shares = shares * np.nan
-    in_head = max((head.score * surfaces.skin_in(head, look.size) for head in heads), default=0.0)
+    in_head = max((head.score * surfaces.skin_in(head, graph.size) for head in heads), default=0.0)
     return *scores, below, *np.sqrt([in_head, *shares]).tolist()

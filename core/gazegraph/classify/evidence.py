@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
-from gazegraph.classify.detector_features import DETECTORS, Surfaces, signs
+from gazegraph.classify.detector_features import DETECTORS, Surfaces, detector_features
 from gazegraph.cues.maps import Cues
 from gazegraph.detect.prepared import find_objects
 from gazegraph.errors import GazegraphError
@@ -24,8 +24,8 @@ class Found(NamedTuple):
     """What the detectors found about the ROIs."""
 
     detections: tuple[Detection, ...]
-    signs: tuple[float, ...]
-    """The values of `gazegraph.classify.detector_features.SIGNS`, from a search without maps."""
+    features: tuple[float, ...]
+    """The values of `DETECTOR_FEATURES`. Only a search without cue maps has them."""
 
 
 class Evidence(NamedTuple):
@@ -60,23 +60,23 @@ class Inspection:
         ]
         self._objects = find_objects(picture)
 
-    def update(self, look: Snapshot) -> Found:
+    def update(self, graph: Snapshot) -> Found:
         from gazegraph.detect import looked_at
 
-        sx, sy = np.divide(look.size or self._picture.size, self._picture.size).tolist()
+        sx, sy = np.divide(graph.size or self._picture.size, self._picture.size).tolist()
         objects = [
             Detection(box.label, box.x0 * sx, box.y0 * sy, box.x1 * sx, box.y1 * sy, box.score)
             for box in self._objects
         ]
-        detections = looked_at(objects, look)
+        detections = looked_at(objects, graph)
         candidates: list[Detection] = []
         better_known = {box.label for box in objects}
         for search in self._searches:
             try:
-                found = search.update(look, keep_all=True)
+                found = search.update(graph, keep_all=True)
             except GazegraphError as error:
                 raise GazegraphError(f'"{self._picture.path}": {error}') from error
             candidates += found
             detections += [d for d in found if d.score >= SURE and d.label not in better_known]
-        seen = signs(look, self._surfaces, candidates) if self._surfaces else ()
-        return Found(tuple(detections), seen)
+        features = detector_features(graph, self._surfaces, candidates) if self._surfaces else ()
+        return Found(tuple(detections), features)

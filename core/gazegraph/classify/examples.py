@@ -63,8 +63,8 @@ def best_features(study: Study, progress: Progress) -> str:
 
 
 def values_of(scene: Scene, features: str) -> Floats | None:
-    look = scene.pool.snapshot(scene.picture)
-    return feature_set(features).of(look, evidence_for(scene, features))
+    graph = scene.pool.snapshot(scene.picture)
+    return feature_set(features).of(graph, evidence_for(scene, features))
 
 
 def copies(scenes: Sequence[Scene]) -> Ints:

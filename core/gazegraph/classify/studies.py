@@ -69,8 +69,8 @@ def over_scenes(work: Callable[[Scene], Any], scenes: Sequence[Scene], jobs: int
     yield from run(delayed(attempt)(scene) for scene in scenes)
 
 
-def _pair_columns(look: Snapshot, pair: tuple[int, int] | None) -> Row:
-    rois = {roi.id: roi for roi in look.rois}
+def _pair_columns(graph: Snapshot, pair: tuple[int, int] | None) -> Row:
+    rois = {roi.id: roi for roi in graph.rois}
     row: Row = {}
     for end, roi in zip("ab", map(rois.get, pair or (0, 0)), strict=True):
         place = (roi.id, roi.x, roi.y) if roi else (None, math.nan, math.nan)
@@ -80,11 +80,11 @@ def _pair_columns(look: Snapshot, pair: tuple[int, int] | None) -> Row:
 
 def verdict_row(scene: Scene, with_maps: bool = True) -> Row:
     """Return an image's row of the table, with the verdict that `analyze` gives."""
-    look = scene.pool.snapshot(scene.picture)
+    graph = scene.pool.snapshot(scene.picture)
     cues = require_cues(scene.picture) if with_maps and scene.picture else None
-    said = action.judge(look, Evidence(cues))
+    said = action.judge(graph, Evidence(cues))
     row = {"image": scene.image, "p_action": said.p_action, "verdict": said.verdict}
-    return row | {"model": said.model} | _pair_columns(look, said.pair)
+    return row | {"model": said.model} | _pair_columns(graph, said.pair)
 
 
 def prediction(scene: Scene, model: Model) -> Row:
@@ -93,8 +93,8 @@ def prediction(scene: Scene, model: Model) -> Row:
     evidence = evidence_for(scene, classifier.features)
     if name == "semantic":
         return verdict_row(scene)
-    look = scene.pool.snapshot(scene.picture)
-    values = feature_set(classifier.features).of(look, evidence)
+    graph = scene.pool.snapshot(scene.picture)
+    values = feature_set(classifier.features).of(graph, evidence)
     probabilities, classes = classifier.probabilities(values), classifier.classes
     verdict = classifier.decide(probabilities)
     row: Row = {"image": scene.image}
@@ -105,5 +105,5 @@ def prediction(scene: Scene, model: Model) -> Row:
     if classifier.features in RATIOS:
         row["dwell_ratio"] = math.nan if values is None else math.exp(values.item())
     if classes == action.CLASSES:
-        row |= _pair_columns(look, action.interacting_pair(look, evidence, verdict))
+        row |= _pair_columns(graph, action.interacting_pair(graph, evidence, verdict))
     return row

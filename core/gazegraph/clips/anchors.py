@@ -40,7 +40,7 @@ class _Landmark:
     earlier: list[Floats32] = field(default_factory=list)
     """Its patch at times in the past, since the last may be of something that hid it."""
     patch_frame: int = -1
-    """The small picture that it was last seen in."""
+    """The frame of the thumbnail that it was last seen in."""
     has_left: bool = False
 
 
@@ -61,8 +61,8 @@ class Anchors:
         """Return the anchor of a fixation at x, y on a frame."""
         point, marks = np.array([x, y]), self._shots[int(self._motion.shot_of(frame))]
         self._advance(marks, frame)
-        look = self._motion.look(frame)
-        pictured = look[0] if look else -1
+        thumbnail = self._motion.thumbnail(frame)
+        pictured = thumbnail.frame if thumbnail else -1
         mark = self._nearby(marks, point, frame, pictured) or self._returned(marks, point, frame)
         if mark is None:
             mark = _Landmark(point, frame, self._new_home(marks, point), point)

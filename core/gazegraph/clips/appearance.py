@@ -1,4 +1,4 @@
-"""What a place in a clip looks like, from the small pictures that its `Motion` keeps."""
+"""What a place in a clip looks like, from the thumbnails that its `Motion` keeps."""
 
 from typing import NamedTuple
 
@@ -30,20 +30,22 @@ class Appearance:
 
     def __init__(self, motion: Motion, px_per_degree: float) -> None:
         self._motion = motion
-        self._scale = motion.blocks["look"].shape[2] / motion.clip.size[0]
+        self._scale = motion.blocks["thumbnail"].shape[2] / motion.clip.size[0]
         self._radius = int(np.clip(round(RADIUS_DEG * px_per_degree * self._scale), 3, 12))
         self._search = max(round(self._radius * SEARCH_DEG / RADIUS_DEG), 1)
         bell = cv2.getGaussianKernel(2 * self._radius + 1, self._radius / 1.8)
         self._weights = np.asarray(bell @ bell.T, dtype=np.float32)[..., None]
 
     def _cut(self, place: Floats, frame: int, radius: int) -> Floats32 | None:
-        if (look := self._motion.look(frame)) is None:
+        if (thumbnail := self._motion.thumbnail(frame)) is None:
             return None
-        there = self._motion.carry(place, frame, look[0])[0]
+        there = self._motion.carry(place, frame, thumbnail.frame)[0]
         if not self._motion.in_frame(there):
             return None
         centre, side = (there * self._scale - 0.5).tolist(), 2 * radius + 1
-        return np.asarray(cv2.getRectSubPix(look[1], (side, side), centre), dtype=np.float32)
+        return np.asarray(
+            cv2.getRectSubPix(thumbnail.pixels, (side, side), centre), dtype=np.float32
+        )
 
     def patch(self, place: Floats, frame: int) -> Floats32 | None:
         return self._cut(place, frame, self._radius)

@@ -11,8 +11,8 @@ from gazegraph.clips.follower import Follower, Frame
 from gazegraph.clips.following import Followed, working_frames, working_scale
 from gazegraph.clips.motion import Motion
 
-Detect = Callable[[Pixels], Iterable[tuple[str, Sequence[float]]]]
-"""From an RGB frame to a label and a box x0, y0, x1, y1 for each thing on it."""
+Detect = Callable[[Pixels], Iterable[Sequence[float]]]
+"""From an RGB frame to a box x0, y0, x1, y1 for each thing on it."""
 EVERY_S = 0.5
 SAME = 0.3
 """The overlap from which a detection is of a thing that is being followed."""
@@ -34,7 +34,6 @@ def overlap(one: Floats, other: Floats) -> Floats:
 
 @dataclass(eq=False)
 class _Thing:
-    label: str
     first: int
     follower: Follower
     boxes: list[Floats] = field(default_factory=list)
@@ -49,21 +48,21 @@ class _Thing:
 def _update(things: list[_Thing], index: int, frame: Frame, detect: Detect) -> None:
     for thing in things:
         thing.tries += not np.isnan(thing.follower.box[0])
-    for label, corners in detect(frame.rgb):
-        box, alike = np.array(corners, dtype=np.float64), [t for t in things if t.label == label]
-        scores = [float(overlap(box, thing.follower.box)) for thing in alike]
+    for corners in detect(frame.rgb):
+        box = np.array(corners, dtype=np.float64)
+        scores = [float(overlap(box, thing.follower.box)) for thing in things]
         if max(scores, default=0) > SAME:
-            alike[int(np.argmax(scores))].found += 1
+            things[int(np.argmax(scores))].found += 1
         else:
-            things.append(_Thing(label, index, Follower(frame, box)))
+            things.append(_Thing(index, Follower(frame, box)))
     # A false alarm is dropped early, since following it takes time.
     things[:] = [thing for thing in things if thing.found > 1 or thing.tries < 5]
 
 
 def track_detections(
     motion: Motion, detect: Detect, progress: Progress = no_progress
-) -> list[tuple[str, Followed]]:
-    """Return each thing's label and track, shot by shot and from the left."""
+) -> list[Followed]:
+    """Return each thing's track, shot by shot and from the left."""
     clip, cuts = motion.clip, set(motion.cuts.tolist())
     shots: list[list[_Thing]] = []
     due_s, before = 0.0, None
@@ -80,7 +79,7 @@ def track_detections(
             thing.boxes.append(thing.follower.box)
         before = frame
     return [
-        (thing.label, Followed(thing.first, np.array(thing.boxes) / working_scale(clip)))
+        Followed(thing.first, np.array(thing.boxes) / working_scale(clip))
         for things in shots
         for thing in sorted(things, key=lambda thing: thing.boxes[0][0])
         if not thing.is_doubtful

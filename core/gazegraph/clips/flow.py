@@ -63,7 +63,8 @@ def measure(clip: Clip, file: BinaryIO, progress: Progress) -> dict[str, Ints]:
     # The search needs a few patches' room each way, so a tiny or narrow clip is stretched.
     width, height = (max(side, 64) for side in clip.scaled(FLOW_PIXELS))
     block, cells = np.zeros((), block_type(clip)), cells_of(clip)
-    greys, colours = Scaler(clip, (width, height), "gray"), Scaler(clip, block["look"].shape[1::-1])
+    greys = Scaler(clip, (width, height), "gray")
+    colours = Scaler(clip, block["thumbnail"].shape[1::-1])
     find_flow, units = _Flow(), UNITS / np.array([width, height])
     changes, step, cut = deque([0.0], maxlen=5), 0, False
     previous = stepped = np.zeros((height, width), np.uint8)
@@ -87,7 +88,7 @@ def measure(clip: Clip, file: BinaryIO, progress: Progress) -> dict[str, Ints]:
         if step % BLOCK == 0:
             if step:
                 file.write(block.tobytes())
-            block["flow"], block["look"] = 0, colours(frame)
+            block["flow"], block["thumbnail"] = 0, colours(frame)
         stepped, step, cut = grey, step + 1, False
     file.write(block.tobytes())
     return {"steps": steps, "cuts": np.array(cuts, dtype=np.int64)}

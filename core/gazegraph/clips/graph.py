@@ -17,8 +17,8 @@ from gazegraph.rois.graph import RoiGraph
 from gazegraph.rois.snapshot import ROI, Snapshot, X, Y
 from gazegraph.settings import Settings
 
-FRAME, PLACE, ANCHOR, BINNED = 0, slice(1, 3), slice(3, 5), slice(5, 8)
-"""A sighting: a frame and where gaze lay on it, its anchor, and the frame and place as binned."""
+FRAME, PLACE, ANCHOR, BINNED_FRAME, BINNED_PLACE = 0, slice(1, 3), slice(3, 5), 5, slice(6, 8)
+"""A fixation's sighting: its middle frame and place, its anchor, and where it was first binned."""
 SIGHTING = 8
 NEAREST = 3
 HEAT_S = 0.6
@@ -47,9 +47,9 @@ class ClipSnapshot(Snapshot):
         if (route := self.routes.get(roi)) is not None:
             return route.at(frame)
         own = self.members[roi]
-        near = own[np.abs(own[:, BINNED][:, 0] - frame).argsort()[:NEAREST]]
-        known = near[:, BINNED][:, 1:] + own[:, ANCHOR].mean(axis=0) - near[:, ANCHOR]
-        carried = self.motion.carry(known, near[:, BINNED][:, 0].astype(np.int64), frame)
+        near = own[np.abs(own[:, BINNED_FRAME] - frame).argsort()[:NEAREST]]
+        known = near[:, BINNED_PLACE] + own[:, ANCHOR].mean(axis=0) - near[:, ANCHOR]
+        carried = self.motion.carry(known, near[:, BINNED_FRAME].astype(np.int64), frame)
         centre = np.median(carried, axis=0)
         return np.where(self.motion.in_frame(centre), centre, np.nan)
 
@@ -130,7 +130,7 @@ class ClipGraph(RoiGraph):
         graph = ClipGraph(self.px_per_degree, settings, self.size, self.motion)
         for handle, sighting in enumerate(self._sighted()):
             x, y, duration_s, _, previous = self._row(handle)
-            graph.sight(int(sighting[BINNED][0]), *sighting[BINNED][1:] / self._scale)
+            graph.sight(int(sighting[BINNED_FRAME]), *sighting[BINNED_PLACE] / self._scale)
             graph.add(x, y, previous=None if previous < 0 else int(previous))
             graph.amend(handle, (x, y, duration_s))
             graph.resight(handle, int(sighting[FRAME]), *sighting[PLACE] / self._scale)
@@ -144,7 +144,10 @@ class ClipGraph(RoiGraph):
     def _copied(self) -> ClipSnapshot:
         still = super().snapshot()
         return ClipSnapshot(
-            *(still.rows, still.merges, still.px_per_degree, still.size),
+            still.rows,
+            still.merges,
+            still.px_per_degree,
+            still.size,
             sightings=self._sighted(),
             motion=self.motion,
             scale=self._scale,

@@ -3,7 +3,7 @@
 import math
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -14,11 +14,16 @@ from gazegraph.clips.clip import Clip
 from gazegraph.geometry import Size
 
 BLOCK = 8
-"""Steps of flow to one small picture of the frame."""
+"""Steps of flow to one thumbnail."""
 UNITS = 65536
 """Stored flow counts this many to the clip's width, or its height."""
 _CELLS = 54 * 30
-_LOOK_PIXELS = 128 * 72
+_THUMBNAIL_PIXELS = 128 * 72
+
+
+class Thumbnail(NamedTuple):
+    frame: int
+    pixels: Pixels
 
 
 def cells_of(clip: Clip) -> Size:
@@ -27,8 +32,8 @@ def cells_of(clip: Clip) -> Size:
 
 
 def block_type(clip: Clip) -> np.dtype[Any]:
-    (columns, rows), (width, height) = cells_of(clip), clip.scaled(_LOOK_PIXELS)
-    fields = [("flow", "<i2", (BLOCK, rows, columns, 2)), ("look", "u1", (height, width, 3))]
+    (columns, rows), (width, height) = cells_of(clip), clip.scaled(_THUMBNAIL_PIXELS)
+    fields = [("flow", "<i2", (BLOCK, rows, columns, 2)), ("thumbnail", "u1", (height, width, 3))]
     return np.dtype(fields, align=True)
 
 
@@ -118,12 +123,12 @@ class Motion:
         _carry(self._flow, moved, starts, stops)
         return np.asarray(moved * self._size, dtype=np.float64)
 
-    def look(self, frame: int) -> tuple[int, Pixels] | None:
-        """Return the number and a small picture of a frame close by in the same shot, if any."""
+    def thumbnail(self, frame: int) -> Thumbnail | None:
+        """Return a small picture of a frame close by in the same shot, if any."""
         shot, block = self.shot_frames(int(self.shot_of(frame))), self._in_steps[frame] / BLOCK
         for near in (round(block), math.floor(block), math.ceil(block)):
             if near < len(self.blocks) and (shown := int(self.steps[near * BLOCK])) in shot:
-                return shown, self.blocks["look"][near]
+                return Thumbnail(shown, self.blocks["thumbnail"][near])
         return None
 
     def in_frame(self, places: Floats) -> NDArray[np.bool_]:

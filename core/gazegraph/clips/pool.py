@@ -8,7 +8,7 @@ import numpy as np
 
 from gazegraph._utils.arrays import Floats, Ints
 from gazegraph.clips.anchors import SHEET_PX, anchored, sheet_of
-from gazegraph.clips.graph import ANCHOR, BINNED, FRAME, PLACE, ClipSnapshot
+from gazegraph.clips.graph import ANCHOR, BINNED_FRAME, BINNED_PLACE, FRAME, PLACE, ClipSnapshot
 from gazegraph.clips.routes import Route, route
 from gazegraph.clips.stills import still_of
 from gazegraph.images import Picture
@@ -50,7 +50,7 @@ class ClipPool(Pool):
         kept = every[self._kept]
         frames, degree = kept[:, FRAME].astype(np.int64), (self._degree[0], self._degree[1])
         every[self._kept, ANCHOR] = anchored(self.motion, kept[:, PLACE], frames, degree)
-        every[:, BINNED] = every[:, :3]
+        every[:, BINNED_FRAME], every[:, BINNED_PLACE] = every[:, FRAME], every[:, PLACE]
         return every
 
     @cached_property
@@ -144,7 +144,11 @@ class ClipPool(Pool):
         rows[:, ROI] = 0
         rows[self._kept, ROI] = self._discovery.rois
         return ClipSnapshot(
-            *(rows, (), self.px_per_degree, self.size, self._discovery.outlines),
+            rows,
+            merges=(),
+            px_per_degree=self.px_per_degree,
+            size=self.size,
+            outlines=self._discovery.outlines,
             sightings=self._sightings,
             motion=self.motion,
             scale=self.scale,

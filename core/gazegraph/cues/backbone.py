@@ -107,7 +107,7 @@ def _attempt(folder: str | None) -> Backbone | ModelUnavailable:
 
 
 def load() -> Backbone:
-    """Return the network of $GAZEGRAPH_DINOV2, or the hub's. A failure is not waited for twice."""
+    """Return the network of $GAZEGRAPH_DINOV2, or the hub's. A failure is not tried again."""
     with _loading:
         found = _attempt(os.environ.get(FOLDER_VARIABLE))
     if isinstance(found, ModelUnavailable):

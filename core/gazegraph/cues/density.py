@@ -9,6 +9,7 @@ from functools import cache
 from pathlib import Path
 
 import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
 
 from gazegraph._utils.arrays import Floats32
 
@@ -42,9 +43,7 @@ class _Convolution:
         span = (size - 1) * self.dilation + 1
         pad = (span - step + 1) // 2
         padded = np.pad(maps, ((pad, pad), (pad, pad), (0, 0)))
-        windows = np.lib.stride_tricks.sliding_window_view(padded, (span, span, maps.shape[2]))[
-            :, :, 0
-        ]
+        windows = sliding_window_view(padded, (span, span, maps.shape[2]))[:, :, 0]
         taps = windows[::step, ::step, :: self.dilation, :: self.dilation]
         summed: Floats32 = np.tensordot(taps, self.kernel, 3) + self.bias
         return summed

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from gazegraph._utils.arrays import Floats32
+from gazegraph._utils.arrays import Floats32, sigmoid
 from gazegraph.cues import density
 
 ATTRIBUTES = (
@@ -53,15 +53,15 @@ class Cues:
 
 
 @cache
-def _shipped(name: str) -> Arrays:
-    with np.load(WEIGHTS / f"{name}.npz") as stored:
+def load_read_out(path: Path) -> Arrays:
+    with np.load(path) as stored:
         return dict(stored)
 
 
 def attribute_maps(patches: Floats32, weights: Arrays) -> Floats32:
     """Return each attribute's probability at each patch, as rows x columns x 12."""
     logits = patches @ weights["weights"] + weights["bias"]
-    return np.asarray(0.5 + 0.5 * np.tanh(logits / 2), dtype=np.float32)
+    return np.asarray(sigmoid(logits), dtype=np.float32)
 
 
 def with_content(maps: Mapping[str, Floats32], patches: Floats32) -> Cues:
@@ -72,7 +72,8 @@ def with_content(maps: Mapping[str, Floats32], patches: Floats32) -> Cues:
 
 
 def read_cues(patches: Floats32) -> Cues:
-    action = _shipped("action")
-    attributes = attribute_maps(patches, _shipped("attributes")).transpose(2, 0, 1)
-    maps = dict(zip(ATTRIBUTES, attributes, strict=True)) | density.read_out(patches)
+    action = load_read_out(WEIGHTS / "action.npz")
+    attributes = attribute_maps(patches, load_read_out(WEIGHTS / "attributes.npz"))
+    maps = dict(zip(ATTRIBUTES, attributes.transpose(2, 0, 1), strict=True))
+    maps |= density.read_out(patches)
     return with_content(maps | {"action": patches @ action["weights"] + action["bias"]}, patches)

@@ -21,9 +21,9 @@ from gazegraph.rois.tracks import Track
 _KIND = "faces"
 
 
-def _faces(rgb: Pixels) -> list[tuple[str, tuple[float, ...]]]:
+def _faces(rgb: Pixels) -> list[tuple[float, ...]]:
     found = detect(rgb, get_detector("face"), cues=False)
-    return [("face", (box.x0, box.y0, box.x1, box.y1)) for box in found]
+    return [(box.x0, box.y0, box.x1, box.y1) for box in found]
 
 
 def _read(path: Path) -> list[Followed]:
@@ -38,7 +38,7 @@ def face_tracks(
     if stored := cache.find(motion.clip, _KIND, _read):
         faces = stored[1]
     else:
-        faces = [face for _, face in track_detections(motion, _faces, progress)]
+        faces = track_detections(motion, _faces, progress)
         arrays = {str(n): face.boxes for n, face in enumerate(faces)}
         arrays["firsts"] = np.array([face.first for face in faces])
         cache.keep(motion.clip, _KIND, partial(save_arrays, arrays=arrays, version=cache.FORMAT))

@@ -9,7 +9,7 @@ import numpy as np
 from gazegraph._utils.arrays import Bools, Floats, Ints
 from gazegraph._utils.compiled import njit
 from gazegraph.detect.gaze import Gaze
-from gazegraph.detect.pyramid import LEVELS, LEVELS_PER_OCTAVE, Pyramid, Tile
+from gazegraph.detect.pyramid import LEVELS, Pyramid, Tile
 from gazegraph.detect.scanner import COLUMN, LEVEL, ROW, Scanner
 from gazegraph.rois.snapshot import Roi
 
@@ -67,10 +67,10 @@ def _planned(wanted: Sequence[Neighbourhood], pyramid: Pyramid, scanner: Scanner
     """Return tiles that hold those of the wanted windows that lie on the image."""
     (width, height), over = scanner.size, scanner.overhang
     level, row, column, rows, columns = np.array(wanted, np.float64).reshape(-1, 5).T
-    cell_px = pyramid.cell_px(0) * 2 ** (level / LEVELS_PER_OCTAVE)
+    all_rows, all_columns = np.array([pyramid.shape(own[0]) for own in wanted]).reshape(-1, 2).T
     top, left = np.maximum(row - rows, -over), np.maximum(column - columns, width // 2 - over)
-    bottom = np.minimum(row + rows, np.rint(pyramid.height / cell_px) - height + over)
-    right = np.minimum(column + columns, np.rint(pyramid.width / cell_px) - width // 2 + over)
+    bottom = np.minimum(row + rows, all_rows - height + over)
+    right = np.minimum(column + columns, all_columns - width // 2 + over)
     tiles = np.rint(np.column_stack([level, top, left, bottom, right])).astype(np.int64)
     tiles[:, 3:] += 1
     real = (pyramid.first_level <= level) & (level < LEVELS) & (tiles[:, 1:3] < tiles[:, 3:]).all(1)

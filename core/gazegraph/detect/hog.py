@@ -97,6 +97,5 @@ def hog(pyramid: Pyramid, tile: Tile) -> Floats32:
     # A cell is normalised by its neighbours, which in turn gather from half a cell further out.
     pixels = pyramid.pixels(tile, _SAMPLES, border=_SAMPLES + _SAMPLES // 2 + 1)
     cells = _histograms(pixels, tile.bottom - tile.top + 2, tile.right - tile.left + 2)
-    cell_px = pyramid.cell_px(tile.level)
-    bottom, right = round(pyramid.height / cell_px), round(pyramid.width / cell_px)
+    bottom, right = pyramid.shape(tile.level)
     return _normalised(cells, -tile.top, -tile.left, bottom - tile.top, right - tile.left)

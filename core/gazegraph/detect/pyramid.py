@@ -68,6 +68,11 @@ class Pyramid:
         """Return the side of a level's cells, in image pixels."""
         return self._finest_px * math.pow(2, level / LEVELS_PER_OCTAVE)
 
+    def shape(self, level: int) -> tuple[int, int]:
+        """Return the rows and columns of cells that the image has at a level."""
+        cell_px = self.cell_px(level)
+        return round(self.height / cell_px), round(self.width / cell_px)
+
     def level_of(self, cell_px: float) -> float:
         return LEVELS_PER_OCTAVE * math.log2(cell_px / self._finest_px)
 

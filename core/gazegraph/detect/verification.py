@@ -11,7 +11,7 @@ from pathlib import Path
 
 import numpy as np
 
-from gazegraph._utils.arrays import Floats, Floats32, Pixels
+from gazegraph._utils.arrays import Floats, Floats32, Pixels, sigmoid
 from gazegraph._utils.versioned import load_arrays
 from gazegraph.cues.maps import Arrays, Cues
 from gazegraph.detect.gaze import Gaze, Graph
@@ -83,7 +83,7 @@ class VerifiedFinder:
     votes: Votes
 
     def windows(self, graph: Graph | None) -> tuple[Floats, Gaze | None]:
-        """Search as ever, but pass over the spots of gaze where the maps see no such object."""
+        """Search as without maps, but skip the spots of gaze where the maps see no such object."""
         found, gaze = self.finder.candidates(
             graph, lambda spots: self.votes.weight_at(spots) > LEAST_WEIGHT
         )
@@ -103,5 +103,5 @@ class VerifiedFinder:
             boxes, features = candidates(self.votes, windows, gaze)
             way = "exhaustive" if gaze is None else "focused"
             weights = _score_weights(self.verified.detector.folder)[f"{label}_{way}"]
-            rows = np.column_stack([boxes, 0.5 + 0.5 * np.tanh(features @ weights / 2)])
+            rows = np.column_stack([boxes, sigmoid(features @ weights)])
         return [Detection(label, *row) for row in rows.tolist()]

@@ -9,7 +9,7 @@ from pathlib import Path
 
 import numpy as np
 
-from gazegraph._utils.arrays import Floats, Floats32
+from gazegraph._utils.arrays import Floats, Floats32, sigmoid
 from gazegraph._utils.compiled import njit
 from gazegraph.cues.density import load_network
 from gazegraph.cues.maps import Cues
@@ -72,7 +72,7 @@ class Votes:
     @cached_property
     def weights(self) -> Floats:
         """For each cell: near 1 in the middle of an object, and 0 off it."""
-        return np.asarray(0.5 + 0.5 * np.tanh(self.logits[4] / 2), np.float64)
+        return np.asarray(sigmoid(self.logits[4]), np.float64)
 
     @cached_property
     def cell_px(self) -> Floats:
@@ -121,6 +121,6 @@ class Votes:
 @lru_cache(maxsize=4)
 def read_out(cues: Cues, folder: Path) -> dict[str, Floats32]:
     """Return each label's `Votes.logits`. One pass serves all the detectors."""
-    logits = load_network(folder / FILE_NAME).logits(cues.content * cues.content_step)
+    logits = load_network(folder / FILE_NAME).logits(cues.features)
     by_label = logits.reshape(len(LABELS), 5, *logits.shape[1:]) + LOGIT_SHIFT[:, None, None]
     return dict(zip(LABELS, by_label, strict=True))

@@ -7,7 +7,7 @@ from typing import Literal
 
 import numpy as np
 
-from gazegraph._utils.arrays import Bools, Floats, Pixels
+from gazegraph._utils.arrays import Bools, Floats, Pixels, sigmoid
 from gazegraph.detect import focus
 from gazegraph.detect.gaze import Gaze, Graph, agreement
 from gazegraph.detect.pyramid import Pyramid, Tile
@@ -61,7 +61,7 @@ class WindowDetector:
     def best(self, candidates: Floats, gaze: Gaze | None) -> Floats:
         """Return one candidate for each object, scored by the probability that it is right."""
         weights = self.tuning.image_weights if gaze is None else self.tuning.gaze_weights
-        scores = 0.5 + 0.5 * np.tanh(self.cues(candidates, gaze) @ weights / 2)
+        scores = sigmoid(self.cues(candidates, gaze) @ weights)
         return distinct(candidates[scores >= _LEAST_SCORE], scores[scores >= _LEAST_SCORE])
 
 

@@ -12,8 +12,8 @@ from gazegraph.cues.backbone import grid
 from gazegraph.cues.density import PHASES, cell_centres
 from gazegraph.geometry import Size
 from gazegraph.rois.pooled.appearance import unit
-from gazegraph.scanpath.history_features import HABITS, habits
-from gazegraph.scanpath.objects import OBJECT_HABITS, object_cues, object_habits
+from gazegraph.scanpath.history_features import HISTORY_FEATURES, history_features
+from gazegraph.scanpath.objects import OBJECT_HISTORY, object_cues, object_history
 from gazegraph.scanpath.pixels import resized
 
 STAGES = 6
@@ -47,8 +47,8 @@ class Field:
     """The logarithm of a rough guess at the fixation density."""
     neighbours: Bools | None = None
     """For superpixels: which lie within two hops of each other."""
-    looks: Floats32 | None = None
-    """For a field that knows objects: each place's `objects.appearance`."""
+    appearance: Floats32 | None = None
+    """For a field that knows objects: a unit vector for each place."""
 
     @cached_property
     def area(self) -> Floats32:
@@ -64,41 +64,42 @@ class Field:
         places: Ints = self.labels[cell_of(points_px, self.size, self.labels.shape)]
         return places
 
-    def habits(self, past_deg: Floats32, places: Ints | None = None) -> Floats32:
-        """Return `habit_names` x paths x places, for paths x fixations x (x, y).
+    def history_features(self, past_deg: Floats32, places: Ints | None = None) -> Floats32:
+        """Return `history_names` x paths x places, for paths x fixations x (x, y).
 
         `places` holds each path's own choice. None is all of them, for one path.
         """
         points, attraction = self.points_deg[:, None], self.attraction[None]
         if places is not None:
             points, attraction = self.points_deg.take(places, axis=1), self.attraction[places]
-        moving = habits(points, attraction, past_deg)
-        if self.looks is None:
-            return moving
+        own = history_features(points, attraction, past_deg)
+        if self.appearance is None:
+            return own
         past_px = past_deg.reshape(-1, 2).astype(float) * self.px_per_degree
         past = self.place_of(past_px).reshape(past_deg.shape[:2])
-        return np.concatenate([moving, object_habits(self.looks, self.points_deg, places, past)])
+        return np.concatenate([own, object_history(self.appearance, self.points_deg, places, past)])
 
     def without(self, group: str) -> "Field":
         kept = [i for i, name in enumerate(self.names) if not name.startswith(f"{group}/")]
-        names, looks = tuple(self.names[i] for i in kept), None if group == "object" else self.looks
-        return replace(self, names=names, cues=self.cues[kept], looks=looks)
+        names = tuple(self.names[i] for i in kept)
+        appearance = None if group == "object" else self.appearance
+        return replace(self, names=names, cues=self.cues[kept], appearance=appearance)
 
 
 def knows_objects(cue_names: Sequence[str]) -> bool:
     return any(name.startswith("object/") for name in cue_names)
 
 
-def habit_names(cue_names: Sequence[str]) -> tuple[str, ...]:
-    return (*HABITS, *OBJECT_HABITS) if knows_objects(cue_names) else HABITS
+def history_names(cue_names: Sequence[str]) -> tuple[str, ...]:
+    return (*HISTORY_FEATURES, *OBJECT_HISTORY) if knows_objects(cue_names) else HISTORY_FEATURES
 
 
 def grid_field(
-    maps: dict[str, Floats32], size: Size, px_per_degree: Degree, looks: Floats32 | None = None
+    maps: dict[str, Floats32], size: Size, px_per_degree: Degree, appearance: Floats32 | None = None
 ) -> Field:
     """Return the default model's field: a grid, whose cues are the phases' density maps.
 
-    With the `objects.appearance` of the image, it also knows what belongs together.
+    With `objects.appearance_of` the image, it also knows what belongs together.
     """
     columns, rows = grid(size, _CELLS)
     x, y = cell_centres(rows, columns)
@@ -114,9 +115,10 @@ def grid_field(
     cues |= {"centre/x": x * x, "centre/y": y * y}
     half_deg = np.divide(size, px_per_degree)[:, None] / 2
     points_deg = ((np.stack([x.ravel(), y.ravel()]) + 1) * half_deg).astype(np.float32)
-    if looks is not None:
-        looks = unit(np.asarray(cv2.resize(looks, (columns, rows)), np.float32).reshape(x.size, -1))
-        cues |= object_cues(looks, points_deg, density)
+    if appearance is not None:
+        on_grid = np.asarray(cv2.resize(appearance, (columns, rows)), np.float32)
+        appearance = unit(on_grid.reshape(x.size, -1))
+        cues |= object_cues(appearance, points_deg, density)
     return Field(
         size,
         px_per_degree,
@@ -125,5 +127,5 @@ def grid_field(
         tuple(cues),
         np.stack([values.ravel() for values in cues.values()]),
         np.log(density + 0.01).ravel(),
-        looks=looks,
+        appearance=appearance,
     )

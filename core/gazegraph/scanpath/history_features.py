@@ -7,13 +7,13 @@ from gazegraph._utils.compiled import njit
 
 MEMORY = 8
 """How many fixations back a return is noticed."""
-HABITS = (
+HISTORY_FEATURES = (
     *("shift/1 degree", "shift/2.5 degrees", "shift/6 degrees", "shift/distance"),
     *("shift/near and dense", "shift/near again", "shift/level", "shift/oblique"),
     *("shift/rightward", "shift/onward", "shift/in line"),
     *("revisit/last but one", "revisit/1 degree", "revisit/3 degrees"),
 )
-_COUNT = len(HABITS)
+_COUNT = len(HISTORY_FEATURES)
 _ONE, _TENTH = np.float32(1), np.float32(0.1)
 
 
@@ -24,8 +24,8 @@ def _nearness(squared_deg: float, scale_deg: float) -> np.float32:
 
 
 @njit(nogil=True, cache=True, error_model="numpy")
-def habits(points: Floats32, attraction: Floats32, past: Floats32) -> Floats32:
-    """Return HABITS x paths x places.
+def history_features(points: Floats32, attraction: Floats32, past: Floats32) -> Floats32:
+    """Return HISTORY_FEATURES x paths x places.
 
     `points` is (x, y) x paths x places, and `past` is paths x two or more fixations x (x, y).
     The loops are kept short so that the compiler can vectorise each.

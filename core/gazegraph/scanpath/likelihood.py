@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from gazegraph._utils.arrays import Floats, Floats32
-from gazegraph.scanpath.field import STAGES, Field, habit_names
+from gazegraph.scanpath.field import STAGES, Field, history_names
 from gazegraph.scanpath.history_features import MEMORY
 from gazegraph.scanpath.recorded import Recorded
 from gazegraph.scanpath.viewer import DURATION_CUES, Viewer, duration_cues, from_centre
@@ -14,7 +14,7 @@ from gazegraph.scanpath.viewer import DURATION_CUES, Viewer, duration_cues, from
 _RIVALS = 40
 _MOST_FIXATIONS_A_STAGE = 6000
 _STIFFNESS = 1.0
-_HABIT_GAINS = (1.0, 0.6, 0.2)
+_HISTORY_GAINS = (1.0, 0.6, 0.2)
 _TRIAL_PATHS = 200
 
 
@@ -37,7 +37,7 @@ def _choices(
     chance = (field.area * np.exp(tilt)).cumsum()
     rivals = chance.searchsorted(random.random((len(rows), _RIVALS)) * chance[-1])
     places = np.column_stack([field.place_of(path_px[rows]), rivals])
-    moving = field.habits(past, places)
+    moving = field.history_features(past, places)
     return np.concatenate([field.cues[:, places], moving]), -tilt[places]
 
 
@@ -76,7 +76,7 @@ def fit_viewer(fields: Sequence[Field], recorded: Sequence[Recorded]) -> Viewer:
     pairs = list(zip(fields, recorded, strict=True))
     index = np.concatenate([np.arange(len(path)) for seen in recorded for path in seen.paths])
     names = fields[0].names
-    weights = [np.zeros(len(names) + len(habit_names(names)), np.float32)]
+    weights = [np.zeros(len(names) + len(history_names(names)), np.float32)]
     for stage, count in enumerate(np.bincount(index.clip(max=STAGES - 1), minlength=STAGES)):
         share = _MOST_FIXATIONS_A_STAGE / max(count, 1)
         cues, offsets = zip(*(_choices(*pair, stage, share, random) for pair in pairs), strict=True)
@@ -88,11 +88,11 @@ def fit_viewer(fields: Sequence[Field], recorded: Sequence[Recorded]) -> Viewer:
     durations = np.linalg.solve(given.T @ given + ridge, given.T @ logs)
     spread = float(np.std(logs - given @ durations))
     viewer = Viewer(np.array(weights[1:]), durations, spread, len(names))
-    return replace(viewer, habit_gain=_matching_gain(viewer, pairs))
+    return replace(viewer, history_gain=_matching_gain(viewer, pairs))
 
 
 def _matching_gain(viewer: Viewer, pairs: list[tuple[Field, Recorded]]) -> float:
-    """Return the `habit_gain` at which focused samples make saccades as long as the observers'."""
+    """Return the `history_gain` at which focused samples make saccades as long as real ones."""
     real = [(field, path[:, :2]) for field, seen in pairs for path in seen.paths if len(path) > 1]
     if not real:
         return 1.0
@@ -103,8 +103,8 @@ def _matching_gain(viewer: Viewer, pairs: list[tuple[Field, Recorded]]) -> float
         return float(np.hypot(*shifts.T).mean())
 
     sampled_deg = []
-    for gain in _HABIT_GAINS:
-        tried, random = replace(viewer, habit_gain=gain).focused, np.random.default_rng(0)
+    for gain in _HISTORY_GAINS:
+        tried, random = replace(viewer, history_gain=gain).focused, np.random.default_rng(0)
         drawn = [(f, tried.sample(f, tried.appeal(f), min(len(p), 20), random)) for f, p in some]
         sampled_deg.append(mean_deg(drawn))
-    return float(np.interp(mean_deg(real), np.maximum.accumulate(sampled_deg), _HABIT_GAINS))
+    return float(np.interp(mean_deg(real), np.maximum.accumulate(sampled_deg), _HISTORY_GAINS))

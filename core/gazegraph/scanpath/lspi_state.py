@@ -31,7 +31,7 @@ def _cauchy(squared_deg: Floats32) -> Floats32:
 
 
 @dataclass(frozen=True, eq=False)
-class PaperWalk:
+class PaperState:
     """Any superpixel may come next, except those within two hops of one that was fixated."""
 
     field: Field
@@ -50,15 +50,15 @@ class PaperWalk:
         shift = _cauchy(_squared_deg(last[:, None], points))
         return np.concatenate([self.field.cues, shift, np.ones_like(shift)])
 
-    def after(self, action: int) -> "PaperWalk":
+    def after(self, action: int) -> "PaperState":
         barred = self.barred | self.neighbours[action]
         if barred.all():  # a long path has covered the image, and starts over
             barred = self.neighbours[action] & (not self.neighbours[action].all())
-        return PaperWalk(self.field, self.neighbours, (*self.path, action), barred)
+        return PaperState(self.field, self.neighbours, (*self.path, action), barred)
 
 
 @dataclass(frozen=True, eq=False)
-class CrowdWalk:
+class CrowdState:
     """Revisits are free, and a cue tells what each place adds against a simulated crowd.
 
     The crowd makes six fixations. A longer path then meets a new one, which prefers what the path
@@ -77,7 +77,7 @@ class CrowdWalk:
     last: int = -1
 
     @classmethod
-    def start(cls, field: Field, path: tuple[int, ...] = ()) -> "CrowdWalk":
+    def start(cls, field: Field, path: tuple[int, ...] = ()) -> "CrowdState":
         points = field.points_deg
         phases = ("late",) * STAGES if path else _CROWD_PHASES
         density = np.exp(field.cues[[field.names.index(f"density/{name}") for name in phases]])
@@ -99,14 +99,14 @@ class CrowdWalk:
         features[-3], features[-2] = STAGES * self.crowd.gains(), self.shifts[self.last]
         return features
 
-    def after(self, action: int) -> "CrowdWalk":
+    def after(self, action: int) -> "CrowdState":
         path = (*self.path, int(self.places[action]))
         if len(path) % STAGES == 0:
-            return CrowdWalk.start(self.field, path)
+            return CrowdState.start(self.field, path)
         barred = self.barred.copy()
         barred[action] = True
         crowd = self.crowd.after(action)
-        return CrowdWalk(
+        return CrowdState(
             self.field, self.places, self.cues, self.shifts, crowd, path, barred, action
         )
 
@@ -119,28 +119,28 @@ def _spread_places(density: Floats32, columns: int, left_out: tuple[int, ...]) -
     return np.argsort(-favoured, kind="stable")[:_CANDIDATES].astype(np.int64)
 
 
-Walk = PaperWalk | CrowdWalk
+PathState = PaperState | CrowdState
 
 
-def start_walk(field: Field) -> Walk:
+def start_state(field: Field) -> PathState:
     if field.neighbours is None:
-        return CrowdWalk.start(field)
-    return PaperWalk(field, field.neighbours, (), np.zeros(len(field.neighbours), bool))
+        return CrowdState.start(field)
+    return PaperState(field, field.neighbours, (), np.zeros(len(field.neighbours), bool))
 
 
-def follow(walk: Walk, policy: Floats, length: int) -> Floats:
+def follow(state: PathState, policy: Floats, length: int) -> Floats:
     """Return the path that takes the action of highest value at each step, in pixels."""
     places = []
     for index in range(length):
-        action = int(values(walk, policy[min(index, STAGES - 1)]).argmax())
-        places.append(walk.places[action])
+        action = int(values(state, policy[min(index, STAGES - 1)]).argmax())
+        places.append(state.places[action])
         if index + 1 < length:
-            walk = walk.after(action)
+            state = state.after(action)
     return np.asarray(
-        walk.field.points_deg.take(places, axis=1).T * walk.field.px_per_degree, float
+        state.field.points_deg.take(places, axis=1).T * state.field.px_per_degree, float
     )
 
 
 def feature_names(field_names: tuple[str, ...], superpixels: bool) -> tuple[str, ...]:
-    """Name the rows of a walk's `features`, but for the constant that comes last."""
+    """Name the rows of a state's `features`, but for the constant that comes last."""
     return (*field_names, *(() if superpixels else ("crowd/gain",)), "shift/Cauchy prior")

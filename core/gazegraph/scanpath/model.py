@@ -10,7 +10,7 @@ from gazegraph._utils.arrays import Floats
 from gazegraph._utils.versioned import DAMAGE, load_arrays, save_arrays
 from gazegraph.errors import GazegraphError
 from gazegraph.geometry import Size
-from gazegraph.scanpath.field import STAGES, Degree, habit_names
+from gazegraph.scanpath.field import STAGES, Degree, history_names
 from gazegraph.scanpath.lspi_state import feature_names
 from gazegraph.scanpath.recipe import Recipe
 from gazegraph.scanpath.viewer import DURATION_CUES, Viewer
@@ -50,7 +50,7 @@ class Model:
             "viewer": self.viewer.weights,
             "duration_weights": self.viewer.duration_weights,
             "duration_spread": self.viewer.duration_spread,
-            "habit_gain": self.viewer.habit_gain,
+            "habit_gain": self.viewer.history_gain,
             "focus": self.viewer.focus,
             "diagonal_deg": self.diagonal_deg,
             "images": self.images,
@@ -61,15 +61,22 @@ class Model:
     def load(cls, path: Path | str) -> "Model":
         try:
             stored = load_arrays(Path(path), FORMAT, "scanpath_format")
-            durations = stored["duration_weights"], float(stored["duration_spread"])
-            gains = float(stored["habit_gain"]), float(stored.get("focus", _FOCUS_OF_FORMAT_1))
+            cue_names = tuple(stored["cue_names"].tolist())
+            viewer = Viewer(
+                weights=stored["viewer"],
+                duration_weights=stored["duration_weights"],
+                duration_spread=float(stored["duration_spread"]),
+                cue_count=len(cue_names),
+                history_gain=float(stored["habit_gain"]),
+                focus=float(stored.get("focus", _FOCUS_OF_FORMAT_1)),
+            )
             model = cls(
-                Recipe(stored["preset"].item(), stored["semantics"].item()),
-                tuple(stored["cue_names"].tolist()),
-                stored["policy"],
-                Viewer(stored["viewer"], *durations, len(stored["cue_names"]), *gains),
-                float(stored["diagonal_deg"]),
-                tuple(stored["images"].tolist()),
+                recipe=Recipe(stored["preset"].item(), stored["semantics"].item()),
+                cue_names=cue_names,
+                policy=stored["policy"],
+                viewer=viewer,
+                diagonal_deg=float(stored["diagonal_deg"]),
+                images=tuple(stored["images"].tolist()),
             )
             model._check()
         except OSError as error:
@@ -98,7 +105,10 @@ class Model:
     def _check(self) -> None:
         for weights, shape in (
             (self.policy, (STAGES, len(self.policy_names) + 1)),
-            (self.viewer.weights, (STAGES, len(self.cue_names) + len(habit_names(self.cue_names)))),
+            (
+                self.viewer.weights,
+                (STAGES, len(self.cue_names) + len(history_names(self.cue_names))),
+            ),
             (self.viewer.duration_weights, (DURATION_CUES,)),
         ):
             if weights.shape != shape or not np.isfinite(weights).all():

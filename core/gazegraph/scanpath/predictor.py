@@ -12,7 +12,7 @@ from gazegraph.cues.cache import get_cues
 from gazegraph.errors import GazegraphError
 from gazegraph.images import Picture
 from gazegraph.scanpath.field import STAGES, Degree, Field, knows_objects
-from gazegraph.scanpath.lspi_state import Walk, follow, start_walk
+from gazegraph.scanpath.lspi_state import PathState, follow, start_state
 from gazegraph.scanpath.model import Model
 from gazegraph.scanpath.paper.objects import Masks
 from gazegraph.scanpath.viewer import from_centre
@@ -116,8 +116,8 @@ class Predictor:
         return bits
 
     @cached_property
-    def _start(self) -> Walk:
-        return start_walk(self.field)
+    def _start(self) -> PathState:
+        return start_state(self.field)
 
     @cached_property
     def _appeal(self) -> Floats32:

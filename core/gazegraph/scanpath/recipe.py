@@ -14,7 +14,7 @@ from gazegraph.errors import GazegraphError
 from gazegraph.images import Picture
 from gazegraph.scanpath.field import Degree, Field, grid_field
 from gazegraph.scanpath.names import Preset, Semantics
-from gazegraph.scanpath.objects import appearance
+from gazegraph.scanpath.objects import appearance_of
 from gazegraph.scanpath.paper.objects import Masks, detected, region_centres
 from gazegraph.scanpath.pixels import density_maps
 
@@ -92,7 +92,7 @@ class Recipe:
             return self._paper_field(picture, px_per_degree, masks, cues.maps if cues else {})
         if cues is None:
             return grid_field(density_maps(picture.load()), picture.size, px_per_degree)
-        return grid_field(cues.maps, picture.size, px_per_degree, appearance(cues))
+        return grid_field(cues.maps, picture.size, px_per_degree, appearance_of(cues))
 
     def _paper_field(
         self, picture: Picture, degree: Degree, masks: Masks | None, maps: dict[str, Floats32]

@@ -15,7 +15,7 @@ from gazegraph.scanpath.field import STAGES, Field
 from gazegraph.scanpath.gain import Alignment
 from gazegraph.scanpath.likelihood import fit_viewer
 from gazegraph.scanpath.lspi import Iteration, iterate
-from gazegraph.scanpath.lspi_state import Walk, start_walk
+from gazegraph.scanpath.lspi_state import PathState, start_state
 from gazegraph.scanpath.metrics.clusters import spell
 from gazegraph.scanpath.metrics.evaluation import (
     CentreBias,
@@ -34,34 +34,34 @@ _CAUTION = 0.2
 
 
 @dataclass(frozen=True, eq=False)
-class Judged:
-    """A walk whose reward is the gain in sequence score against an image's observers."""
+class RewardedState:
+    """A state whose reward is the gain in sequence score against an image's observers."""
 
-    walk: Walk
+    state: PathState
     observers: Alignment
 
     @classmethod
-    def start(cls, field: Field, seen: Recorded) -> "Judged":
-        walk = start_walk(field)
+    def start(cls, field: Field, seen: Recorded) -> "RewardedState":
+        state = start_state(field)
         letters = np.full((len(seen.paths), STAGES), -1)
         for row, path in zip(letters, seen.in_degrees(seen.paths), strict=True):
             row[: len(path)] = spell(path[:STAGES], seen.centres_deg)
-        places = spell(field.points_deg[:, walk.places].T.astype(float), seen.centres_deg)
-        return cls(walk, Alignment.start(places[:, None, None] == letters))
+        places = spell(field.points_deg[:, state.places].T.astype(float), seen.centres_deg)
+        return cls(state, Alignment.start(places[:, None, None] == letters))
 
     @property
     def features(self) -> Floats32:
-        return self.walk.features
+        return self.state.features
 
     @property
     def barred(self) -> Bools:
-        return self.walk.barred
+        return self.state.barred
 
     def rewards(self) -> Floats32:
         return self.observers.gains()
 
-    def after(self, action: int) -> "Judged":
-        return Judged(self.walk.after(action), self.observers.after(action))
+    def after(self, action: int) -> "RewardedState":
+        return RewardedState(self.state.after(action), self.observers.after(action))
 
 
 def learn_policy(
@@ -77,7 +77,7 @@ def learn_policy(
     if not 0 <= discount <= 1:
         raise GazegraphError(f"the discount is {discount}. Give a number from 0 to 1.")
     pairs = progress(zip(fields, recorded, strict=True), "Clustering fixations", len(fields))
-    starts = [Judged.start(*pair) for pair in pairs]
+    starts = [RewardedState.start(*pair) for pair in pairs]
     # Some of the paper's cues are rare, and a small study would give those wild weights.
     best, explored, caution = (4, 2, _CAUTION) if superpixels else (16, 16, 0)
     passes = islice(iterate(starts, STAGES, discount, best, explored, caution), ITERATIONS)

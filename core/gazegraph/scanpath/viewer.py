@@ -38,13 +38,13 @@ def duration_cues(field: Field, path_px: Floats) -> Floats:
 @dataclass(frozen=True, eq=False)
 class Viewer:
     weights: Floats32
-    """Stages x (the field's cues, then its habits)."""
+    """Stages x (the field's cues, then its history features)."""
     duration_weights: Floats
     duration_spread: float
     cue_count: int
     """How many of the weights are for the field's cues."""
-    habit_gain: float = 1.0
-    """What `focused` multiplies the habits' weights by."""
+    history_gain: float = 1.0
+    """What `focused` multiplies the history features' weights by."""
     focus: float = FOCUS
     """What it multiplies the other weights by."""
 
@@ -52,12 +52,12 @@ class Viewer:
     def focused(self) -> "Viewer":
         """A viewer that keeps closer to the likely places.
 
-        The likelihood hedges against the model's own errors, so its draws often stray to where no
-        observer looks. Here the image counts for more, and the habits for as much as keeps the
-        saccades as long as real ones.
+        The likelihood allows for the model's own errors, so its draws often stray to where no
+        observer looks. Here the image counts for more. The history counts for just so much that
+        saccades stay as long as real ones.
         """
         weights = self.weights * np.float32(self.focus)
-        weights[:, self.cue_count :] *= self.habit_gain / self.focus
+        weights[:, self.cue_count :] *= self.history_gain / self.focus
         return replace(self, weights=weights)
 
     def appeal(self, field: Field) -> Floats32:
@@ -68,7 +68,7 @@ class Viewer:
     def odds(self, field: Field, appeal: Floats32, past: Floats32) -> Floats32:
         """Return each place's probability, times some constant, after a path `from_centre`."""
         stage = min(len(past) - 2, STAGES - 1)
-        cues = field.habits(past[None, -MEMORY:])[:, 0]
+        cues = field.history_features(past[None, -MEMORY:])[:, 0]
         logits = self.weights[stage, self.cue_count :] @ cues + appeal[stage]
         odds: Floats32 = np.exp(np.maximum(logits - logits.max(), -40))
         return odds

@@ -47,7 +47,8 @@ class Eye:
             if fixations:
                 blink = blinks and self.rng.random() < _BLINK_CHANCE
                 last = fixations[-1]
-                start_s = last.offset_s + (BLINK_S if blink else self.saccade_s(last[2:4], (x, y)))
+                start = last.x, last.y
+                start_s = last.offset_s + (BLINK_S if blink else self.saccade_s(start, (x, y)))
             fixations.append(Fixation(start_s, start_s + duration_s, x, y))
         return fixations
 

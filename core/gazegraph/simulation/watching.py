@@ -39,10 +39,10 @@ class Watching:
         while True:
             lasts_s, place = duration_s(), np.array([0.5, 0.5])
             frame = int(motion.clip.frame_at(self.media_s + lasts_s / 2))
-            if (look := motion.look(frame)) is not None:
-                spots = _spots(look[1])
+            if (thumbnail := motion.thumbnail(frame)) is not None:
+                spots = _spots(thumbnail.pixels)
                 spot = spots[self._rng.integers(len(spots))]
-                place = motion.carry(spot * size, look[0], frame)[0] / size
+                place = motion.carry(spot * size, thumbnail.frame, frame)[0] / size
             x, y = np.clip(place + self._rng.normal(0, 0.008, 2), 0.02, 0.98).tolist()
             self.media_s += lasts_s
             yield x, y, lasts_s

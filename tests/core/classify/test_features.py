@@ -5,7 +5,7 @@ import pytest
 
 from gazegraph.classify.action import interacting_pair, judge
 from gazegraph.classify.bias import eyes_to_mouth, face_to_body
-from gazegraph.classify.detector_features import SIGNS, Surfaces, signs
+from gazegraph.classify.detector_features import DETECTOR_FEATURES, Surfaces, detector_features
 from gazegraph.classify.evidence import Evidence, Found
 from gazegraph.classify.features import FEATURES
 from gazegraph.cues.maps import with_content
@@ -33,7 +33,7 @@ def test_the_papers_feature_is_the_key_pairs_interaction_weighed_by_its_transiti
 
 
 def test_without_cue_maps_there_is_no_verdict_but_gaze_still_gives_the_pair():
-    for evidence in (Evidence(), Evidence(found=Found((), (1.0,) * len(SIGNS)))):
+    for evidence in (Evidence(), Evidence(found=Found((), (1.0,) * len(DETECTOR_FEATURES)))):
         assert judge(look_at(*(A, B) * 99), evidence) == Verdict(0.5, "undecided", "none", (1, 2))
 
 
@@ -76,10 +76,18 @@ def test_signs_find_skin_under_gaze_and_leave_colour_unknown_in_a_grey_image(ski
     pixels = np.full((512, 512, 3), (40, 60, 200), np.uint8)
     pixels[:160, :160] = skin
     look, head = look_at((*A, 0.1), (80, 400, 0.3)), [Detection("head", 0, 0, 128, 128, 0.64)]
-    found = dict(zip(SIGNS, signs(look, Surfaces(pixels), head), strict=True))
+    found = dict(
+        zip(DETECTOR_FEATURES, detector_features(look, Surfaces(pixels), head), strict=True)
+    )
     assert (found["head"], found["person"], found["gaze_below_head"]) == pytest.approx(
         (0.64, 0, 0.5)
     )
     assert (found["on_skin"], found["skin_in_head"]) == pytest.approx((0.5, 0.8), abs=0.05)
-    grey = dict(zip(SIGNS, signs(look, Surfaces(pixels[..., [1, 1, 1]]), head), strict=True))
+    grey = dict(
+        zip(
+            DETECTOR_FEATURES,
+            detector_features(look, Surfaces(pixels[..., [1, 1, 1]]), head),
+            strict=True,
+        )
+    )
     assert math.isnan(grey["on_skin"]) and grey["on_dark"] == pytest.approx(0, abs=0.01)

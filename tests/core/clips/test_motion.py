@@ -147,8 +147,8 @@ def test_detections_become_one_track_for_each_thing(motion):
         frame = next(calls, None)
         boxes = [] if frame is None else [true_boxes(name, [frame])[0] for name in ("cat", "face")]
         alarm = [np.array([400, 20, 460, 80])] * (frame == 13)
-        return [("face", box * rgb.shape[1] / 800) for box in boxes + alarm if box[2] < 800]
+        return [box * rgb.shape[1] / 800 for box in boxes + alarm if box[2] < 800]
 
-    (_, face), (_, cat) = track_detections(motion, detect)
+    face, cat = track_detections(motion, detect)
     assert overlap(face.boxes, true_boxes("face", range(100))).mean() > 0.8
     assert overlap(cat.boxes[-1], true_boxes("cat", [99])[0]) > 0.7

@@ -4,7 +4,7 @@ from PIL import Image
 
 from gazegraph import GazegraphError
 from gazegraph.images import Picture
-from gazegraph.scanpath.lspi_state import start_walk
+from gazegraph.scanpath.lspi_state import start_state
 from gazegraph.scanpath.paper import judd
 from gazegraph.scanpath.paper.objects import Masks
 from gazegraph.scanpath.paper.saliency import image_signature, itti
@@ -61,7 +61,7 @@ def test_blobs_and_the_prior_on_shifts_follow_the_papers_formulas():
     blob = np.exp(-((x - 200) ** 2 + (y - 300) ** 2) / (2 * 48**2))
     assert field.cues[field.names.index("semantic/face")] == pytest.approx(blob, abs=1e-4)
     cauchy = ((x - x[7]) ** 2 + (y - y[7]) ** 2 + 60**2) ** -1.5
-    assert start_walk(field).after(7).features[-2] == pytest.approx(cauchy * 60**3, rel=1e-3)
+    assert start_state(field).after(7).features[-2] == pytest.approx(cauchy * 60**3, rel=1e-3)
 
 
 @pytest.mark.parametrize("pixels", [NOISE, NOISE[:1, :1], NOISE[:2], 0 * NOISE[:90, :90]])

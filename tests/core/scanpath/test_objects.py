@@ -29,13 +29,13 @@ def test_the_gaze_that_a_cell_draws_counts_for_its_whole_object_and_no_other(fie
     assert (gaze[7, 10], gaze[7, 32]) == pytest.approx((0, 0), abs=0.01)
 
 
-def test_habits_tell_the_same_object_from_one_that_is_alike(field):
+def test_history_features_tell_the_same_object_from_one_that_is_alike(field):
     past_deg = np.float32([[[32.5, 7.5], [7.5, 7.5]]])
     places = np.array([[7 * 40 + 9, 7 * 40 + 32, 7 * 40 + 10]])
-    found = field.habits(past_deg, places)
+    found = field.history_features(past_deg, places)
     expected = [[0.7 * math.exp(-4 / 50), 0, 0], [0.7, 0.7, 0], [0, 0.7, 0], [0.7, 0.7, 0]]
     assert found[-4:, 0] == pytest.approx(np.array(expected), abs=1e-3)
-    assert field.habits(past_deg)[..., places[0]] == pytest.approx(found)
+    assert field.history_features(past_deg)[..., places[0]] == pytest.approx(found)
 
 
 def test_a_model_that_was_trained_without_objects_samples_as_it_did(field):

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import numpy as np
 
-from gazegraph._utils.arrays import Floats, Floats32
+from gazegraph._utils.arrays import Floats, Floats32, sigmoid
 from gazegraph._utils.versioned import load_arrays
 
 FORMAT = 1
@@ -27,10 +27,6 @@ def shipped(name: str) -> Weights:
 def unit(vectors: Floats32) -> Floats32:
     lengths = np.sqrt(np.einsum("...i,...i", vectors, vectors))[..., None]
     return np.asarray(vectors / (lengths + np.float32(1e-6)), dtype=np.float32)
-
-
-def sigmoid(logits: Floats32) -> Floats32:
-    return np.asarray(0.5 + 0.5 * np.tanh(logits / 2), dtype=np.float32)
 
 
 def shares(along: Floats, cells: int) -> Floats32:

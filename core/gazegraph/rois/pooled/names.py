@@ -5,8 +5,8 @@ from typing import NamedTuple
 import cv2
 import numpy as np
 
-from gazegraph._utils.arrays import Floats, Floats32, Ints
-from gazegraph.rois.pooled.appearance import Appearance, sample, sigmoid
+from gazegraph._utils.arrays import Floats, Floats32, Ints, sigmoid
+from gazegraph.rois.pooled.appearance import Appearance, sample
 
 LEAST_P = {"face": 0.65, "text": 0.8, "animal": 0.85, "person": 0.75}
 """An ROI gets the first of these names that is at least so likely, or none."""

@@ -9,9 +9,9 @@ import cv2
 import numpy as np
 from contourpy import FillType, contour_generator
 
-from gazegraph._utils.arrays import Bools, Floats, Floats32, Ints
+from gazegraph._utils.arrays import Bools, Floats, Floats32, Ints, sigmoid
 from gazegraph._utils.compiled import njit
-from gazegraph.rois.pooled.appearance import Appearance, sample, shares, sigmoid, unit
+from gazegraph.rois.pooled.appearance import Appearance, sample, shares, unit
 
 STEP_DEG = 0.25
 BLUR_DEG = 0.45

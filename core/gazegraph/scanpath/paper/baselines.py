@@ -13,7 +13,7 @@ from gazegraph._utils.progress import Progress, no_progress
 from gazegraph.errors import GazegraphError
 from gazegraph.scanpath.examples import Examples
 from gazegraph.scanpath.field import STAGES, Field
-from gazegraph.scanpath.lspi_state import follow, start_walk
+from gazegraph.scanpath.lspi_state import follow, start_state
 from gazegraph.scanpath.metrics.evaluation import as_table, pair_rows
 from gazegraph.scanpath.paper.saliency import image_signature, itti_saliency
 from gazegraph.scanpath.paper.superpixels import means, small_rgb
@@ -31,7 +31,7 @@ ABLATIONS: dict[str, tuple[float | None, str | None]] = {
 def winner_takes_all(field: Field, saliency: Floats | Floats32) -> Floats:
     """Return the path through the most salient superpixels, with the paper's visited mask."""
     alone = replace(field, names=("saliency",), cues=saliency[None].astype(np.float32))
-    return follow(start_walk(alone), np.tile([1.0, 0, 0], (STAGES, 1)), STAGES)
+    return follow(start_state(alone), np.tile([1.0, 0, 0], (STAGES, 1)), STAGES)
 
 
 def linear_svm(cues: Floats32, positive: Bools, costs: Floats) -> Floats:
@@ -72,7 +72,7 @@ def _lspi(
         return field.without(lacking) if lacking else field
 
     policy = learn_policy(list(map(cut, train.fields)), train.recorded, discount)[-1].weights
-    return lambda field: follow(start_walk(cut(field)), policy, STAGES)
+    return lambda field: follow(start_state(cut(field)), policy, STAGES)
 
 
 def compare(train: Examples, test: Examples, progress: Progress = no_progress) -> pd.DataFrame:

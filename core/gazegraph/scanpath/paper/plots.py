@@ -82,9 +82,8 @@ def weights(model: Model) -> Figure:
     """Figures 3 and 4: the weight of each cue, and of each group, at each stage."""
     names: Sequence[str] = model.policy_names
     # Later fixations earn less, so all their weights are smaller. Only ratios steer the policy.
-    learned: Floats = model.policy[:, :-1] / np.abs(model.policy[:, :-1]).max(axis=1)[:, None].clip(
-        1e-12
-    )
+    largest = np.abs(model.policy[:, :-1]).max(axis=1, keepdims=True)
+    learned: Floats = model.policy[:, :-1] / largest.clip(1e-12)
     figure = Figure((11, max(4, 1 + 0.22 * len(names))), layout="constrained")
     each, grouped = figure.subplots(1, 2)
     shown = each.imshow(learned.T, cmap="RdBu_r", vmin=-1, vmax=1, aspect="auto")

@@ -20,9 +20,11 @@ def loosely(name: str) -> str:
 
     >>> loosely("007"), loosely("7.0"), loosely(" Happy")
     ('7', '7', 'happy')
+    >>> loosely("0,5")
+    '0.5'
     """
-    name = normalize("NFC", name.strip())
-    number = re.fullmatch(r"0*(\d+)(?:[.,]0+)?", name)
+    name = re.sub(r"^([-+]?\d+),(\d+)$", r"\1.\2", normalize("NFC", name.strip()))
+    number = re.fullmatch(r"0*(\d+)(?:\.0+)?", name)
     return number[1] if number else name.casefold()
 
 

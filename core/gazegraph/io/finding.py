@@ -30,13 +30,10 @@ _BIDS_SIDE_FILES = (
     "_channels.tsv",
     "participants.tsv",
 )
-
-
 _NEVER_GAZE = {
     *MEDIA_SUFFIXES,
     *("", ".svg", ".pdf", ".md", ".html", ".css", ".js", ".py", ".pyc", ".r", ".toml", ".npz"),
-    *(".mp4", ".avi", ".mov", ".mkv", ".webm", ".wav", ".mp3"),
-    *(".log", ".psydat", ".psyexp", ".ias", ".vcl", ".lock", ".ini", ".db"),
+    *(".wav", ".mp3", ".log", ".psydat", ".psyexp", ".ias", ".vcl", ".lock", ".ini", ".db"),
 }
 
 
@@ -75,12 +72,22 @@ def find_inputs(
         if any(fuller in found for fuller in _fuller_exports(resolved))
     }
     doubled = [path for path in lesser if formats.of_file(path) != formats.BIDS]
-    others = [path for resolved, path in passed.items() if resolved not in found]
+    runs = {path.with_suffix("") for path in found}
+    others = [
+        path
+        for resolved, path in passed.items()
+        if resolved not in found and not (resolved.with_suffix("") in runs and _is_psychopys(path))
+    ]
     if notes is not None and others:
         notes.append(f"these files were not taken for recordings: {_named(others)}")
     if notes is not None and doubled:
         notes.append(f"a fuller export was read in place of {_named(doubled)}")
     return sorted(set(found.values()) - lesser)
+
+
+def _is_psychopys(path: Path) -> bool:
+    """Tell PsychoPy's data file, which Builder saves under the name of the run's recording."""
+    return source.suffix(path) in formats.TABLE_SUFFIXES and b"psychopyVersion" in _head(path)
 
 
 def _named(paths: Iterable[Path]) -> str:

@@ -3,12 +3,13 @@
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
+from gazegraph.coordinates import COORDINATES, coordinates_name
 from gazegraph.io import source
 from gazegraph.io.options import ReadOptions
 from gazegraph.io.tabular.header import key
 from gazegraph.io.tabular.spellings import respelled
 
-PLAIN, BIDS = "tabular.plain", "bids.reading"
+PLAIN, BIDS, OWN_RECORDING = "tabular.plain", "bids.reading", "xdf.reader"
 BY_SUFFIX = {
     ".xdf": "xdf",
     ".xdfz": "xdf",
@@ -24,6 +25,7 @@ _STREAMS, _PATTERNS = ("stream", "markers", "profile"), ("trial_start", "trial_e
 _UNUSED = {
     PLAIN: ("plain tables", *_STREAMS, *_PATTERNS),
     BIDS: ("BIDS", *_STREAMS),
+    OWN_RECORDING: ("gazegraph's own recordings", "stream", "markers"),
     "eyelink.asc": ("ASC files", *_STREAMS, "coordinates"),
     "eyelink.dataviewer": ("fixation reports", *_STREAMS, *_PATTERNS, "coordinates", "eye"),
     "vendors.iohub": ("ioHub's files", *_STREAMS),
@@ -87,6 +89,8 @@ def unused_options(reader: str, options: ReadOptions) -> list[str]:
     return [f"--{name.replace('_', '-')} is not used for {what}." for name in given]
 
 
-def neon_fixations_name(gaze_name: str) -> str:
-    """Return the name under which Neon exports the fixations that belong to a gaze file."""
-    return gaze_name.replace("gaze_positions", "gaze").replace("gaze", "fixations")
+def overruled_coordinates(what: str, stated: str, options: ReadOptions) -> list[str]:
+    """Return a note, if a file states other coordinates than the user gave."""
+    if not options.coordinates or coordinates_name(options.coordinates) == stated:
+        return []
+    return [f"--coordinates is not used for {what}, as it says that it has {COORDINATES[stated]}."]

@@ -31,6 +31,10 @@ Spoken = TrialStart | TrialEnd | Mark | StimulusOn | StimulusOff | ClipTime
 """The messages that are sent and read as markers."""
 _KINDS: dict[str, StimulusKind] = {kind: kind for kind in get_args(StimulusKind)}
 _OWN_GROUPS = ("image", "observer", "trial")
+_FIELDS = (
+    *("event", "observer", "trial", "slot", "variables", "stimuli", "tracks", "name", "kind"),
+    *("image", "size", "rect", "rotation", "shear", "flip", "outline", "upright"),
+)
 
 
 def _placing(stimulus: Stimulus) -> dict[str, Any]:
@@ -90,12 +94,12 @@ def row_text(row: Iterable[bytes | float]) -> str:
     )
 
 
-def no_match(options: StreamOptions, texts: Iterable[str]) -> str:
+def no_match(options: StreamOptions, texts: Iterable[str], what: str = "marker") -> str:
     """Say that --trial-start cuts no trial from a file with these markers."""
     examples = ", ".join(f'"{text[:60]}"' for text in list(dict.fromkeys(texts))[:8]) or "none"
     return (
-        f'no marker matches --trial-start "{options.trial_start}". Write it to match one of the '
-        f"file's markers, which begin: {examples}."
+        f'no {what} matches --trial-start "{options.trial_start}". Write it to match one of the '
+        f"file's {what}s, such as: {examples}."
     )
 
 
@@ -153,7 +157,13 @@ def _tracks(fields: dict[str, Any]) -> tuple[Track, ...]:
 
 
 def _variables(fields: dict[str, Any]) -> dict[str, str]:
-    given = dict(fields.get("variables") or {})
+    """Return the variables, among them any field that has no meaning of its own."""
+    given = {
+        name: json.dumps(value) if isinstance(value, list | dict) else value
+        for name, value in fields.items()
+        if name not in _FIELDS
+    }
+    given |= dict(fields.get("variables") or {})
     return {name: _name(given, name) for name in given}
 
 
@@ -216,6 +226,11 @@ def _compiled(option: str, pattern: str | None) -> re.Pattern[str] | None:
         ) from error
 
 
+def check_patterns(options: StreamOptions) -> None:
+    if options.trial_end and not options.trial_start:
+        raise GazegraphError("--trial-end needs --trial-start. Give both, or the start alone.")
+
+
 def find_in_marker(pattern: re.Pattern[str] | None, text: str) -> re.Match[str] | None:
     """Search the text, but not within a number: trigger 1 is not trigger 10."""
     if pattern is None:
@@ -236,9 +251,8 @@ class MarkerReader:
         self._start = _compiled("--trial-start", options.trial_start)
         self._end = _compiled("--trial-end", options.trial_end)
         self._placement, self._screen, self._images = options.placement, screen, images
-        self._open = False
-        if self._end and not self._start:
-            raise GazegraphError("--trial-end needs --trial-start. Give both, or the start alone.")
+        self._started = False
+        check_patterns(options)
         if options.placement is not None:
             parse_placement(options.placement)
 
@@ -275,9 +289,12 @@ class MarkerReader:
         )
         # "end a.jpg" and "show weekend.jpg" may match both, so the more exact pattern decides.
         if end and (not start or _literal_length(end) > _literal_length(start)):
-            return [TrialEnd(time_s)]
+            # A cross or a blank screen that ends each trial often comes before the first one too.
+            return [TrialEnd(time_s) if self._started else Mark(time_s, text)]
         if start is None:
-            return parse_marker(text, time_s)
+            messages = parse_marker(text, time_s)
+            self._started |= bool(self._end) and isinstance(messages[-1], TrialStart)
+            return messages
         named = {name: value.strip() for name, value in start.groupdict("").items()}
         places = set(start.re.groupindex.values())
         unnamed = [value for at, value in enumerate(start.groups(""), 1) if at not in places]
@@ -288,7 +305,7 @@ class MarkerReader:
             named.get("trial", ""),
             variables={name: value for name, value in named.items() if name not in _OWN_GROUPS},
         )
-        ends_last, self._open = self._open and self._end is None, True
+        ends_last, self._started = self._started and self._end is None, True
         return [TrialEnd(time_s), trial] if ends_last else [trial]
 
     def _placed(self, stimulus: Stimulus) -> Stimulus:

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from gazegraph.errors import GazegraphError
 from gazegraph.geometry import Screen
 from gazegraph.inputs import ClipTime, StimulusOff, StimulusOn, TrialEnd, TrialStart
-from gazegraph.io.markers import MarkerReader
+from gazegraph.io.markers import MarkerReader, no_match
 from gazegraph.io.timeline import Trial
 from gazegraph.settings import StreamOptions
 
@@ -40,11 +40,9 @@ def marked_trials(texts: Sequence[Text], options: StreamOptions) -> list[Trial]:
                 at = open_at[marker.slot]
                 trials[at] = trials[at]._replace(markers=(*trials[at].markers, marker))
     if options.trial_start and not trials:
-        examples = dict.fromkeys(f'"{text[:40]}"' for _, text in texts[len(texts) // 2 :])
-        raise GazegraphError(
-            f'no message matches --trial-start "{options.trial_start}". Match one of those in the '
-            f"file, such as {', '.join(list(examples)[:5]) or 'none: it has no messages'}."
-        )
+        # The first messages are the tracker's own, about its set-up.
+        later = (text for _, text in texts[len(texts) // 2 :])
+        raise GazegraphError(no_match(options, later, "message"))
     return trials
 
 

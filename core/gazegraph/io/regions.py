@@ -322,8 +322,8 @@ def regions_of(table: Table, images: ImageFolder | None = None) -> RoiFile:
 def _follows(table: Table) -> list[bool]:
     if "follow" not in table:
         return [False] * len(table)
-    cells = [loosely(cell).replace(",", ".") for cell in table.texts("follow")]
-    yes, no = ("1", "1.0", "true", "yes"), ("", "0", "0.0", "false", "no")
+    cells = list(map(loosely, table.texts("follow")))
+    yes, no = ("1", "true", "yes"), ("", "0", "false", "no")
     table.refuse_any(~np.isin(cells, yes + no), "follow", "but it must be 1, 0 or empty.")
     return [cell in yes for cell in cells]
 
@@ -339,7 +339,7 @@ def _seconds(table: Table, stem: str) -> Floats:
         raise GazegraphError(f'"{table.path}" has both {" and ".join(columns)}. Keep one.')
     if not columns:
         return np.full(len(table), math.nan)
-    return table.numbers(columns[0]) / PER_SECOND[columns[0].rpartition("_")[2]]
+    return table.seconds(columns[0], required=False)
 
 
 def _check_courses(path: Path, rows: Sequence[RoiRow]) -> None:

@@ -13,7 +13,7 @@ from asc import SCREEN, block
 from gazegraph import GazegraphError
 from gazegraph.geometry import Screen
 from gazegraph.images import ImageFolder
-from gazegraph.inputs import GazeCheck, Samples, TrialEnd, TrialStart
+from gazegraph.inputs import GazeCheck, Mark, Samples, TrialEnd, TrialStart
 from gazegraph.io import find_inputs, read
 from gazegraph.io.bids.export import Dataset
 from gazegraph.io.bids.runs import runs_of
@@ -188,3 +188,29 @@ def test_the_trackers_messages_cut_trials_and_durations_may_be_in_ms(foreign):
     shown = [(start.time_s, start.stimulus.image) for start in starts(recording)]
     assert shown == [(5, "a.jpg"), (5.02, "b.jpg")]
     assert fixations(recording)[:, :2].tolist() == [[5, 5.03]]
+
+
+def test_events_that_are_no_trials_are_marks(foreign):
+    rows = "0\t0.02\ta.jpg\tpicture\n0.01\t0\tn/a\tword\n"
+    next(foreign.rglob("*_events.tsv")).write_text(
+        "onset\tduration\tstim_file\ttrial_type\n" + rows
+    )
+    recording = read(find_inputs([foreign])[0], ReadOptions(coordinates="normalized"))
+    (mark,) = (item for item in recording.inputs if isinstance(item, Mark))
+    assert (mark.text, mark.time_s) == ("word", pytest.approx(5.02))
+    assert recording.notes[0].startswith("--coordinates is not used")
+
+
+def test_time_0_and_the_rois_of_one_trial_read_back_where_time_counts_anew(tmp_path):
+    (tmp_path / "rois.csv").write_text("name,left,top,width,height,trial\nbox,0,0,150,150,2\n")
+    rows = [
+        f"{ms},{(100 if ms < 0 else 400) + ms % 20 / 10},100,{image}\n"
+        for image in "ab"
+        for ms in range(-200, 300, 10)
+    ]
+    (tmp_path / "s.csv").write_text("time_ms,x,y,image\n" + "".join(rows))
+    rois = tmp_path / "rois.csv"
+    export([tmp_path / "s.csv"], tmp_path / "out", screen=Screen(None, 30), rois=rois)
+    study = gazegraph.analyze(tmp_path / "out", scenes=False)
+    assert study.visits.query("roi == 'box'")["trial"].tolist() == [2]
+    assert [trial.origin_s for trial in study.all_trials] == [0, 0]

@@ -103,3 +103,14 @@ def test_linked_folders_are_searched_once(tmp_path):
     except OSError:
         pytest.skip("this system allows no links")
     assert names(tmp_path / "data") == ["a.csv", "b.csv"]
+
+
+def test_psychopys_data_file_beside_its_recording_needs_no_note(tmp_path):
+    psychopy = "\ufeffthisN,participant,expName,psychopyVersion,\n"
+    passed = {"s2_10h30.00.123.csv": psychopy, "s3.csv": "image,group\n"}
+    files = {"s1_10h30.00.123.xdf": "", "s1_10h30.00.123.csv": psychopy, "s3.xdf": ""}
+    for name, text in (files | passed).items():
+        (tmp_path / name).write_text(text, encoding="utf-8")
+    notes = []
+    assert names(tmp_path, notes=notes) == ["s1_10h30.00.123.xdf", "s3.xdf"]
+    assert [note.split('"')[1::2] for note in notes] == [[str(tmp_path / n) for n in passed]]

@@ -176,3 +176,16 @@ def test_only_a_window_that_fills_the_screen_gives_its_size(tmp_path, pos, size)
     else:
         with pytest.raises(GazegraphError, match="--screen-px"):
             read(tmp_path / "a.h5")
+
+
+@pytest.mark.parametrize("moods", [["sad"], ["sad", "glad"]])
+def test_a_condition_table_is_used_or_named_and_costs_no_markers(tmp_path, moods):
+    probe = '{"event": "stimulus_on", "name": "probe", "kind": "shape", "rect": [0, 0, 9, 9]}'
+    texts = [(10, '{"event": "trial_start"}'), (10.5, probe)]
+    with h5py.File(written(tmp_path / "a.h5", BOTH), "a") as file:
+        file["MessageEvent"] = np.array(texts, [("time", "f8"), ("text", "S200")])
+        file["EXP_CV_1"] = np.array([(mood,) for mood in moods], [("mood", "S9")])
+    study = analyzed(tmp_path / "a.h5")
+    assert "probe" in set(study.viewings["stimulus"])
+    named = any("2 rows for 1 trial" in note for note in study.notes)
+    assert ("mood" in study.trials, named) == (len(moods) == 1, len(moods) == 2)

@@ -122,7 +122,21 @@ def test_a_start_alone_ends_the_trial_before():
     ],
 )
 def test_patterns_mean_what_their_author_meant(start, end, text, kind):
-    assert type(reader(trial_start=start, trial_end=end).read(text, 1)[0]) is kind
+    markers = reader(trial_start=start, trial_end=end)
+    markers.read('{"event": "trial_start"}', 0)
+    assert type(markers.read(text, 1)[0]) is kind
+
+
+def test_an_end_before_the_first_start_makes_no_trial():
+    markers = reader(trial_start="show", trial_end="cross")
+    found = [markers.read(text, 1) for text in ("cross", "show", "cross")]
+    assert found == [[Mark(1, "cross")], [TrialStart(1)], [TrialEnd(1)]]
+
+
+def test_a_field_that_has_no_meaning_of_its_own_is_a_variable():
+    text = '{"event": "trial_start", "mood": "sad", "set": [1, 2], "variables": {"block": 2}}'
+    (start,) = reader().read(text, 1)
+    assert start.variables == {"mood": "sad", "set": "[1, 2]", "block": "2"}
 
 
 def test_an_image_with_no_known_place_is_refused_at_set_up_and_flagged_in_a_run(images):

@@ -204,3 +204,41 @@ def test_lost_gaze_written_as_a_number_is_lost(table, cells, coordinates, lost):
 def test_an_option_that_means_nothing_to_a_table_is_named(table):
     notes = table(HEADER + ROWS[0], trial_start="show").notes
     assert notes == ["--trial-start is not used for plain tables."]
+
+
+def test_columns_replaces_only_the_column_that_has_our_name(table):
+    text = "Nr,T,x,y,trial_type,time_pressure\n1,0,9,9,go,low\n1,10,9,9,go,low\n"
+    (start,) = starts(table(text, columns={"trial": "Nr", "time_ms": "T"}))
+    assert start.variables == {"trial_type": "go", "time_pressure": "low"}
+    with pytest.raises(GazegraphError, match='"Nr" for both trial and image'):
+        table(text, columns={"trial": "Nr", "image": "Nr", "time_ms": "T"})
+
+
+@pytest.mark.parametrize(
+    ("name", "cell"),
+    [
+        ("duration_ms", "500"),
+        ("onset_ms", "200"),
+        ("media_s", "4"),
+        ("index", "3"),
+        ("pupil", "dilated"),
+        ("eye", "dominant"),
+    ],
+)
+def test_a_column_with_one_of_our_names_that_samples_do_not_need_is_a_variable(table, name, cell):
+    (start,) = starts(table(f"time_ms,x,y,{name}\n0,9,9,{cell}\n10,9,9,{cell}\n"))
+    assert start.variables == {name: cell}
+
+
+def test_rows_of_two_eyes_are_not_taken_for_one_fast_eye_however_they_are_coded(table):
+    rows = "".join(f"{ms},100,100,0\n{ms},130,100,1\n" for ms in range(0, 100, 2))
+    with pytest.raises(GazegraphError, match="Write L and R"):
+        table("time_ms,x,y,eye\n" + rows)
+    (note,) = table("time_ms,x,y\n0,9,9\n", eye="left").notes
+    assert note.startswith("--eye is not used")
+
+
+def test_a_fault_in_every_trial_does_not_make_periods_count_from_the_clocks_0(table):
+    times_ms = [5000, 5010, 5030, 5020, 5040, 5050]
+    recording = table("time_ms,x,y\n" + "".join(f"{ms},9,9\n" for ms in times_ms))
+    assert not recording.trial_clock

@@ -132,3 +132,8 @@ def test_any_dialect_gives_back_what_was_written(
     path.write_bytes(newline.join(lines).encode(encoding))
     found = read_table(path, ["name"], numbers=["x"])
     assert list(zip(found.name, found.x, strict=True)) == [(n, round(x, 4)) for n, x in rows]
+
+
+@pytest.mark.parametrize("last", ["total,7,", "Sum,1235.75,b"])
+def test_a_last_row_called_total_is_kept_unless_it_holds_only_sums(table, last):
+    assert table(CLEAN + last)["observer"].tolist()[-1] == last.partition(",")[0]

@@ -14,6 +14,9 @@ from gazegraph.io.tabular.table import Table
 from gazegraph.io.timeline import Trial
 from gazegraph.io.xdf.journal import decode
 
+_WORDINGS = ("message", "trial_type", "stim_file")
+"""An event's text is in the first of these columns that it fills."""
+
 
 def our_events(table: Table) -> tuple[list[Trial], list[Timed], list[Input]]:
     """Return the trials, the markers that act at their time, and the gaze checks."""
@@ -38,11 +41,14 @@ def our_events(table: Table) -> tuple[list[Trial], list[Timed], list[Input]]:
 
 def their_trials(
     table: Table | None, zero_s: float, messages: list[Text], options: ReadOptions
-) -> list[Trial]:
-    """Return a trial for each event with a stimulus or, where none has one, for each that lasts."""
+) -> tuple[list[Trial], list[Text]]:
+    """Return a trial for each event with a stimulus or, where none has one, for each that lasts.
+
+    The other events are returned as messages.
+    """
     whole = [Trial(TrialStart(-math.inf), math.inf)]
     if table is None or not len(table):
-        return marked_trials(messages, options) or whole
+        return marked_trials(messages, options) or whole, []
     # Adding in floats may land just after the sample that an event begins with.
     onset_s = zero_s + table.numbers("onset", required=True) - 1e-7
     end_s = onset_s + table.numbers("duration")
@@ -52,9 +58,12 @@ def their_trials(
         if column not in ("", "onset", "duration")
     }
     blank = [""] * len(table)
+    wordings = (cells.get(column, blank) for column in _WORDINGS)
+    worded = (next(filter(None, row), "") for row in zip(*wordings, strict=True))
+    texts = dict(enumerate(map(Text, onset_s.tolist(), worded)))
     if options.trial_start:
-        texts = map(Text, onset_s.tolist(), cells.get(table.first("message", "trial_type"), blank))
-        return marked_trials(sorted([*texts, *messages]), options)
+        events = [event for event in texts.values() if event.text]
+        return marked_trials(sorted([*events, *messages]), options), events
     images = cells.pop(table.first("stim_file", "image"), blank)
     names = cells.pop("trial", blank)
     has_images = any(images)
@@ -67,11 +76,14 @@ def their_trials(
             start_s = max(float(onset_s[at]), ends_s.get(slot, -math.inf))
             ends_s[slot] = float(end_s[at])
             variables = {table.name(column): texts[at] for column, texts in cells.items()}
-            start = TrialStart(start_s, Stimulus(images[at]), "", names[at], slot, (), variables)
+            start = TrialStart(
+                start_s, Stimulus(images[at]), trial=names[at], slot=slot, variables=variables
+            )
             trials.append(Trial(start, ends_s[slot]))
+            del texts[at]
     if len(ends_s) > 1:  # images that were shown at once are one trial, and need names in it
         names = [f"image_{list(ends_s).index(trial.start.slot) + 1}" for trial in trials]
         trials = [
             t._replace(start=replace(t.start, slot=n)) for t, n in zip(trials, names, strict=True)
         ]
-    return trials or whole
+    return trials or whole, [event for event in texts.values() if event.text]

@@ -73,6 +73,7 @@ class Dataset:
         self._root, self._task, self._display = root, task, display
         self._eye = "cyclopean" if eye == "both" else eye
         self._labels: dict[str, str] = {}
+        self._trials: Counter[str] = Counter()
         self.notes: list[str] = []
         self.runs: Counter[str] = Counter()
         """How many each observer has."""
@@ -93,6 +94,7 @@ class Dataset:
                 self.notes += [note for note in recording.notes if note not in self.notes]
             except GazegraphError as error:
                 failures.append(str(error))
+        self.notes += rois.unused() if rois else []
         return failures
 
     def _add(self, recording: Recording, rois: RoiFile | None) -> None:
@@ -101,9 +103,12 @@ class Dataset:
                 f'"{recording.source}" has no samples, which BIDS eye-tracking is made of. '
                 "Export the recording that its fixations came from."
             )
+        if rois is not None:
+            rois.expect({name for run in runs for t in run.trials for name in t.start.variables})
         for run in runs:
             if rois is not None:
-                add_rois(run, rois, recording.screen.size_px)
+                add_rois(run, rois, recording.screen.size_px, self._trials[run.observer] + 1)
+            self._trials[run.observer] += len(run.trials)
             subject = f"sub-{self._label(run.observer)}"
             self.runs[run.observer] += 1
             name = f"{subject}_task-{self._task}_run-{self.runs[run.observer]:02}"
@@ -160,6 +165,7 @@ class Dataset:
                 "Format": FORMAT,
                 "Observer": run.observer,
                 "InImagePixels": in_image,
+                "TrialClock": recording.trial_clock,
                 "PixelsPerDegree": recording.screen.px_per_degree,
                 "Resumed": [part.time_s[0].item() for part in run.parts[1:]],
                 "Settings": plain(recording.settings),

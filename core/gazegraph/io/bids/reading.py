@@ -10,13 +10,15 @@ import numpy as np
 
 from gazegraph._utils.arrays import Floats
 from gazegraph.clocks import strays
-from gazegraph.coordinates import Axes, axes
+from gazegraph.coordinates import Axes, axes, coordinates_name
 from gazegraph.errors import GazegraphError
 from gazegraph.geometry import Screen
 from gazegraph.inputs import Fault, Fixation, Input, Mark, Samples, Timed
 from gazegraph.io import eyes
 from gazegraph.io.bids.events import our_events, their_trials
 from gazegraph.io.bids.sidecars import applying, metadata
+from gazegraph.io.formats import overruled_coordinates
+from gazegraph.io.markers import check_patterns
 from gazegraph.io.messages import Text, within
 from gazegraph.io.options import ReadOptions
 from gazegraph.io.recording import Recording
@@ -56,11 +58,13 @@ def read(path: Path, options: ReadOptions) -> Recording:
 
 
 def _read(path: Path, options: ReadOptions) -> Recording:
+    check_patterns(options)
     sidecar = metadata(path, "physio")
     if "x_coordinate" not in sidecar["Columns"]:
         raise GazegraphError(f'"{path}" holds no gaze. Give a file with recording-eye in its name.')
     ours = sidecar.get("Gazegraph", {})
-    screen, mapping = _geometry(path, sidecar, options)
+    screen, coordinates = _geometry(path, sidecar, options)
+    mapping = axes(coordinates, options.screen.filled_from(screen))
     files = sorted(path.parent.glob(re.sub(r"recording-eye\d", "recording-eye?", path.name)))
     samples, faults = _samples(files or [path], options.eye, mapping)
     settings = built(Settings, ours["Settings"]) if ours.get("Settings") else None
@@ -75,17 +79,19 @@ def _read(path: Path, options: ReadOptions) -> Recording:
     else:
         texts = _messages(files)
         zero_s = float(samples.time_s[0] - sidecar["StartTime"])
-        trials = their_trials(table, zero_s, texts, options)
+        trials, others = their_trials(table, zero_s, texts, options)
         trials = [within(t, float(samples.time_s[0]), after_s(samples.time_s)) for t in trials]
         if table is not None and len(table) and not (options.trial_start and texts):
             _check_start_time(path, sidecar, float(samples.time_s[0]), trials)
-        markers += [Mark(*text) for text in texts]
+        markers += [Mark(*text) for text in (*texts, *others)]
     resumed_s = ours.get("Resumed", ())
     inputs = checks + on_axes(trials, [*markers, *faults], samples, fixations, resumed_s)
     subject = re.match(r"sub-([^_]+)", path.name)
     observer = ours.get("Observer") or (subject[1] if subject else "")
     kind = ImageRecording if ours.get("InImagePixels") else Recording
-    return kind(str(path), inputs, screen, observer, settings)
+    notes = overruled_coordinates("the BIDS dataset", coordinates, options)
+    own_clock = ours.get("TrialClock", False)
+    return kind(str(path), inputs, screen, observer, settings, notes=notes, trial_clock=own_clock)
 
 
 def _check_start_time(
@@ -102,7 +108,8 @@ def _check_start_time(
         )
 
 
-def _geometry(path: Path, sidecar: dict[str, Any], options: ReadOptions) -> tuple[Screen, Axes]:
+def _geometry(path: Path, sidecar: dict[str, Any], options: ReadOptions) -> tuple[Screen, str]:
+    """Return the screen, and the name of the coordinates."""
     system = sidecar.get("SampleCoordinateSystem", "gaze-on-screen")
     if system != "gaze-on-screen" and "Gazegraph" not in sidecar and not options.coordinates:
         raise GazegraphError(
@@ -126,7 +133,7 @@ def _geometry(path: Path, sidecar: dict[str, Any], options: ReadOptions) -> tupl
             f'"{path}" gives gaze in {units or "unnamed units"} from '
             f"{' '.join(origin) or 'an unnamed origin'}. Say what that means with --coordinates."
         )
-    return screen, axes(coordinates, options.screen.filled_from(screen))
+    return screen, coordinates_name(coordinates)
 
 
 def _ticks_per_second(path: Path, sidecar: dict[str, Any], ticks: Floats | None = None) -> float:

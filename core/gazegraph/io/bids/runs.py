@@ -118,15 +118,17 @@ def _by_observer(run: Run, fallback: str) -> Iterator[Run]:
             yield Run(observer, [samples], trials, fixations, markers)
 
 
-def add_rois(run: Run, rois: RoiFile, screen_px: Size | None) -> None:
-    """Put a file's ROIs into the run's markers."""
+def add_rois(run: Run, rois: RoiFile, screen_px: Size | None, first_trial: int) -> None:
+    """Put a file's ROIs into the run's markers. Trials with no name count from `first_trial`."""
     for at, trial in enumerate(run.trials):
         start = trial.start
-        named = replace(start, observer=run.observer, trial=start.trial or str(at + 1))
+        named = replace(start, observer=run.observer, trial=start.trial or str(first_trial + at))
         run.trials[at] = trial._replace(
             start=replace(start, tracks=rois.added_to(named, screen_px).tracks)
         )
         for place, on in enumerate(run.markers):
-            if isinstance(on, StimulusOn) and start.time_s <= on.time_s < trial.end_s:
-                tracks = rois.on(on.stimulus, named.facts, screen_px)
+            if not (isinstance(on, StimulusOn) and on.stimulus.is_picture):
+                continue
+            if start.time_s <= on.time_s < trial.end_s:
+                tracks = rois.on(on.stimulus, named.facts | on.variables, screen_px)
                 run.markers[place] = replace(on, tracks=on.tracks + tracks)

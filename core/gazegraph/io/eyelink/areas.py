@@ -143,10 +143,10 @@ def with_areas(trial: Trial, texts: Sequence[Text], options: ReadOptions) -> Tri
         if place is None:
             start = replace(start, tracks=start.tracks + _tracks(own, start.time_s))
             continue
-        onset_s, at, stimulus = pictures[place]
+        _, at, stimulus = pictures[place]
         tracks = _tracks(own, start.time_s, stimulus.name, stimulus.affine)
-        if at < 0:
-            start = replace(start, tracks=start.tracks + tracks)
+        if at >= 0 and isinstance(shown := markers[at], StimulusOn):
+            markers[at] = replace(shown, tracks=shown.tracks + tracks)
         else:
-            markers[at] = StimulusOn(onset_s, stimulus, start.slot, tracks)
+            start = replace(start, tracks=start.tracks + tracks)
     return trial._replace(start=start, markers=markers)

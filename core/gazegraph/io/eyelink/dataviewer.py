@@ -6,6 +6,7 @@ from pathlib import Path
 import numpy as np
 
 from gazegraph._utils.arrays import Bools
+from gazegraph._utils.wording import listed
 from gazegraph.coordinates import Axes
 from gazegraph.errors import GazegraphError
 from gazegraph.images.names import MEDIA_SUFFIXES
@@ -38,7 +39,13 @@ def read(table: Table, options: ReadOptions) -> Recording:
             "Make it again with both."
         )
     # A trial without fixations has a row of dots.
-    table = table.where(~np.isnan(table.numbers("current_fix_duration")))
+    empty = np.isnan(table.numbers("current_fix_duration"))
+    note = (
+        f'"{table.path}" has trials without a fixation, which are left out: see its '
+        f"{'rows' if empty.sum() > 1 else 'row'} {listed(table.rows[empty])}."
+    )
+    notes = [note] if empty.any() else []
+    table = table.where(~empty)
     if not len(table):
         raise GazegraphError(f'"{table.path}" holds no fixations. Make the report again.')
     columns = {ours: table.first(*theirs) for ours, theirs in _COLUMNS.items()}
@@ -56,7 +63,7 @@ def read(table: Table, options: ReadOptions) -> Recording:
     trials, _ = with_variables(trials, table, rows, spare - set(map(key, columns.values())))
     # The report's times count from each trial's start.
     trials = [t._replace(start=replace(t.start, time_s=min(t.start.time_s, 0.0))) for t in trials]
-    return Recording(str(table.path), one_after_another(trials))
+    return Recording(str(table.path), one_after_another(trials), notes=notes)
 
 
 def _hidden_restarts(table: Table) -> Bools:

@@ -6,6 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from gazegraph._utils.arrays import Ints
+from gazegraph._utils.wording import quoted
 from gazegraph.errors import GazegraphError
 from gazegraph.io.labels import LABELS
 from gazegraph.io.tabular.header import key
@@ -16,11 +17,19 @@ _TIMES = ("time", "onset", "duration", "media", "marker")
 _NAMES = ("x", "y", "pupil", "image", "observer", "trial", "index", "marker")
 
 
+def _without_unit(column: str) -> str:
+    """
+    >>> _without_unit("time_ms"), _without_unit("time_pressure")
+    ('time', 'time_pressure')
+    """
+    stem, _, unit = column.rpartition("_")
+    return stem if stem in _TIMES and unit in PER_SECOND else column
+
+
 def _checked(table: Table, columns: Mapping[str, str]) -> dict[str, str]:
     """Return the key of the table's own column for each of ours."""
     for ours, theirs in columns.items():
-        stem, _, unit = key(ours).rpartition("_")
-        if key(ours) not in _NAMES and not (stem in _TIMES and unit in PER_SECOND):
+        if key(ours) not in _NAMES and _without_unit(key(ours)) == key(ours):
             raise GazegraphError(
                 f'--columns names "{ours}". Choose from {", ".join(_NAMES)}, time_s, onset_s, '
                 "duration_ms, media_s and marker_s, where each time may end in _s, _ms, _us or _ns."
@@ -35,9 +44,16 @@ def _checked(table: Table, columns: Mapping[str, str]) -> dict[str, str]:
 
 def renamed(table: Table, columns: Mapping[str, str]) -> Table:
     """Put the columns that the user names in place of those with our names."""
-    own = {theirs: ours for ours, theirs in _checked(table, columns).items()}
-    taken = {ours.partition("_")[0] for ours in own.values()}
-    keys = [own.get(k, "" if k.partition("_")[0] in taken else k) for k in table.keys]
+    named = _checked(table, columns)
+    own = {theirs: ours for ours, theirs in named.items()}
+    for ours, theirs in named.items():
+        if own[theirs] != ours:
+            raise GazegraphError(
+                f'--columns names "{table.name(theirs)}" for both {ours} and {own[theirs]}. '
+                "Name it once, or copy that column in the table."
+            )
+    taken = set(map(_without_unit, named))
+    keys = [own.get(k, "" if _without_unit(k) in taken else k) for k in table.keys]
     return replace(table, keys=keys)
 
 
@@ -47,6 +63,16 @@ def chosen_labels(table: Table, columns: Mapping[str, str], *usual: str) -> list
         table, {ours: theirs for ours, theirs in columns.items() if key(ours) in LABELS}
     )
     return [named.get(ours, theirs) for ours, theirs in zip(LABELS, usual, strict=True)]
+
+
+def unused_columns(table: Table, columns: Mapping[str, str]) -> list[str]:
+    """Return a note on what the user names in vain, where `chosen_labels` is all that is read."""
+    unused = [f"{ours}={theirs}" for ours, theirs in columns.items() if key(ours) not in LABELS]
+    note = (
+        f'--columns {quoted(unused)} is not used for "{table.path}". Name x and y too, and it is '
+        "read as a plain table."
+    )
+    return [note] if unused else []
 
 
 def with_variables(

@@ -9,7 +9,7 @@ import numpy as np
 from gazegraph._utils.arrays import Bools, Floats, Ints
 from gazegraph.coordinates import Axes, axes, coordinates_name
 from gazegraph.errors import GazegraphError
-from gazegraph.inputs import Samples
+from gazegraph.inputs import ClipTime, Samples
 from gazegraph.io.clip_times import timed_by_rows
 from gazegraph.io.labels import LABELS
 from gazegraph.io.options import ReadOptions
@@ -27,7 +27,7 @@ from gazegraph.io.tabular.rows import (
 )
 from gazegraph.io.tabular.several_images import as_one, regrouped, whole_trials
 from gazegraph.io.tabular.spellings import respelled
-from gazegraph.io.tabular.table import PER_SECOND, Table
+from gazegraph.io.tabular.table import Table
 from gazegraph.io.tabular.trial_times import marker_columns, on_trial_clock, with_marks
 from gazegraph.io.timeline import ImageRecording, Trial, interval_s, one_after_another
 from gazegraph.trackers.lost import blanked, in_pixels
@@ -50,21 +50,26 @@ def read(table: Table, options: ReadOptions) -> Recording:
     if not ("x" in table and "y" in table and (time or duration)):
         raise GazegraphError(_lacking(table))
     labels = _labels(_one_eye(table, options.eye))
+    used = {"", "x", "y", "pupil", *LABELS, *(["eye"] if _names_eyes(table) else [])}
     if time and not _are_fixations(labels, time, duration):
         labels, trials = _sample_trials(labels, time, options)
         rows = [np.arange(*span) for span in spans(labels.changes())]
+        used.add(time)
     else:
         trials, rows = fixation_trials(labels, *_positions(labels.table, options))
-    # The further columns of our own table of fixations are results, which are made anew.
-    spare = {*table.keys} - {"", "x", "y", "pupil", "eye", "index", *LABELS, time, duration}
-    spare.discard(table.timed("onset"))
-    spare.discard(media := table.timed("media"))
-    media_s = labels.table.numbers(media) / PER_SECOND[media.rpartition("_")[2]] if media else None
+        onset = table.timed("onset", "time") if trials[0].start.onsets_known else ""
+        used |= {"index", onset, duration}
+    media = table.timed("media")
+    media_s = labels.table.seconds(media, required=False) if media else None
     by_trial = None if media_s is None else [media_s[own] for own in rows]
     trials = timed_by_rows(trials, by_trial, options.images)
-    clip_times = media_s is None and all(trial.markers for trial in trials)
+    on_clip = [any(isinstance(marker, ClipTime) for marker in t.markers) for t in trials]
+    if any(on_clip):
+        used.add(media)
+    # The further columns of our own table of fixations are results, which are made anew.
     is_ours = "viewing_roi" in table
-    trials, unused = with_variables(trials, labels.table, rows, () if is_ours else spare)
+    spare = set() if is_ours else set(table.keys) - used
+    trials, unused = with_variables(trials, labels.table, rows, spare)
     # In our own table the image is the one that a fixation lay on, and x and y are in its pixels.
     groups = [] if is_ours else whole_trials(trials)
     if several := sum(len(group) > 1 for group in groups):
@@ -72,15 +77,19 @@ def read(table: Table, options: ReadOptions) -> Recording:
         rows, unused = regrouped(groups, rows, unused)
     aligned = on_trial_clock(trials)
     trials = with_marks(aligned or trials, labels.table, rows)
-    marked = [table.name(column) for column in marker_columns(table) if column]
-    marked *= trials[0].start.onsets_known
-    names = ", ".join(f'"{name}"' for name in unused if name not in marked)
-    notes = [f"these columns change within a trial, and are not used: {names}."] if names else []
-    notes += [_SEVERAL_IMAGES] * bool(several)
+    marking = marker_columns(table) if trials[0].start.onsets_known else ()
+    marked = [table.name(column) for column in marking if column]
+    notes = []
+    if names := ", ".join(f'"{name}"' for name in unused if name not in marked):
+        notes.append(f"these columns change within a trial, and are not used: {names}.")
+    if several:
+        notes.append(_SEVERAL_IMAGES)
+    if options.eye != "both" and not _names_eyes(table):
+        notes.append('--eye is not used for a table that has no L or R under "eye".')
     # All other coordinates are measured against the screen.
     on_image = coordinates_name(options.coordinates or "pixels") == "pixels"
     kind = ImageRecording if on_image else Recording
-    inputs, own_clock = one_after_another(trials), bool(aligned) or clip_times
+    inputs, own_clock = one_after_another(trials), bool(aligned) or (all(on_clip) and not media)
     return kind(str(table.path), inputs, notes=notes, varying=unused, trial_clock=own_clock)
 
 
@@ -89,14 +98,14 @@ def _labels(table: Table) -> Labels:
 
 
 def _without_words(table: Table, columns: Mapping[str, str]) -> Table:
-    """Pass over further columns that have one of our names, but no number in them."""
+    """Make further columns of those that have one of our names, but no number in them."""
     spare = [table.first("pupil"), table.timed("onset")]
     time, duration = table.timed("time"), table.timed("duration")
     if time and duration:
         spare.append(time if "index" in table and table.has_numbers(duration) else duration)
     named = set(map(key, columns))
     words = {k for k in spare if k and k not in named and not table.has_numbers(k)}
-    return replace(table, keys=["" if k in words else k for k in table.keys])
+    return replace(table, keys=[f"{k}_text" if k in words else k for k in table.keys])
 
 
 def _sample_trials(labels: Labels, time: str, options: ReadOptions) -> tuple[Labels, list[Trial]]:
@@ -104,10 +113,19 @@ def _sample_trials(labels: Labels, time: str, options: ReadOptions) -> tuple[Lab
     if (order := unshuffled(labels, time_s)) is not None:
         table, time_s = table.take(order), time_s[order]
         labels = _labels(table)
+    if "eye" in table and (table.changes("eye") & (np.diff(time_s) == 0)).sum() > len(table) / 4:
+        raise GazegraphError(
+            f'"{table.path}" has rows for each eye. Write L and R under "{table.name("eye")}", and '
+            "give --eye left or right."
+        )
     samples = Samples(time_s, *_positions(table, options), _pupil(table))
     trials = sample_trials(labels, samples, time)
     check_rate(table, time, trials)
     return labels, trials
+
+
+def _names_eyes(table: Table) -> bool:
+    return bool(table.among(table.first("eye"), "left", "l", "right", "r").any())
 
 
 def _one_eye(table: Table, eye: str) -> Table:

@@ -57,9 +57,19 @@ class Table:
             for cells in ([""] * len(columns), header.names)
         )
         table = table.where(~pc.or_(blank, repeated).to_numpy())
-        last = [cells[-1].as_py() for cells in table.columns] if len(table) > 1 else [""]
-        is_total = last[0].casefold().rstrip(":") in ("total", "totals", "sum")
-        return table.part(0, len(table) - 1) if is_total and _only_last(table.columns[0]) else table
+        return table.part(0, len(table) - 1) if table._ends_in_totals() else table
+
+    def _ends_in_totals(self) -> bool:
+        """Tell a spreadsheet's last row from an ROI or an image that is called "total"."""
+        if len(self) < 2:
+            return False
+        label, *others = self.columns
+        if label[-1].as_py().casefold().rstrip(":") not in ("total", "totals", "sum"):
+            return False
+        if pc.index(label, label[-1]).as_py() < len(self) - 1:
+            return False
+        filled = [cells for cells in others if cells[-1].as_py()]
+        return all(_ends_in_sum(cells, self._decimal_marks) for cells in filled)
 
     def __len__(self) -> int:
         return len(self.rows)
@@ -164,13 +174,17 @@ class Table:
         """Return the key that is one of these stems with a unit of time, or the empty string."""
         return self.first(*(f"{stem}_{unit}" for stem in stems for unit in PER_SECOND))
 
-    def seconds(self, column: str) -> Floats:
+    def seconds(self, column: str, *, required: bool = True) -> Floats:
         """Return the times in a column whose key ends in their unit."""
-        return self.numbers(column, required=True) / PER_SECOND[column.rpartition("_")[2]]
+        return self.numbers(column, required=required) / PER_SECOND[column.rpartition("_")[2]]
 
 
-def _only_last(cells: Any) -> bool:
-    return bool(pc.index(cells, cells[-1]).as_py() == len(cells) - 1)
+def _ends_in_sum(cells: Any, decimal_marks: set[str]) -> bool:
+    try:
+        values = numerals.parse(cells, decimal_marks)
+    except numerals.NumberError:
+        return False
+    return bool(np.isclose(np.nansum(values[:-1]), values[-1], rtol=0.001))
 
 
 def plain(text: str) -> str:

@@ -7,7 +7,7 @@ import numpy as np
 
 from gazegraph._utils.arrays import Floats, Ints
 from gazegraph.inputs import Mark, Samples
-from gazegraph.io.tabular.table import PER_SECOND, Table
+from gazegraph.io.tabular.table import Table
 from gazegraph.io.timeline import JITTER_S, Trial, interval_s
 
 _FIRST_FIXATION_S = 1.0
@@ -73,7 +73,7 @@ def with_marks(trials: list[Trial], table: Table, rows: Sequence[Ints]) -> list[
     time_s, (codes, texts) = table.seconds(clock), table.labels(worded)
     marked_s: Floats = np.full(len(table), np.nan)
     if timed:
-        marked_s = table.numbers(timed) / PER_SECOND[timed.rpartition("_")[2]]
+        marked_s = table.seconds(timed, required=False)
     found = []
     for trial, own in zip(trials, rows, strict=True):
         own = own[np.argsort(time_s[own], kind="stable")]

@@ -11,7 +11,7 @@ from gazegraph.inputs import Fixation, Samples
 from gazegraph.io import eyes, source
 from gazegraph.io.options import ReadOptions
 from gazegraph.io.recording import Recording
-from gazegraph.io.tabular.columns import chosen_labels
+from gazegraph.io.tabular.columns import chosen_labels, unused_columns
 from gazegraph.io.tabular.rows import Labels, fixation_trial, fixations_of, sample_trials, spans
 from gazegraph.io.tabular.table import Table
 from gazegraph.io.timeline import one_after_another
@@ -42,7 +42,8 @@ def read(table: Table, options: ReadOptions) -> Recording:
     if not trials:
         raise GazegraphError(f'"{table.path}" holds no valid fixation. Give the all_gaze export.')
     observer = options.observer or re.sub("_(all_gaze|fixations)$", "", source.stem(table.path))
-    return Recording(str(table.path), one_after_another(trials), observer=observer)
+    notes = unused_columns(table, options.columns)
+    return Recording(str(table.path), one_after_another(trials), observer=observer, notes=notes)
 
 
 def _valid(table: Table, column: str, flag: str) -> Floats:

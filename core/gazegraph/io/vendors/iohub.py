@@ -8,12 +8,14 @@ from pathlib import Path
 import h5py
 import numpy as np
 
+from gazegraph._utils.wording import counted
 from gazegraph.coordinates import Axes, axes, coordinates_name
 from gazegraph.errors import GazegraphError
 from gazegraph.geometry import Screen, Stimulus
 from gazegraph.images.names import MEDIA_SUFFIXES
 from gazegraph.inputs import Fixation, Input, Mark, Restart, TrialStart
 from gazegraph.io import eyes, source
+from gazegraph.io.formats import overruled_coordinates
 from gazegraph.io.messages import Text, marked_trials, within
 from gazegraph.io.options import ReadOptions
 from gazegraph.io.recording import Recording
@@ -50,10 +52,11 @@ def read(path: Path, options: ReadOptions) -> Recording:
     sessions = np.unique(np.hstack([stored[name]["session_id"] for name in names])).tolist()
     inputs: list[Input] = []
     screens = set()
+    notes: list[str] = []
     for session in sessions:
         own = {name: _of_session(rows, session) for name, rows in stored.items()}
         texts, log = (_texts(own.get(name)) for name in ("MessageEvent", "LogEvent"))
-        screen, mapping = _display(path, [*log, *texts], options)
+        screen, mapping = _display(path, [*log, *texts], options, notes)
         screens.add(screen)
         gaze, faults = samples([own[name] for name in names], options.eye, mapping)
         code = "".join(_strings(own["session_meta_data"]["code"])[:1])
@@ -62,7 +65,7 @@ def read(path: Path, options: ReadOptions) -> Recording:
             code = ""
         trials = [
             within(trial, float(gaze.time_s[0]), after_s(gaze.time_s))
-            for trial in _trials(own, texts, options)
+            for trial in _trials(path, own, texts, options, notes)
         ]
         trials = [
             trial._replace(start=replace(trial.start, observer=trial.start.observer or code))
@@ -74,7 +77,7 @@ def read(path: Path, options: ReadOptions) -> Recording:
         inputs += on_axes(trials, [*faults, *(Mark(*text) for text in texts)], gaze, fixations)
     if len(screens) > 1:
         raise GazegraphError(f'the sessions in "{path}" had different screens. Give --screen-px.')
-    return Recording(str(path), inputs, screens.pop())
+    return Recording(str(path), inputs, screens.pop(), notes=notes)
 
 
 def _load(path: Path) -> dict[str, Rows]:
@@ -120,8 +123,10 @@ def _texts(rows: Rows | None) -> list[Text]:
     return sorted(texts, key=lambda text: text.time_s)
 
 
-def _display(path: Path, texts: list[Text], options: ReadOptions) -> tuple[Screen, Axes]:
-    """Return the screen, and how the window's units lie on it."""
+def _display(
+    path: Path, texts: list[Text], options: ReadOptions, notes: list[str]
+) -> tuple[Screen, Axes]:
+    """Return the screen, and how the window's units lie on it. `notes` is added to."""
     match = next((m for _, text in texts for form in _DISPLAYS if (m := form.search(text))), None)
     units = match[3] if match else options.coordinates and coordinates_name(options.coordinates)
     if not units:
@@ -140,7 +145,10 @@ def _display(path: Path, texts: list[Text], options: ReadOptions) -> tuple[Scree
     sized = not (_OFF_THE_CORNER.search(window) or (units == "pix" and "'useRetina': T" in window))
     logged = Screen((int(match[1]), int(match[2]))) if match and sized else Screen()
     screen = options.screen.filled_from(logged)
-    return screen, axes(_UNITS.get(units, units), screen)
+    coordinates = _UNITS.get(units, units)
+    if match and _UNITS.get(options.coordinates or "") != coordinates:
+        notes += overruled_coordinates("ioHub's file", coordinates, options)
+    return screen, axes(coordinates, screen)
 
 
 def _fixations(rows: Rows, eye: str, mapping: Axes) -> list[Fixation]:
@@ -154,7 +162,9 @@ def _fixations(rows: Rows, eye: str, mapping: Axes) -> list[Fixation]:
     return eyes.fixations(found, eye)
 
 
-def _trials(own: dict[str, Rows], texts: list[Text], options: ReadOptions) -> list[Trial]:
+def _trials(
+    path: Path, own: dict[str, Rows], texts: list[Text], options: ReadOptions, notes: list[str]
+) -> list[Trial]:
     """Go by the user's patterns, the conditions' times, or the messages of ioHub's examples."""
     conditions = own.get("EXP_CV")
     trials = marked_trials(texts, options)
@@ -167,6 +177,11 @@ def _trials(own: dict[str, Rows], texts: list[Text], options: ReadOptions) -> li
         trials = marked_trials(texts, usual)
     if conditions is not None and len(conditions) == len(trials):
         trials = _with_conditions(trials, conditions)
+    elif conditions is not None and len(conditions):
+        notes.append(
+            f'the condition table of "{path}" is not used, as it has '
+            f"{counted(len(conditions), 'row')} for {counted(len(trials) or 1, 'trial')}."
+        )
     ran = [trial for trial in trials if trial.end_s > trial.start.time_s]
     return ran or [Trial(TrialStart(-math.inf), math.inf)]
 
@@ -183,9 +198,11 @@ def _with_conditions(trials: list[Trial], conditions: Rows) -> list[Trial]:
         if all(Path(text).suffix.lower() in MEDIA_SUFFIXES for text in texts)
     ]
     described = []
-    for at, (start, end_s, *_) in enumerate(trials):
+    for at, trial in enumerate(trials):
+        start = trial.start
         variables = {name: texts[at] for name, texts in columns.items()} | start.variables
         named = start.stimulus.image or len(images) != 1
         stimulus = start.stimulus if named else Stimulus(images[0][at])
-        described.append(Trial(replace(start, stimulus=stimulus, variables=variables), end_s))
+        start = replace(start, stimulus=stimulus, variables=variables)
+        described.append(trial._replace(start=start))
     return described

@@ -9,7 +9,7 @@ from gazegraph.coordinates import Axes, axes
 from gazegraph.errors import GazegraphError
 from gazegraph.geometry import Stimulus
 from gazegraph.inputs import Fault, Samples
-from gazegraph.io import formats
+from gazegraph.io.formats import overruled_coordinates
 from gazegraph.io.options import ReadOptions
 from gazegraph.io.recording import Recording
 from gazegraph.io.tabular.rows import Labels, fixation_trial, fixations_of, sample_trials, spans
@@ -41,7 +41,11 @@ def read(table: Table, options: ReadOptions) -> Recording:
         size = options.screen.require_size_px()
         shown = Stimulus("", size, (0.0, 0.0, *size))
     trials = [trial._replace(start=replace(trial.start, stimulus=shown)) for trial in trials]
-    return (ImageRecording if in_image else Recording)(str(table.path), one_after_another(trials))
+    kind, stated = (ImageRecording, "pixels") if in_image else (Recording, "normalized")
+    recording = kind(str(table.path), one_after_another(trials))
+    if in_image or "recording_id" in table:
+        recording.notes += overruled_coordinates("an export of Pupil Cloud", stated, options)
+    return recording
 
 
 def _labels(table: Table) -> Labels:
@@ -93,7 +97,8 @@ def _fixation_trials(table: Table, options: ReadOptions) -> list[Trial]:
 
 
 def _with_fixations(table: Table, trials: list[Trial], options: ReadOptions) -> list[Trial]:
-    path = table.path.with_name(formats.neon_fixations_name(table.path.name))
+    name = table.path.name.replace("gaze_positions", "gaze").replace("gaze", "fixations")
+    path = table.path.with_name(name)
     if path == table.path or not path.exists():
         raise GazegraphError(
             f'the fixations of "{table.path}" are not beside it. Put the export\'s fixations file '

@@ -14,7 +14,7 @@ from gazegraph.inputs import Fixation, Input, Restart, Samples, TrialStart
 from gazegraph.io import eyes, timeline
 from gazegraph.io.options import ReadOptions
 from gazegraph.io.recording import Recording
-from gazegraph.io.tabular.columns import chosen_labels
+from gazegraph.io.tabular.columns import chosen_labels, unused_columns
 from gazegraph.io.tabular.plain import check_rate
 from gazegraph.io.tabular.rows import Labels, fixations_of, sample_trials, spans
 from gazegraph.io.tabular.table import Table
@@ -48,7 +48,7 @@ def read(table: Table, options: ReadOptions) -> Recording:
     if not len(table):
         raise GazegraphError(f'"{table.path}" has no rows from the eye tracker. Export it again.')
     inputs: list[Input] = []
-    notes: list[str] = []
+    notes = unused_columns(table, options.columns)
     for start, stop in spans(Labels(table, "participant_name", "", "recording_name").changes()):
         own = table.part(start, stop)
         inputs += [Restart()] if inputs else []

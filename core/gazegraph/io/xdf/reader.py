@@ -12,7 +12,8 @@ from gazegraph.clocks.gaze import LATE_S
 from gazegraph.errors import GazegraphError
 from gazegraph.geometry import Screen
 from gazegraph.inputs import WHOLE_RUN, Fault, Finding, Input, Samples, TrialEnd, TrialStart
-from gazegraph.io.markers import MarkerReader, no_match
+from gazegraph.io.formats import OWN_RECORDING, unused_options
+from gazegraph.io.markers import MarkerReader, check_patterns, no_match
 from gazegraph.io.options import ReadOptions
 from gazegraph.io.recording import Recording
 from gazegraph.io.xdf.contents import Contents, is_recording, load
@@ -21,7 +22,7 @@ from gazegraph.io.xdf.migration import migrated
 from gazegraph.io.xdf.streams import damage_notes
 from gazegraph.settings import StreamOptions
 from gazegraph.trackers import Decoder, decoder_for
-from gazegraph.trackers.decoder import wrong_units
+from gazegraph.trackers.decoder import unused_coordinates, wrong_units
 
 _PIECE_ROWS = 1 << 16
 """Decoding copies its rows, and a piece this long stays in the processor's cache."""
@@ -48,6 +49,7 @@ def read(path: Path, options: ReadOptions | None = None) -> Recording:
         from gazegraph.io.xdf import labrecorder  # which is built on this package
 
         return labrecorder.read(path, options)
+    check_patterns(options)
     contents = load(path)
     setup = contents.setup
     screen = options.screen.filled_from(setup.screen)
@@ -68,6 +70,11 @@ def read(path: Path, options: ReadOptions | None = None) -> Recording:
         str(path), inputs, screen, setup.observer, setup.settings, setup.first_trial
     )
     recording.notes += damage_notes(path, contents.closed, contents.damaged)
+    recording.notes += unused_options(OWN_RECORDING, options)
+    for number in {entry.stream for entry in journal if isinstance(entry, Rows)}:
+        if options.coordinates and (stream := contents.streams.get(number)):
+            decoder = decoder_for(stream.description, decoding, screen)
+            recording.notes += unused_coordinates(stream.description.name, decoder, options)
     return recording
 
 

@@ -1,6 +1,7 @@
 """The one error that users are meant to see, and its wording in Python."""
 
 import functools
+import json
 import re
 from collections.abc import Callable
 from typing import ParamSpec, TypeVar
@@ -9,6 +10,7 @@ Arguments = ParamSpec("Arguments")
 Result = TypeVar("Result")
 _VALUES = "WxH|N|D|detect|tracker|both|left(?!,)|right|center|fit|fill|katti|poor"
 _FLAG = re.compile(r'("[^"]*")|(?<![\w-])--([a-z][a-z-]*[a-z])(?: (' + _VALUES + r")\b)?")
+_COLUMNS = re.compile(r'--columns (?:"(\w+=[^"]*)"|(\w+=\w+(?:,\w+=\w+)*))')
 _ELSEWHERE = {"out": "the folder", "pool": "pool_from"}
 
 
@@ -30,8 +32,16 @@ def as_arguments(message: str) -> str:
 
     >>> as_arguments('Give --px-per-degree N and --eye left for "a --b.csv".')
     'Give px_per_degree=N and eye="left" for "a --b.csv".'
+    >>> as_arguments('Give --columns "time_ms=Time (ms)", or --columns x=GX,y=GY.')
+    'Give columns={"time_ms": "Time (ms)"}, or columns={"x": "GX", "y": "GY"}.'
     """
+    message = _COLUMNS.sub(lambda found: _columns(found[1] or found[2]), message)
     return _FLAG.sub(lambda found: found[1] or _argument(found[2], found[3]), message)
+
+
+def _columns(pairs: str) -> str:
+    named = dict(re.findall(r"(\w+)=(.*?)(?=,\w+=|$)", pairs))
+    return f"columns={json.dumps(named, ensure_ascii=False)}"
 
 
 def _argument(flag: str, value: str | None) -> str:

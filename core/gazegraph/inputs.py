@@ -1,11 +1,13 @@
 """What goes into the pipeline. Times are seconds, positions are screen pixels, NaN is lost."""
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Literal, NamedTuple
 
-from gazegraph._utils.arrays import Floats
+import numpy as np
+
+from gazegraph._utils.arrays import Bools, Floats, Ints
 from gazegraph.geometry import Rect, Stimulus
 from gazegraph.rois.gaze import Path
 from gazegraph.rois.regions import Region
@@ -23,8 +25,19 @@ class Samples(NamedTuple):
     y: Floats
     pupil: Floats | None = None
 
+    @classmethod
+    def joined(cls, parts: Sequence["Samples"]) -> "Samples":
+        """Return runs of samples as one."""
+        time_s, x, y = (np.concatenate([part[axis] for part in parts]) for axis in range(3))
+        if all(part.pupil is None for part in parts):
+            return cls(time_s, x, y)
+        pupils = [np.full(len(p.x), np.nan) if p.pupil is None else p.pupil for p in parts]
+        return cls(time_s, x, y, np.concatenate(pupils))
+
     def part(self, start: int, stop: int | None = None) -> "Samples":
-        rows = slice(start, stop)
+        return self.take(slice(start, stop))
+
+    def take(self, rows: slice | Bools | Ints) -> "Samples":
         pupil = None if self.pupil is None else self.pupil[rows]
         return Samples(self.time_s[rows], self.x[rows], self.y[rows], pupil)
 

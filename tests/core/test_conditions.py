@@ -39,3 +39,5 @@ def test_commas_stay_where_nothing_shows_them_to_be_decimal(joined):
     assert joined("trial\tprice\n1\t1,200\n2\t950\n", trial=[1, 2]) == ["1,200", "950"]
     assert joined("trial;price\n1;1,200\n2;950\n", trial=[1, 2]) == ["1,200", "950"]
     assert joined("trial\tcontrast\n1\t1,5\n2\t0,5\n", trial=[1, 2]) == ["1.5", "0.5"]
+    assert joined("trial;targets;size\n1;1,2;0.5\n2;0,3;1\n", trial=[1, 2]) == ["1,2", "0,3"]
+    assert joined("trial;targets\n1;1,2\n2;1,2,3\n", trial=[1, 2]) == ["1,2", "1,2,3"]

@@ -1,13 +1,18 @@
 """Numba's compiler, with its cache in a place that can be written."""
 
+import functools
 import os
 import sys
+import zlib
 from collections.abc import Callable
+from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar, cast
 
 import numba
 import platformdirs
 from numba.core.config import reload_config
+
+from gazegraph import __version__
 
 __all__ = ["inner", "njit", "step"]
 
@@ -28,19 +33,29 @@ _OPTIONS: dict[str, Any] = {
     "_nrt": False,
 }
 
+
+@functools.cache
+def _fingerprint(package: Path) -> str:
+    """Sum up the code that a kernel may call: its package's, and the release for all other."""
+    sources = (file.read_bytes() for file in sorted(package.glob("*.py")))
+    return f"{zlib.crc32(b''.join([__version__.encode(), *sources])):08x}"
+
+
 if TYPE_CHECKING:
     from numba import njit
 else:
 
     def njit(*arguments, cache=False, **options):
-        """Numba's own, which refuses to compile at all where no cache can be written."""
+        """Numba's own, with a cache that never holds old code, and is left out if it must be."""
         if not cache:
             return numba.njit(*arguments, **options)
 
         def compiled(function):
+            # Numba watches only the kernel's own file, but it names the cache after the function.
+            function.__qualname__ += f"_{_fingerprint(Path(function.__code__.co_filename).parent)}"
             try:
                 return numba.njit(*arguments, cache=True, **options)(function)
-            except RuntimeError:
+            except RuntimeError:  # no folder can be written to
                 return numba.njit(*arguments, **options)(function)
 
         return compiled

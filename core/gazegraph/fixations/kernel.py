@@ -1,7 +1,4 @@
-"""The loop over samples, for live and batch alike. It sorts out gaze, gaps and bad timestamps.
-
-Numba's cache watches this file alone, so delete the cache after changing a function that it calls.
-"""
+"""The loop over samples, for live and batch alike. It sorts out gaze, gaps and bad timestamps."""
 
 import math
 from typing import Any

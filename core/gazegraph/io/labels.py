@@ -3,7 +3,6 @@
 from collections.abc import Mapping
 from dataclasses import replace
 
-from gazegraph._utils.wording import quoted
 from gazegraph.inputs import TrialStart
 from gazegraph.io.recording import Recording
 from gazegraph.io.tabular.header import key
@@ -19,11 +18,12 @@ def relabel(recording: Recording, columns: Mapping[str, str]) -> None:
         for at, item in enumerate(recording.inputs if key(ours) in LABELS else ()):
             if isinstance(item, TrialStart) and (named := _named(item, key(ours), key(theirs))):
                 recording.inputs[at], used = named, True
-        unused += [] if used else [f"{ours}={theirs}"]
+        if not used:
+            unused.append(f"{ours}={theirs}")
     if unused:
         recording.notes.append(
-            f'--columns {quoted(unused)} is not used for "{recording.source}". There it can only '
-            "take the observer, the trial, or a trial's only image from a trial variable."
+            f'--columns "{",".join(unused)}" is not used for "{recording.source}". There it can '
+            "only take the observer, the trial, or a trial's only image from a trial variable."
         )
 
 

@@ -26,7 +26,8 @@ def keyframes(name: str, rows: Sequence[tuple[Timing, Region]]) -> tuple[Keyfram
     if any(timed) and not all(timed):
         row = rows[timed.index(False)][0].row
         raise GazegraphError(f'row {row}: "{name}" has keyframes, but none here. Give its time.')
-    starts_s, ends_s = ({t[at] for t, _ in rows if not math.isnan(t[at])} for at in (2, 3))
+    starts_s = {timing.start_s for timing, _ in rows if not math.isnan(timing.start_s)}
+    ends_s = {timing.end_s for timing, _ in rows if not math.isnan(timing.end_s)}
     periods: list[tuple[float, float, Sequence[tuple[Timing, Region]]]] = []
     if all(timed) and len(starts_s) < 2 and len(ends_s) < 2:
         periods.append((min(starts_s, default=-math.inf), min(ends_s, default=math.inf), rows))
@@ -40,7 +41,12 @@ def keyframes(name: str, rows: Sequence[tuple[Timing, Region]]) -> tuple[Keyfram
                 f'row {later[0][0].row}: "{name}" is there already at that time. Give each ROI its '
                 "own name, or give its rows a time_s, or a start_s and end_s that do not overlap."
             )
-    return tuple(frame for period in periods for frame in _course(name, *period))
+    frames: list[Keyframe] = []
+    for start_s, end_s, own_rows in periods:
+        frames += _course(name, start_s, end_s, own_rows)
+        if end_s < math.inf:
+            frames.append(Keyframe(end_s, None))
+    return tuple(frames)
 
 
 def _period(timing: Timing) -> tuple[float, float, int]:
@@ -80,12 +86,12 @@ def _course(
     course += [
         (timing.time_s, region) for timing, region in rows if start_s < timing.time_s < end_s
     ]
-    course += [(end_s, at(end_s))] if end_s < math.inf else []
-    frames = [
+    if end_s < math.inf:
+        course.append((end_s, at(end_s)))
+    return [
         Keyframe(time_s, region, glides=region != later and region.shape != "mask")
         for (time_s, region), (_, later) in pairwise([*course, course[-1]])
     ]
-    return frames + [Keyframe(end_s, None)] * (end_s < math.inf)
 
 
 def _following(
@@ -107,4 +113,4 @@ def _following(
             )
         glides = later is not None and not timing.follows
         frames.append(Keyframe(time_s, region, glides, timing.follows))
-    return frames + [Keyframe(end_s, None)] * (end_s < math.inf)
+    return frames

@@ -60,6 +60,8 @@ class RoiFile:
         for row in rows:
             self._by_stem[image_stem(row.image)].append(row)
         self._used: set[RoiRow] = set()
+        self._taken_for_comments: set[str] = set()
+        """The columns in which a row held whatever its cell, as they were no variables by then."""
         self._matched = lru_cache(maxsize=4096)(self._match)
         self._tracks = lru_cache(maxsize=4096)(self._make_tracks)
 
@@ -137,8 +139,15 @@ class RoiFile:
         return replace(start, tracks=(*start.tracks, *tracks, *self.on_screen(facts, screen_px)))
 
     def unused(self) -> list[str]:
-        """Return notes on the rows and columns that have held for no trial so far."""
+        """Return notes on the rows and columns that have not been used as they were meant."""
         notes = []
+        if late := sorted(self._taken_for_comments & self._variables):
+            names = quoted(self._further[column] for column in late)
+            notes.append(
+                f'in "{self.path}", rows for one value of {names} also held before any trial had '
+                "that variable. The tables leave that out. To have it right during the run too, "
+                "give the variable an empty value from the first trial on."
+            )
         if rows := [row for row in self.rows if row not in self._used]:
             named = (f"{row.timing.row} ({self._describe(row)})" for row in rows)
             notes.append(f'in "{self.path}", these rows match no trial: {listed(named, 20)}.')
@@ -179,6 +188,7 @@ class RoiFile:
                 )
             groups[best] = self._without_rivals(groups[best])
             rows += groups[best]
+            self._taken_for_comments.update(c for r in groups[best] for c, _ in self._undecided(r))
             self._used.update(row for own in groups.values() for row in own)
         return tuple(rows)
 

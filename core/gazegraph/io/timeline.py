@@ -22,9 +22,6 @@ from gazegraph.inputs import (
 )
 from gazegraph.io.recording import Recording, interleave
 
-JITTER_S = 0.05
-"""Samples that are out of order by less than this were only written late."""
-
 
 class ImageRecording(Recording):
     """A recording whose gaze is in its images' pixels already, wherever they lay on the screen."""
@@ -153,15 +150,6 @@ def on_axes(
     return inputs
 
 
-def joined(parts: Sequence[Samples]) -> Samples:
-    """Return runs of samples as one."""
-    time_s, x, y = (np.concatenate([part[at] for part in parts]) for at in range(3))
-    if all(part.pupil is None for part in parts):
-        return Samples(time_s, x, y)
-    pupils = [np.full(len(p.x), np.nan) if p.pupil is None else p.pupil for p in parts]
-    return Samples(time_s, x, y, np.concatenate(pupils))
-
-
 def after_s(time_s: Floats) -> float:
     """Return the end of the last sample, which even a lone one has to lie before."""
     return float(time_s[-1]) + (interval_s(time_s[-1000:]) or 1e-3)
@@ -180,8 +168,11 @@ def showing(start: TrialStart, shown: Sequence[tuple[Stimulus, float, float]]) -
     names: dict[Stimulus, str] = {}
     for image, onset_s, offset_s in shown:
         named = replace(image, name=names.setdefault(image, f"image_{len(names) + 1}"))
-        first += [named] * (onset_s == start_s)
-        changes += [StimulusOn(onset_s, named, start.slot)] * (onset_s > start_s)
-        changes += [StimulusOff(offset_s, named.name, start.slot)] * (offset_s < end_s)
+        if onset_s == start_s:
+            first.append(named)
+        else:
+            changes.append(StimulusOn(onset_s, named, start.slot))
+        if offset_s < end_s:
+            changes.append(StimulusOff(offset_s, named.name, start.slot))
     start = replace(start, time_s=start_s, stimulus=Stimulus(), stimuli=tuple(first))
     return Trial(start, end_s, markers=changes)

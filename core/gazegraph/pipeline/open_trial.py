@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 
+from gazegraph._utils.spelling import unlike
 from gazegraph.geometry import Stimulus
 from gazegraph.images.names import same_image
 from gazegraph.inputs import (
@@ -108,8 +109,7 @@ class OpenTrial:
         if name and stimulus.extent is None:
             self.trial.add_fault(f'the stimulus "{name}" has no place')
         viewing, new = self.trial.show(stimulus, slot, time_s)
-        while viewing.name in taken:
-            viewing.name += "_2"
+        viewing.name = unlike(viewing.name, taken, "_2")
         if viewing.name:
             self.trial.rois.stimulus_names |= {viewing.name}
         if new and stimulus.is_picture:

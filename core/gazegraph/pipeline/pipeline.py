@@ -114,9 +114,8 @@ class Pipeline:
         elif isinstance(item, GazeCheck):
             self.shift_px = item.shift_px
             self._checks.append(item)
-            self._trials.out.append(
-                Event("gaze_check", item.time_s, item.time_s, None, None, *item.shift_px)
-            )
+            x, y = item.shift_px
+            self._trials.out.append(Event("gaze_check", item.time_s, item.time_s, x=x, y=y))
         elif isinstance(item, Finding):
             self._trials.note(item)
         else:
@@ -188,8 +187,7 @@ class Pipeline:
 
     @property
     def _slack_s(self) -> float:
-        interval_s = self._detector.interval_s if self._detector else 0.0
-        return max(DOUBT_S, 2.5 * interval_s) if math.isfinite(interval_s) else DOUBT_S
+        return max(DOUBT_S, 2.5 * self._sample_s)
 
     def _push_fixation(self, seen: Fixation) -> None:
         trials, whole = self._trials, not math.isnan(seen.offset_s)
@@ -230,7 +228,7 @@ class Pipeline:
             self._apply_due(self._schedule.next_s, max(self._schedule.next_s, self.clock_s))
         if self.open is not None:
             # One sample's time past the last, so that the last lies inside the trial.
-            last_s = self.clock_s + (self._sample_s if self._detector else 0.0)
+            last_s = self.clock_s + self._sample_s
             end_s = max(last_s, self.open.trial.start_s)
             self._close(self.open, end_s, end_s)
         for found in self._detector.interrupt() if self._detector else ():

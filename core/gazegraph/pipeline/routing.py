@@ -72,8 +72,8 @@ class Router:
     def fixation_end(self, seen: Fixation, known_s: float) -> None:
         self.admit(seen, seen.offset_s, known_s)
         if self._between_trials:
-            point = seen.x, seen.y, seen.offset_s - seen.onset_s
-            self.out.append(Event("fixation_end", seen.offset_s, known_s, None, None, *point))
+            ended = Event("fixation_end", seen.offset_s, known_s, x=seen.x, y=seen.y)
+            self.out.append(ended._replace(duration_s=seen.offset_s - seen.onset_s))
         if self.open is not None and self.open.fixations.fixating:
             if seen.offset_s <= self.open.trial.start_s > seen.onset_s:
                 self.open.fixations.retract(known_s)

@@ -159,8 +159,9 @@ class Trial:
         """Return the fixations. One that still lasts is taken to end at `until_s`, if given."""
         fixations = self.fixations
         if fixations and math.isnan((last := fixations[-1]).offset_s):
-            so_far = [replace(last, offset_s=max(until_s, last.onset_s))] * (until_s < math.inf)
-            fixations = fixations[:-1] + so_far
+            fixations = fixations[:-1]
+            if until_s < math.inf:
+                fixations.append(replace(last, offset_s=max(until_s, last.onset_s)))
         return of_fixations(fixations)
 
     @property
@@ -178,12 +179,11 @@ class Trial:
         gaze = self.gaze() if gaze is None else gaze
         found = self.rois.hits(gaze)
         # Of two stimuli of one size, the later lies on top.
-        for track, index, *times_s, area in (
-            stays(gaze, self.placements)[::-1] if self._tracked else ()
-        ):
+        on_stimuli = stays(gaze, self.placements) if self._tracked else []
+        for track, index, onset_s, offset_s, area in reversed(on_stimuli):
             viewing = self._tracked[int(track)]
             key = RoiKey("stimulus", viewing.name, viewing)
-            found.append(Hit(times_s[0], times_s[1], int(index), area, key))
+            found.append(Hit(onset_s, offset_s, int(index), area, key))
         return sorted(found, key=lambda hit: hit.onset_s)
 
     def outlines(self, time_s: float | None) -> Iterator[tuple[Viewing, Region]]:
@@ -213,7 +213,8 @@ class Trial:
         if new := viewing is None:
             viewing = self._viewing(stimulus, slot, time_s)
             self.stimuli.append(viewing)
-            self.viewings += [viewing] * stimulus.is_picture
+            if stimulus.is_picture:
+                self.viewings.append(viewing)
         assert viewing is not None
         viewing.periods.append([time_s, math.inf])
         if not new and (clip := as_clip(viewing)):

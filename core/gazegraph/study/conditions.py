@@ -1,5 +1,6 @@
 """Joining the experimenter's table of conditions to the trials."""
 
+import re
 from collections import defaultdict
 from collections.abc import Iterable
 from pathlib import Path
@@ -84,7 +85,9 @@ def conditions_of(trials: pd.DataFrame, path: Path) -> pd.DataFrame:
     values = values.rename(
         columns={loosely(n): n for n in header.names if loosely(n) == "stimulus"}
     )
-    values = values.apply(_with_points, args=(header.separator,))
+    # Where the table's numbers have decimal points, a cell such as `1,2` is a list.
+    if not any(re.fullmatch(r"[-+]?\d+\.\d+", cell) for cell in values.to_numpy().flat):
+        values = values.apply(_with_points, args=(header.separator,))
     found = values.set_axis(theirs).reindex(ours).set_axis(trials.index)
     if "stimulus" in trials and "image" in keys and "stimulus" not in keys:
         # A row with no image is for a trial that has none, and not for every text and shape.

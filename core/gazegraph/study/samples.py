@@ -15,7 +15,6 @@ from gazegraph.inputs import GazeCheck, Restart, Samples
 from gazegraph.io import read
 from gazegraph.io.options import ReadOptions
 from gazegraph.io.recording import Recording
-from gazegraph.io.timeline import joined
 from gazegraph.pipeline.trial import Trial
 
 NO_SAMPLES = Samples(*np.empty((3, 0)))
@@ -36,7 +35,7 @@ class RecordedSamples:
                 dx, dy = item.shift_px
             elif isinstance(item, Restart):
                 axis += 1
-        self._axes = {axis: _in_order(joined(own)) for axis, own in parts.items()}
+        self._axes = {axis: _in_order(Samples.joined(own)) for axis, own in parts.items()}
 
     def of(self, trial: Trial, before_s: float = 0.0, after_s: float = 0.0) -> Samples:
         """Return a trial's samples, corrected for drift. One at its very end is the next's."""

@@ -29,18 +29,19 @@ class Decoder:
 
         self.profile = profile.name
         self.coordinates = profile.coordinates
-        self.gives = ("samples",) * bool(profile.gaze) + ("fixations",) * bool(profile.shape)
+        sent = {"samples": profile.gaze, "fixations": profile.shape}
+        self.gives = tuple(kind for kind, described in sent.items() if described)
         """Holds "samples", "fixations" or both."""
         self._profile, self._eye = profile, eye
         placed = axes(profile.coordinates, screen)
-        x, y, _, _, valid, _ = profile.fixations
-        points = {"both": EyeColumns(x, y, valid=valid)}
+        own = profile.fixations
+        points, has_points = {"both": EyeColumns(own.x, own.y, valid=own.valid)}, own.x is not None
         self._eyes = Eyes(profile.gaze or points, profile, placed)
-        self._points = Eyes(points, profile, placed) if profile.gaze and x is not None else None
+        self._points = Eyes(points, profile, placed) if profile.gaze and has_points else None
         self._has_pupil = any(columns.pupil is not None for columns in profile.gaze.values())
         self._assembler = ASSEMBLERS[profile.shape]() if profile.shape else None
         if profile.shape == "state":
-            self._assembler = State(running=x is not None)
+            self._assembler = State(running=has_points)
         self._unit_s = SECONDS.get(profile.duration_unit)
         self._width = 1 + max(cast(int, column) for column in profile.columns())
 
@@ -118,9 +119,7 @@ def joined(items: Iterable[Input]) -> Samples | None:
     parts = [item for item in items if isinstance(item, Samples) and len(item.time_s)]
     if len(parts) < 2:
         return parts[0] if parts else None
-    time_s, x, y = (np.concatenate(axis) for axis in zip(*(p[:3] for p in parts), strict=True))
-    pupils = [part.pupil for part in parts if part.pupil is not None]
-    return Samples(time_s, x, y, np.concatenate(pupils) if len(pupils) == len(parts) else None)
+    return Samples.joined(parts)
 
 
 def wrong_units(items: Iterable[Input], coordinates: str | None) -> str | None:

@@ -16,6 +16,12 @@ _MEMORY_S = 0.1
 """The eyes' disparity is averaged over about this long, since a closing lid distorts its end."""
 _NOWHERE = (math.nan, math.nan)
 _is_seen = inner(is_seen)
+_LEFT, _RIGHT, _BOTH = range(3)
+"""The rows of `EYES`."""
+_X, _Y, _PUPIL, _VALID = range(4)
+"""The first fields of `EyeColumns`."""
+_HALF, _CLOCK = 3, 4
+"""Below a row for each eye, the state has half of right minus left, and the last time."""
 
 
 @njit(nogil=True, cache=True)
@@ -31,40 +37,39 @@ def _combine(
 ) -> None:
     """Fill `out` with x, y and pupil.
 
-    `columns` has a row each for left, right and both. `mapping` holds the scales and origins of
-    x, y and pupil, `limits` the least and most validity and the farthest position, and `lost` the
-    signs of lost gaze. `state` holds half of right minus left for x, y and pupil, the last time,
-    and room for each eye's values.
+    `columns` has each eye's channels, or -1. `mapping` has a row of scales and one of origins, and
+    `lost` the signs of lost gaze.
     """
     min_valid, max_valid, farthest = limits
     for row in range(len(time_s)):
         for eye in range(3):
             x = y = pupil = math.nan
-            if columns[eye, 0] >= 0:
-                x, y = values[row, columns[eye, 0]], values[row, columns[eye, 1]]
+            if columns[eye, _X] >= 0:
+                x, y = values[row, columns[eye, _X]], values[row, columns[eye, _Y]]
                 seen = _is_seen(x, y, farthest, lost)
-                if columns[eye, 3] >= 0:
-                    validity = values[row, columns[eye, 3]]
+                if columns[eye, _VALID] >= 0:
+                    validity = values[row, columns[eye, _VALID]]
                     seen &= not (validity < min_valid or validity > max_valid)
                 if not seen:
                     x = y = math.nan
-                elif columns[eye, 2] >= 0 and 0 < values[row, columns[eye, 2]] < math.inf:
-                    pupil = values[row, columns[eye, 2]]
-            state[4 + 3 * eye], state[5 + 3 * eye], state[6 + 3 * eye] = x, y, pupil
-        step_s = time_s[row] - state[3]
-        state[3] = time_s[row]
+                elif columns[eye, _PUPIL] >= 0 and 0 < values[row, columns[eye, _PUPIL]] < math.inf:
+                    pupil = values[row, columns[eye, _PUPIL]]
+            state[eye, _X], state[eye, _Y], state[eye, _PUPIL] = x, y, pupil
+        step_s = time_s[row] - state[_CLOCK, 0]
+        state[_CLOCK, 0] = time_s[row]
         weight = step_s / (step_s + _MEMORY_S) if 0 < step_s < math.inf else 0.0
         for part in range(3):
-            left, right, half = state[4 + part], state[7 + part], state[part]
+            left, right, half = state[_LEFT, part], state[_RIGHT, part], state[_HALF, part]
             known = 0.0 if math.isnan(half) else half
             if math.isnan(left):
-                value = state[10 + part] if math.isnan(right) else right - known
+                value = state[_BOTH, part] if math.isnan(right) else right - known
             elif math.isnan(right):
                 value = left + known
             else:
                 value, now = (left + right) / 2, (right - left) / 2
-                state[part] = now if math.isnan(half) else half + weight * (now - half)
-            out[part, row] = value * mapping[part] + mapping[3 + part]
+                state[_HALF, part] = now if math.isnan(half) else half + weight * (now - half)
+            scale, origin = mapping[0, part], mapping[1, part]
+            out[part, row] = value * scale + origin
 
 
 class Eyes:
@@ -79,12 +84,14 @@ class Eyes:
         self._places = [tuple(row[:4]) for row in table]
         self._profile, self._axes = profile, axes
         self._lost = signs(axes, profile.lost)
+        scales = axes.scale_x, axes.scale_y, profile.pupil_scale
+        origins = axes.origin_x, axes.origin_y, 0.0
         self._rules = (
-            np.array([*axes[:2], profile.pupil_scale, *axes[2:], 0.0], float),
+            np.array([scales, origins], float),
             (float(profile.min_valid), float(profile.max_valid), float(profile.lost_beyond)),
             np.array(self._lost),
         )
-        self._state = np.full(13, np.nan)
+        self._state = np.full((_CLOCK + 1, 3), np.nan)
         self.combine(np.empty(0), np.empty((0, 1)))  # compiles now, not in a trial
 
     def combine(self, time_s: Floats, values: Floats) -> Floats:
@@ -95,14 +102,14 @@ class Eyes:
 
     def position(self, row: Sequence[float]) -> tuple[float, float]:
         """Return what `combine` would make of this row, without changing what it remembers."""
-        left, right = self._seen(row, 0), self._seen(row, 1)
+        left, right = self._seen(row, _LEFT), self._seen(row, _RIGHT)
         if left and right:
             x, y = (left[0] + right[0]) / 2, (left[1] + right[1]) / 2
-        elif point := left or right or self._seen(row, 2):
+        elif point := left or right or self._seen(row, _BOTH):
             x, y = point
-            if (left or right) and (half_x := self._state.item(0)) == half_x:
+            if (left or right) and not math.isnan(half_x := self._state.item(_HALF, _X)):
                 side = 1 if left else -1
-                x, y = x + side * half_x, y + side * self._state.item(1)
+                x, y = x + side * half_x, y + side * self._state.item(_HALF, _Y)
         else:
             return _NOWHERE
         scale_x, scale_y, origin_x, origin_y = self._axes

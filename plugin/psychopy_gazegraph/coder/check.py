@@ -13,7 +13,6 @@ from gazegraph.clocks.reaction import reaction_s
 from gazegraph.errors import GazegraphError
 from gazegraph.events import Event
 from gazegraph.inputs import Input, Samples
-from gazegraph.io.timeline import joined
 from psychopy_gazegraph.live.consumer import Consumer
 from psychopy_gazegraph.live.gaze_feed import STALE_S
 
@@ -86,7 +85,7 @@ def run_check(
         shown = _show(session, layout, target_s, stop, parts)
     if shown is None:
         return CheckResult(None, (), stopped=True)
-    (edges_s, points), gaze = shown, joined(parts) if parts else Samples(*np.empty((3, 0)))
+    (edges_s, points), gaze = shown, Samples.joined(parts) if parts else Samples(*np.empty((3, 0)))
     shift_s, lag_s = 0.0, consumer.steady_lag_s
     if not (session.mouse or consumer.sparse):
         shift_s = consumer.settle_timing(reaction_s(gaze, edges_s, points, lag_s))

@@ -2,11 +2,13 @@
 
 import gzip
 import random
+import runpy
 
 import numba
 import pytest
 
 from gazegraph import GazegraphError, Settings
+from gazegraph._utils import compiled
 from gazegraph._utils.compiled import njit
 from gazegraph.geometry import Screen
 from gazegraph.io import read, source
@@ -99,3 +101,13 @@ def test_code_is_compiled_where_no_cache_can_be_written():
     with pytest.raises(RuntimeError, match="cannot cache"):
         numba.njit(cache=True)(namespace["twice"])
     assert njit(cache=True)(namespace["twice"])(4) == 8
+
+
+def test_a_kernel_is_compiled_again_when_only_a_file_beside_it_changes(tmp_path):
+    (tmp_path / "kernel.py").write_text("@njit(cache=True)\ndef scaled(x): return FACTOR * x")
+    for factor in 2, 3:
+        (tmp_path / "rules.py").write_text(f"FACTOR = {factor}")
+        compiled._fingerprint.cache_clear()  # as in a new process
+        rules = runpy.run_path(str(tmp_path / "rules.py"))
+        kernel = runpy.run_path(str(tmp_path / "kernel.py"), rules | {"njit": njit}, "__main__")
+        assert kernel["scaled"](4) == 4 * factor

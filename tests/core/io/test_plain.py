@@ -210,8 +210,8 @@ def test_columns_replaces_only_the_column_that_has_our_name(table):
     text = "Nr,T,x,y,trial_type,time_pressure\n1,0,9,9,go,low\n1,10,9,9,go,low\n"
     (start,) = starts(table(text, columns={"trial": "Nr", "time_ms": "T"}))
     assert start.variables == {"trial_type": "go", "time_pressure": "low"}
-    with pytest.raises(GazegraphError, match='"Nr" for both trial and image'):
-        table(text, columns={"trial": "Nr", "image": "Nr", "time_ms": "T"})
+    (start,) = starts(table(text, columns={"trial": "Nr", "image": "Nr", "time_ms": "T"}))
+    assert (start.trial, start.stimulus.image) == ("1", "1")
 
 
 @pytest.mark.parametrize(

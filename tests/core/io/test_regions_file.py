@@ -94,3 +94,14 @@ def test_the_rois_reach_the_tables(defined, tmp_path):
     (tmp_path / "s.csv").write_text("image,x,y,duration_ms\ncat.jpg,9,9,200\ncat.jpg,99,9,300\n")
     study = gazegraph.analyze(tmp_path / "s.csv", px_per_degree=30, rois=tmp_path / "rois.csv")
     assert study.visits.set_index("roi").dwell_ms["box"] == pytest.approx(200)
+
+
+def test_a_row_that_held_live_before_its_variable_came_up_is_named(tmp_path):
+    (tmp_path / "rois.csv").write_text('name,x0,y0,x1,y1,Block,contrast\na,0,0,9,9,B,"0,5"\n')
+    file, facts = read_regions(tmp_path / "rois.csv"), {"block": "B", "contrast": "0.5"}
+    file.expect(["contrast"])
+    assert file.on(CAT, {"contrast": "0.5"})
+    file.expect(facts)
+    assert file.on(CAT, facts)
+    (note,) = file.unused()
+    assert '"Block" also held before' in note

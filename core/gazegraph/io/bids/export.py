@@ -21,7 +21,7 @@ from gazegraph._utils.files import replacing
 from gazegraph._utils.progress import Progress, no_progress
 from gazegraph.errors import GazegraphError
 from gazegraph.geometry import Stimulus
-from gazegraph.inputs import ImageMove, Mark, StimulusOn
+from gazegraph.inputs import ImageMove, Mark, Samples, StimulusOn
 from gazegraph.io import source
 from gazegraph.io.bids.runs import Run, add_rois, runs_of
 from gazegraph.io.bids.sidecars import FORMAT
@@ -31,7 +31,7 @@ from gazegraph.io.reading import read
 from gazegraph.io.recording import Recording
 from gazegraph.io.regions import RoiFile, read_regions
 from gazegraph.io.tabular.output import FORMULA
-from gazegraph.io.timeline import ImageRecording, interval_s, joined
+from gazegraph.io.timeline import ImageRecording, interval_s
 from gazegraph.io.xdf.journal import encode, plain
 
 _PUPIL = {"Description": "Pupil area or diameter, as the tracker gave it.", "Units": "arbitrary"}
@@ -139,7 +139,7 @@ class Dataset:
         _write_json(self._root / "participants.json", {"observer": observer})
 
     def _write_run(self, stem: Path, run: Run, recording: Recording) -> None:
-        samples = joined(run.parts)
+        samples = Samples.joined(run.parts)
         in_image = isinstance(recording, ImageRecording)
         shown: dict[str, Any] = {"ScreenOrigin": ["top", "left"]}
         if recording.screen.size_px:

@@ -24,15 +24,7 @@ from gazegraph.io.options import ReadOptions
 from gazegraph.io.recording import Recording
 from gazegraph.io.tabular.rows import fixations_of
 from gazegraph.io.tabular.table import PER_SECOND, Table
-from gazegraph.io.timeline import (
-    JITTER_S,
-    ImageRecording,
-    Trial,
-    after_s,
-    interval_s,
-    on_axes,
-    spread_ties,
-)
+from gazegraph.io.timeline import ImageRecording, Trial, after_s, interval_s, on_axes, spread_ties
 from gazegraph.io.xdf.journal import built
 from gazegraph.settings import Settings
 from gazegraph.trackers.lost import in_pixels
@@ -164,7 +156,7 @@ def _samples(files: list[Path], eye: str, mapping: Axes) -> tuple[Samples, list[
             wild = np.zeros(len(table), bool) if "Gazegraph" in sidecar else strays.wild(time_s)
             table, time_s = table.where(~wild), time_s[~wild]
             faults += strays.faults(time_s, wild)
-            back = np.diff(time_s, prepend=math.nan) < -JITTER_S
+            back = np.diff(time_s, prepend=math.nan) < -strays.JITTER_S
             table.refuse_any(back, "timestamp", "which is earlier than the row before. Mend it.")
         else:
             time_s = np.arange(len(table)) / float(sidecar["SamplingFrequency"])

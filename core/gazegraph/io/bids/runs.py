@@ -7,7 +7,6 @@ from itertools import groupby, pairwise
 
 import numpy as np
 
-from gazegraph._utils.arrays import Bools
 from gazegraph.geometry import Size
 from gazegraph.inputs import (
     Fixation,
@@ -22,7 +21,7 @@ from gazegraph.inputs import (
 )
 from gazegraph.io.recording import Recording
 from gazegraph.io.regions import RoiFile
-from gazegraph.io.timeline import Trial, after_s, joined
+from gazegraph.io.timeline import Trial, after_s
 from gazegraph.pipeline.schedule import Recheck, Schedule
 
 
@@ -78,9 +77,9 @@ def _axes(recording: Recording) -> Iterator[Run]:
 
 def _finished(run: Run, schedule: Schedule) -> Run:
     """Pair the markers as the pipeline does, and drop the samples that it drops."""
-    samples = joined(run.parts)
+    samples = Samples.joined(run.parts)
     reached_s = np.fmax.accumulate(np.concatenate([[-math.inf], samples.time_s[:-1]]))
-    run.parts = [_rows(samples, samples.time_s >= reached_s)]
+    run.parts = [samples.take(samples.time_s >= reached_s)]
     time_s = run.parts[0].time_s
     open_at: dict[str, int] = {}
     while schedule.next_s < math.inf:
@@ -97,11 +96,6 @@ def _finished(run: Run, schedule: Schedule) -> Run:
         elif not isinstance(marker, Recheck | Screenshot):
             run.markers.append(marker)
     return run
-
-
-def _rows(samples: Samples, keep: Bools) -> Samples:
-    pupil = None if samples.pupil is None else samples.pupil[keep]
-    return Samples(samples.time_s[keep], samples.x[keep], samples.y[keep], pupil)
 
 
 def _by_observer(run: Run, fallback: str) -> Iterator[Run]:

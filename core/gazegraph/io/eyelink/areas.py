@@ -79,7 +79,10 @@ def courses(areas: Iterable[Area]) -> dict[str, list[tuple[float, float, Region]
     labels, found = Counter(label for _, label, _ in by_key), {}
     for (number, label, twin), own in by_key.items():
         name = label if label and not label.isdecimal() else f"area_{label or number}"
-        name += f"_{number}" * bool(label and labels[label] > 1) + f"_{twin + 1}" * bool(twin)
+        if label and labels[label] > 1:
+            name += f"_{number}"
+        if twin:
+            name += f"_{twin + 1}"
         starts_s = [area.time_s for area in own]
         starts_s[0] = -math.inf if own[0].end_s == math.inf else starts_s[0]
         found[name] = [
@@ -105,8 +108,10 @@ def _tracks(
         frames: dict[float, Keyframe] = {}
         for from_s, to_s, region in course:
             frames[from_s] = Keyframe(from_s - start_s, region.mapped(affine))
-            frames |= {to_s: Keyframe(to_s - start_s, None)} if to_s < math.inf else {}
-        tracks += [Track(name, tuple(frames.values()), on)] * bool(frames)
+            if to_s < math.inf:
+                frames[to_s] = Keyframe(to_s - start_s, None)
+        if frames:
+            tracks.append(Track(name, tuple(frames.values()), on))
     return tuple(tracks)
 
 

@@ -16,13 +16,13 @@ from gazegraph.inputs import Fault, Fixation, Samples, Timed
 from gazegraph.io import eyes
 from gazegraph.io.eyelink.areas import unread_areas
 from gazegraph.io.eyelink.commands import expanded
-from gazegraph.io.eyelink.lines import FIELDS, Lines, read_lines
+from gazegraph.io.eyelink.lines import COUNT, LINE, Lines, read_lines
 from gazegraph.io.eyelink.setup import Screens, drift_errors, with_validations
 from gazegraph.io.eyelink.trials import marks, trials_of
 from gazegraph.io.messages import Text
 from gazegraph.io.options import ReadOptions
 from gazegraph.io.recording import Recording
-from gazegraph.io.timeline import JITTER_S, after_s, joined, on_axes, spread_ties
+from gazegraph.io.timeline import after_s, on_axes, spread_ties
 from gazegraph.trackers.lost import FARTHEST, is_seen, signs
 
 _MESSAGE = re.compile(r"MSG\s+(\S+)\s*(?:(-?\d+)\s+(?=\D))?(.*)")
@@ -98,7 +98,7 @@ def read(path: Path, options: ReadOptions) -> Recording:
     inputs = on_axes(
         trials,
         [*faults, *marks(texts)],
-        joined(runs) if runs else None,
+        Samples.joined(runs) if runs else None,
         fixations if options.fixations == "tracker" or not runs else (),
         [first_s for first_s, _ in periods],
     )
@@ -204,26 +204,26 @@ def _check_no_strays(path: Path, lines: Lines, blocks: list[_Block]) -> None:
     for stop, first in zip(stops, firsts, strict=True) if blocks else ():
         between = lines.values[stop:first]
         # A message that runs over several lines may begin one with a number.
-        if len(stray := between[between[:, FIELDS] >= 4]) > 20:
-            _damaged(path, stray[0, FIELDS + 1], "is a sample with no START before it")
+        if len(stray := between[between[:, COUNT] >= 4]) > 20:
+            _damaged(path, stray[0, LINE], "is a sample with no START before it")
 
 
 def _samples(
     path: Path, lines: Lines, block: _Block, eye: str, axes: Axes
 ) -> tuple[Samples, list[Fault]]:
     values = lines.values[block.first_row : block.stop_row]
-    if (broken := values[:, FIELDS] < 1 + 3 * len(block.eyes)).any():
-        _damaged(path, values[broken.argmax(), FIELDS + 1], "is no whole sample")
+    if (broken := values[:, COUNT] < 1 + 3 * len(block.eyes)).any():
+        _damaged(path, values[broken.argmax(), LINE], "is no whole sample")
     time_s = values[:, 0] / 1000
     if (wild := strays.wild(time_s)).any():
         values, time_s = values[~wild], time_s[~wild]
     late_s = block.end_s + 1 if math.isfinite(block.end_s) else math.inf
     for wrong, fault in (
         (time_s > late_s, "lies after the END of its recording"),
-        (np.diff(time_s, prepend=block.start_s) < -JITTER_S, "goes back in time"),
+        (np.diff(time_s, prepend=block.start_s) < -strays.JITTER_S, "goes back in time"),
     ):
         if wrong.any():
-            _damaged(path, values[wrong.argmax(), FIELDS + 1], fault)
+            _damaged(path, values[wrong.argmax(), LINE], fault)
     columns = {name: values[:, 1 + 3 * at : 4 + 3 * at] for at, name in enumerate(block.eyes)}
     if eye != "both":  # another recording of the file has this eye, so here it is lost
         columns.setdefault(eye, np.full((len(time_s), 3), np.nan))

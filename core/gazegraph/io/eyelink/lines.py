@@ -13,13 +13,15 @@ from gazegraph.io import source
 
 FIELDS = 7
 """The time, and x, y and pupil of up to two eyes. What follows them on a line is not needed."""
+COUNT, LINE = FIELDS, FIELDS + 1
+"""The columns after those: how many fields a line had, and its number."""
 MAX_LINE_BYTES = 2**20
 _LF, _CR, _SPACE, _COMMA, _MINUS, _POINT, _ZERO, _NINE, _N, _LOWER = b"\n\r ,-.09n "
 
 
 class Lines(NamedTuple):
     values: Floats
-    """A row for each sample line: its fields, how many of them it had, and its line's number."""
+    """A row for each sample line: its fields, then `COUNT` and `LINE`."""
     others: list[tuple[int, int, str]]
     """Each other line's number, how many sample lines came before it, and its text."""
 
@@ -53,7 +55,7 @@ def _scan(data: Pixels, line: int, values: Floats, others: Ints) -> tuple[int, i
                 fields += 1
                 while data[at] <= _SPACE and data[at] != _LF and data[at] != _CR:
                     at += 1
-            values[rows, FIELDS], values[rows, FIELDS + 1] = fields, line
+            values[rows, COUNT], values[rows, LINE] = fields, line
             rows += 1
         while data[at] != _LF and data[at] != _CR:
             at += 1

@@ -6,7 +6,6 @@ from dataclasses import replace
 import numpy as np
 
 from gazegraph._utils.arrays import Ints
-from gazegraph._utils.wording import quoted
 from gazegraph.errors import GazegraphError
 from gazegraph.io.labels import LABELS
 from gazegraph.io.tabular.header import key
@@ -46,15 +45,18 @@ def renamed(table: Table, columns: Mapping[str, str]) -> Table:
     """Put the columns that the user names in place of those with our names."""
     named = _checked(table, columns)
     own = {theirs: ours for ours, theirs in named.items()}
-    for ours, theirs in named.items():
-        if own[theirs] != ours:
-            raise GazegraphError(
-                f'--columns names "{table.name(theirs)}" for both {ours} and {own[theirs]}. '
-                "Name it once, or copy that column in the table."
-            )
     taken = set(map(_without_unit, named))
     keys = [own.get(k, "" if _without_unit(k) in taken else k) for k in table.keys]
-    return replace(table, keys=keys)
+    # One column may serve as two of ours, such as the image and the trial.
+    again = {
+        ours: table.keys.index(theirs) for ours, theirs in named.items() if own[theirs] != ours
+    }
+    return replace(
+        table,
+        keys=[*keys, *again],
+        names=table.names + [table.names[at] for at in again.values()],
+        columns=table.columns + [table.columns[at] for at in again.values()],
+    )
 
 
 def chosen_labels(table: Table, columns: Mapping[str, str], *usual: str) -> list[str]:
@@ -69,8 +71,8 @@ def unused_columns(table: Table, columns: Mapping[str, str]) -> list[str]:
     """Return a note on what the user names in vain, where `chosen_labels` is all that is read."""
     unused = [f"{ours}={theirs}" for ours, theirs in columns.items() if key(ours) not in LABELS]
     note = (
-        f'--columns {quoted(unused)} is not used for "{table.path}". Name x and y too, and it is '
-        "read as a plain table."
+        f'--columns "{",".join(unused)}" is not used for "{table.path}". Name x and y too, and it '
+        "is read as a plain table."
     )
     return [note] if unused else []
 

@@ -14,7 +14,7 @@ from gazegraph.geometry import Stimulus
 from gazegraph.inputs import Fault, Fixation, Samples, TrialStart
 from gazegraph.io.tabular import timestamps
 from gazegraph.io.tabular.table import Table
-from gazegraph.io.timeline import JITTER_S, Trial, after_s, spread_ties
+from gazegraph.io.timeline import Trial, after_s, spread_ties
 
 _HOLE_S = 1.0
 
@@ -95,7 +95,7 @@ def _by_time(table: Table, column: str, time_s: Floats, rows: Ints) -> tuple[Int
     # Many wild timestamps are no slips of a clock, but rows out of order.
     kept = rows[~wild] if wild.sum() <= 1 + len(rows) / 100 else rows
     steps_s = np.diff(time_s[kept], prepend=math.nan)
-    if (back := steps_s < -JITTER_S).any():
+    if (back := steps_s < -strays.JITTER_S).any():
         table.refuse(
             kept[back][0],
             column,
@@ -110,9 +110,8 @@ def _by_time(table: Table, column: str, time_s: Floats, rows: Ints) -> tuple[Int
             "are in another unit. Export the file again, with all their digits.",
         )
     faults = {strays.FAULT: len(kept) < len(rows), "out_of_order": (steps_s < 0).any()}
-    return kept[np.argsort(time_s[kept], kind="stable")], [
-        k for k, found in faults.items() if found
-    ]
+    in_order = kept[np.argsort(time_s[kept], kind="stable")]
+    return in_order, [kind for kind, found in faults.items() if found]
 
 
 def unshuffled(labels: Labels, time_s: Floats) -> Ints | None:

@@ -5,8 +5,8 @@ from collections.abc import Sequence
 import numpy as np
 
 from gazegraph._utils.arrays import Ints
-from gazegraph.inputs import StimulusOn, Timed
-from gazegraph.io.timeline import Trial, joined
+from gazegraph.inputs import Samples, StimulusOn, Timed
+from gazegraph.io.timeline import Trial
 
 _PAUSE_S = 1.0
 """After a longer one, the same number may well be another trial's."""
@@ -47,7 +47,9 @@ def as_one(runs: Sequence[Trial]) -> Trial:
     for start, *_, own in later:
         differ = {k: v for k, v in start.variables.items() if v != first.start.variables[k]}
         markers += [StimulusOn(start.time_s, start.stimulus, variables=differ), *own]
-    samples = joined([run.samples for run in runs if run.samples]) if first.samples else None
+    samples = (
+        Samples.joined([run.samples for run in runs if run.samples]) if first.samples else None
+    )
     fixations = [fixation for run in runs for fixation in run.fixations]
     return Trial(first.start, runs[-1].end_s, samples, fixations, markers)
 

@@ -5,8 +5,9 @@ import math
 import numpy as np
 
 from gazegraph._utils.arrays import Bools, Floats
+from gazegraph.clocks.strays import JITTER_S
 from gazegraph.inputs import Samples
-from gazegraph.io.timeline import JITTER_S, interval_s
+from gazegraph.io.timeline import interval_s
 
 _FEWEST = 5
 """With fewer samples, nothing shows which timestamps are the right ones."""

@@ -6,9 +6,10 @@ from dataclasses import replace
 import numpy as np
 
 from gazegraph._utils.arrays import Floats, Ints
+from gazegraph.clocks.strays import JITTER_S
 from gazegraph.inputs import Mark, Samples
 from gazegraph.io.tabular.table import Table
-from gazegraph.io.timeline import JITTER_S, Trial, interval_s
+from gazegraph.io.timeline import Trial, interval_s
 
 _FIRST_FIXATION_S = 1.0
 """Where onsets count from each trial's start, some trial has a fixation as early as this."""

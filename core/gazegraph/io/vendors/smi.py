@@ -22,7 +22,7 @@ from gazegraph.io.tabular.plain import check_rate
 from gazegraph.io.tabular.rows import Labels, sample_trials
 from gazegraph.io.tabular.spellings import respelled
 from gazegraph.io.tabular.table import Table
-from gazegraph.io.timeline import Trial, after_s, joined, on_axes
+from gazegraph.io.timeline import Trial, after_s, on_axes
 
 _SCREEN = re.compile(r"## Calibration Area:\W+([1-9]\d*)\W+([1-9]\d*)")
 _PUPILS = ("pupil_diameter_mm", "mapped_diameter_mm", "dia_px", "dia_x_px")
@@ -45,7 +45,7 @@ def read(table: Table, options: ReadOptions) -> Recording:
         raise GazegraphError(f'"{table.path}" holds no samples. Export it again with them.')
     runs = sample_trials(Labels(table, *LABELS), _samples(table, time, options.eye), time)
     check_rate(table, time, runs)
-    samples = joined([run.samples for run in runs if run.samples])
+    samples = Samples.joined([run.samples for run in runs if run.samples])
     if (np.diff(samples.time_s) < 0).any():
         raise GazegraphError(
             f'the time goes back in "{table.path}", as where two recordings were joined. Keep each '

@@ -7,6 +7,7 @@ import numpy as np
 import pyarrow as pa
 
 from gazegraph._utils.arrays import Floats, Ints
+from gazegraph.clocks.strays import JITTER_S
 from gazegraph.coordinates import Axes
 from gazegraph.errors import GazegraphError
 from gazegraph.geometry import Screen, Stimulus
@@ -18,7 +19,7 @@ from gazegraph.io.tabular.columns import chosen_labels, unused_columns
 from gazegraph.io.tabular.plain import check_rate
 from gazegraph.io.tabular.rows import Labels, fixations_of, sample_trials, spans
 from gazegraph.io.tabular.table import Table
-from gazegraph.io.timeline import JITTER_S, Trial, interval_s, joined, on_axes
+from gazegraph.io.timeline import Trial, interval_s, on_axes
 from gazegraph.trackers.lost import blanked
 
 _UNIT = re.compile(r"_(?:(?:a?dacs|adcs|rcs)_?)?px$|(diameter_[a-z]+|duration)_m[ms]$")
@@ -91,7 +92,7 @@ def _recording(table: Table, showing: Ints, options: ReadOptions) -> list[Input]
     labels.codes.append(showing)
     runs = sample_trials(labels, _samples(table, time_s, options.eye), time)
     check_rate(table, time, runs)
-    samples = joined([run.samples for run in runs if run.samples])
+    samples = Samples.joined([run.samples for run in runs if run.samples])
     stimulus = table.first("presented_stimulus_name", image)
     codes, stimuli = table.labels(stimulus)
     showings: list[tuple[tuple[object, ...], TrialStart, list[tuple[Stimulus, float, float]]]] = []

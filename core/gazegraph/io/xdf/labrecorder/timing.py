@@ -147,7 +147,14 @@ def marker_times(rows: Rows, stream: Stream, epochs: Sequence[Epoch], near_s: Fl
             for epoch in mended
             if epoch.first_s - _REACH_S < stamp_s < epoch.last_s + _REACH_S
         ]
+        # A time near the gaze beside it settles it. Else its own clock stands, if that fits at all.
         beside = [each_s for each_s in (own_s, *shared_s) if abs(each_s - near_s[at]) < LATE_S]
         in_line = max(low_s - _REACH_S, newest_s - LATE_S) < own_s < high_s + _REACH_S
-        newest_s = time_s[at] = (beside or ([] if in_line else shared_s) or [own_s])[0]
+        if beside:
+            newest_s = beside[0]
+        elif shared_s and not in_line:
+            newest_s = shared_s[0]
+        else:
+            newest_s = own_s
+        time_s[at] = newest_s
     return time_s

@@ -4,6 +4,7 @@ import functools
 import json
 import re
 from collections.abc import Callable
+from pathlib import Path
 from typing import ParamSpec, TypeVar
 
 Arguments = ParamSpec("Arguments")
@@ -25,6 +26,10 @@ class GazegraphError(Exception):
     def with_flags(self) -> str:
         """The message for the command line, also once `in_python` has reworded it."""
         return self._with_flags or str(self)
+
+    def about(self, path: Path) -> str:
+        """Return the message for the command line, with the name of the file that it is about."""
+        return self.with_flags if path.name in self.with_flags else f'"{path}": {self.with_flags}'
 
 
 def as_arguments(message: str) -> str:

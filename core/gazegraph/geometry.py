@@ -23,10 +23,6 @@ Affine = Sequence[float]
 IDENTITY: Affine = (1.0, 0.0, 0.0, 0.0, 1.0, 0.0)
 NOWHERE: Affine = (math.nan,) * 6
 """The placement of something that has no area."""
-_NO_DEGREE = (
-    "the size of a degree on the screen is unknown. Give --screen-px WxH with --screen-cm WxH and "
-    "--distance-cm D, or --px-per-degree N."
-)
 
 
 def mapped(affine: Affine, x: Number, y: Number) -> tuple[Number, Number]:
@@ -103,16 +99,11 @@ class Screen:
 
     def require_px_per_degree(self) -> float:
         if self.px_per_degree is None:
-            raise GazegraphError(_NO_DEGREE)
-        return self.px_per_degree
-
-    def require_as_argument(self) -> float:
-        """Like `require_px_per_degree`, for a function that its user gives a `Screen`."""
-        if self.px_per_degree is None:
             raise GazegraphError(
                 "screen has no px_per_degree. Give Screen(size_px, px_per_degree=N), or "
                 "Screen.measured(size_px, width_cm, distance_cm).",
-                with_flags=_NO_DEGREE,
+                with_flags="the size of a degree on the screen is unknown. Give --screen-px WxH "
+                "with --screen-cm WxH and --distance-cm D, or --px-per-degree N.",
             )
         return self.px_per_degree
 

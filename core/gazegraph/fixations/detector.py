@@ -106,7 +106,7 @@ class FixationDetector:
         self, samples: Samples, start: int = 0, until_s: float = math.inf
     ) -> tuple[int, list[Detected]]:
         """Take samples from `start` up to the first at or after `until_s`, and return its place."""
-        self._screen.require_as_argument()
+        self._screen.require_px_per_degree()
         time_s, x, y, pupil = samples
         if not len(time_s) == len(x) == len(y):
             raise ValueError("time_s, x and y differ in length")

@@ -27,9 +27,7 @@ def read(path: Path | str, options: ReadOptions | None = None) -> Recording:
     try:
         return _read(path, options or ReadOptions())
     except GazegraphError as error:
-        if path.name in str(error):
-            raise
-        raise GazegraphError(f'"{path}": {error}') from error
+        raise GazegraphError(error.about(path)) from error
 
 
 def _read(path: Path, options: ReadOptions) -> Recording:

@@ -71,7 +71,7 @@ class Pipeline:
         Trials that have no name count from `first_trial`. `drifts` has each trial's correction.
         """
         self.screen, self.settings = screen, settings or Settings()
-        self._px_per_degree = screen.require_as_argument()
+        screen.require_px_per_degree()
         self._tables_only = tables_only
         self._trials = Router()
         self.trials, self.viewings = self._trials.trials, self._trials.viewings

@@ -46,7 +46,6 @@ def trials_of(
     recording: Recording, settings: Settings, shifts: Sequence[Drift] = ()
 ) -> list[Trial]:
     """Return a recording's trials as their timestamps have them."""
-    recording.screen.require_px_per_degree()
     first_trial = recording.first_trial or 1
     pipeline = Pipeline(
         recording.screen, settings, tables_only=True, first_trial=first_trial, drifts=shifts
@@ -107,7 +106,7 @@ def _process(
         if not trials:
             raise GazegraphError("it holds no gaze. Check that the tracker was sending.")
     except GazegraphError as error:
-        return str(error) if path.name in str(error) else f'"{path}": {error}'
+        return error.about(path)
     except Exception as error:  # one damaged file must not cost the user the others
         return f'"{path}" cannot be read ({type(error).__name__}: {error}). It may be damaged.'
     described: dict[str, Any] = {"screen": asdict(recording.screen), "settings": asdict(settings)}

@@ -161,6 +161,7 @@ def test_another_programs_dataset_is_read(foreign):
         ({"x_coordinate": {"Units": "mm"}}, "gaze in mm"),
         ({"Gazegraph": {"Format": 2}}, "newer gazegraph"),
         ({"Columns": None}, "malformed"),
+        ({"StartTime": float("nan")}, "StartTime .* is no number"),
     ],
 )
 def test_metadata_that_cannot_be_followed_is_refused(foreign, change, message):
@@ -191,14 +192,15 @@ def test_the_trackers_messages_cut_trials_and_durations_may_be_in_ms(foreign):
 
 
 def test_events_that_are_no_trials_are_marks(foreign):
-    rows = "0\t0.02\ta.jpg\tpicture\n0.01\t0\tn/a\tword\n"
+    rows = "0\t0.02\ta.jpg\tpicture\n0.01\t0\tn/a\tword\n0.02\tn/a\tb.jpg\tn/a\n"
     next(foreign.rglob("*_events.tsv")).write_text(
         "onset\tduration\tstim_file\ttrial_type\n" + rows
     )
     recording = read(find_inputs([foreign])[0], ReadOptions(coordinates="normalized"))
-    (mark,) = (item for item in recording.inputs if isinstance(item, Mark))
-    assert (mark.text, mark.time_s) == ("word", pytest.approx(5.02))
+    marks = [(m.text, round(m.time_s, 3)) for m in recording.inputs if isinstance(m, Mark)]
+    assert marks == [("word", 5.02), ("b.jpg", 5.03)]
     assert recording.notes[0].startswith("--coordinates is not used")
+    assert recording.notes[1].endswith("no trials: 4.")
 
 
 def test_time_0_and_the_rois_of_one_trial_read_back_where_time_counts_anew(tmp_path):

@@ -80,7 +80,8 @@ def test_an_ias_file_serves_as_the_roi_file(study, tmp_path):
 def test_a_trial_variable_names_the_image(study):
     variable = [(2005, "!V TRIAL_VAR Page Buck")]
     assert study(variable, columns={"image": "page"}).trials.image.tolist() == ["Buck"]
-    assert '"image=leaf" is not used' in study(variable, columns={"image": "leaf"}).notes[0]
+    note = study(variable, columns={"image": "leaf"}).notes[0]
+    assert note.startswith('columns={"image": "leaf"} is not used')
 
 
 def test_an_image_that_fills_the_screen_fills_that_of_its_own_trial(study):

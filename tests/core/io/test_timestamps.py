@@ -32,7 +32,10 @@ def study(tmp_path):
 def test_samples_saved_otherwise_give_the_same_tables(study, rows):
     found, clean = study(rows), study(CLEAN)
     assert found.fixations.x.tolist() == pytest.approx([100.5, 300.5, 500.5], abs=0.1)
-    pd.testing.assert_frame_equal(found.trials, clean.trials)
+    variables = found.all_trials[0].variables
+    assert {*variables} == {*rows} - {*CLEAN, "index"}
+    assert found.trials.shape[1] == clean.trials.shape[1] + len(variables)
+    pd.testing.assert_frame_equal(found.trials[[*clean.trials]], clean.trials)
 
 
 @pytest.mark.parametrize("column", ["observer", "trial"])

@@ -6,6 +6,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from gazegraph._utils.wording import listed
 from gazegraph.geometry import Stimulus
 from gazegraph.inputs import GazeCheck, Input, Timed, TrialStart
 from gazegraph.io.messages import Text, marked_trials
@@ -40,11 +41,11 @@ def our_events(table: Table) -> tuple[list[Trial], list[Timed], list[Input]]:
 
 
 def their_trials(
-    table: Table | None, zero_s: float, messages: list[Text], options: ReadOptions
+    table: Table | None, zero_s: float, messages: list[Text], options: ReadOptions, notes: list[str]
 ) -> tuple[list[Trial], list[Text]]:
     """Return a trial for each event with a stimulus or, where none has one, for each that lasts.
 
-    The other events are returned as messages.
+    The other events are returned as messages. `notes` is added to.
     """
     whole = [Trial(TrialStart(-math.inf), math.inf)]
     if table is None or not len(table):
@@ -81,6 +82,11 @@ def their_trials(
             )
             trials.append(Trial(start, ends_s[slot]))
             del texts[at]
+    if instants := [table.rows[at] for at in texts if images[at]]:
+        notes.append(
+            f'in "{table.path}", these rows have a stimulus but no duration, and so are marks and '
+            f"no trials: {listed(instants)}."
+        )
     if len(ends_s) > 1:  # images that were shown at once are one trial, and need names in it
         names = [f"image_{list(ends_s).index(trial.start.slot) + 1}" for trial in trials]
         trials = [

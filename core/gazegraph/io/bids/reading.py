@@ -37,6 +37,10 @@ _ORIGINS = {
 _PIXELS = ("pixel", "pixels", "px", "pix")
 _LONGEST_S = 20
 """Fixations are usually shorter than this in seconds, and longer in ms."""
+_MEND_START_TIME = (
+    "In its JSON file, make it the seconds from the events' time 0 to the first sample: 0, if both "
+    "begin together."
+)
 
 
 def read(path: Path, options: ReadOptions) -> Recording:
@@ -66,12 +70,13 @@ def _read(path: Path, options: ReadOptions) -> Recording:
     table = Table.open(events, lambda keys: "onset" in keys) if events else None
     markers: list[Timed] = []
     checks: list[Input] = []
+    notes = overruled_coordinates("the BIDS dataset", coordinates, options)
     if table is not None and ours and not options.trial_start:
         trials, markers, checks = our_events(table)
     else:
         texts = _messages(files)
-        zero_s = float(samples.time_s[0] - sidecar["StartTime"])
-        trials, others = their_trials(table, zero_s, texts, options)
+        zero_s = float(samples.time_s[0]) - _start_time_s(path, sidecar)
+        trials, others = their_trials(table, zero_s, texts, options, notes)
         trials = [within(t, float(samples.time_s[0]), after_s(samples.time_s)) for t in trials]
         if table is not None and len(table) and not (options.trial_start and texts):
             _check_start_time(path, sidecar, float(samples.time_s[0]), trials)
@@ -81,9 +86,15 @@ def _read(path: Path, options: ReadOptions) -> Recording:
     subject = re.match(r"sub-([^_]+)", path.name)
     observer = ours.get("Observer") or (subject[1] if subject else "")
     kind = ImageRecording if ours.get("InImagePixels") else Recording
-    notes = overruled_coordinates("the BIDS dataset", coordinates, options)
     own_clock = ours.get("TrialClock", False)
     return kind(str(path), inputs, screen, observer, settings, notes=notes, trial_clock=own_clock)
+
+
+def _start_time_s(path: Path, sidecar: dict[str, Any]) -> float:
+    start_s = sidecar.get("StartTime")
+    if not (isinstance(start_s, int | float) and math.isfinite(start_s)):
+        raise GazegraphError(f'the StartTime of "{path}" is no number. {_MEND_START_TIME}')
+    return start_s
 
 
 def _check_start_time(
@@ -94,9 +105,8 @@ def _check_start_time(
     in_ticks = first_s > 1 and any(abs(start / ticks - first_s) < 0.1 for ticks in (1e3, 1e6))
     if in_ticks or not any(trial.end_s > trial.start.time_s for trial in trials):
         raise GazegraphError(
-            f'the StartTime of "{path}" is {start}, which sets its gaze apart from its events. In '
-            "its JSON file, make it the seconds from the events' time 0 to the first sample: 0, if "
-            "both begin together."
+            f'the StartTime of "{path}" is {start}, which sets its gaze apart from its events. '
+            + _MEND_START_TIME
         )
 
 

@@ -32,8 +32,12 @@ def applying(path: Path, ending: str) -> list[Path]:
 def metadata(path: Path, suffix: str) -> dict[str, Any]:
     merged: dict[str, Any] = {}
     for sidecar in applying(path, f"{suffix}.json"):
-        with source.damage_reported(sidecar, ValueError, TypeError, RecursionError):
+        try:
             merged |= json.loads(b"".join(source.blocks(sidecar)))
+        except (ValueError, TypeError, RecursionError) as error:
+            raise GazegraphError(
+                f'"{sidecar}" is no valid JSON ({error}). Mend it, or export it again.'
+            ) from error
     if merged.get("Gazegraph", {}).get("Format", FORMAT) > FORMAT:
         raise GazegraphError(f'"{path}" was exported by a newer gazegraph. Update this one.')
     return merged

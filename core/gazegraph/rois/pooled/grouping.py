@@ -1,7 +1,4 @@
-"""From sites to groups, in one compiled call that lets other threads run meanwhile.
-
-Numba's cache watches this file alone, so change it too after changing a function that it calls.
-"""
+"""From sites to groups, in one compiled call that lets other threads run meanwhile."""
 
 import math
 

@@ -29,7 +29,7 @@ def read(path: Path, options: ReadOptions) -> Recording:
             file = indexed(data)
             recording = _recording(str(path), list(file.streams.values()), options)
         except GazegraphError as error:
-            raise GazegraphError(f'in "{path}", {error}') from error
+            raise GazegraphError(f'in "{path}", {error.with_flags}') from error
     recording.notes += damage_notes(path, file.closed, file.damaged)
     return recording
 

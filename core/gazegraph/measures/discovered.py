@@ -1,5 +1,6 @@
 """The pooled ROIs as an ROI file, to preregister and to apply to a new sample."""
 
+import cv2
 import numpy as np
 import pandas as pd
 
@@ -8,7 +9,6 @@ from gazegraph.images.names import UNKNOWN_SCREEN
 from gazegraph.measures.clips import clip_pool, discovered_keyframes
 from gazegraph.pipeline.scene import Scene
 from gazegraph.rois.pooled.outlines import as_polygon
-from gazegraph.rois.regions import polygon
 
 _TIMES = ["time_s", "start_s", "end_s"]
 _STILL = [(np.zeros(2), np.nan, np.nan, np.nan)]
@@ -23,7 +23,7 @@ def discovered_rows(scenes: dict[str, Scene]) -> pd.DataFrame:
             continue
         for roi, outline in scene.pool.snapshot().outlines.items():
             name, corners = f"{scene.labels.get(roi, 'roi')}_{roi}", as_polygon(outline)
-            if polygon(name, corners.tolist()).area < 1:
+            if cv2.contourArea(corners.astype(np.float32)) < 1:
                 continue
             for shift, *times_s in (
                 discovered_keyframes(pool, roi) if (pool := clip_pool(scene)) else _STILL
@@ -40,5 +40,5 @@ def _written(corners: Floats) -> str:
     >>> _written(np.array([[0, 1.25], [10, 0], [5, 8]])), _written(np.array([[-1.0, 2]]))
     ('0 1.25; 10 0; 5 8', '(-1 2)')
     """
-    text = "; ".join(f"{x:.10g} {y:.10g}" for x, y in (corners + 0.0).tolist())
+    text = "; ".join(["%.10g %.10g"] * len(corners)) % tuple((corners + 0.0).ravel().tolist())
     return f"({text})" if text.startswith("-") else text  # or a spreadsheet would see a formula

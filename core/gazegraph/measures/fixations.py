@@ -6,14 +6,14 @@ those of all its trials, or -1.
 
 import math
 from dataclasses import replace
-from operator import attrgetter
-from typing import Any
+from itertools import chain
 
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
 from gazegraph.measures.looks import dwells, longest, looks
+from gazegraph.measures.stays import column
 from gazegraph.pipeline.defined_rois import Hit, RoiKey
 from gazegraph.pipeline.trial import Trial
 from gazegraph.pipeline.viewing import ViewedFixation, Viewing
@@ -41,7 +41,7 @@ def _on_pictures(trials: list[Trial]) -> NDArray[np.float64]:
             else:
                 roi = pooled_roi(part.viewing, part)
                 rows.append((places[part.viewing], part.x, part.y, roi, part.roi or math.nan))
-    return np.array(rows, dtype=float).reshape(-1, 5)
+    return np.fromiter(chain.from_iterable(rows), float).reshape(-1, 5)
 
 
 def _places(trial: Trial, hits: list[Hit], kind: str) -> dict[int, RoiKey]:
@@ -64,12 +64,9 @@ def _places(trial: Trial, hits: list[Hit], kind: str) -> dict[int, RoiKey]:
 def fixation_rows(trials: list[Trial], hits: list[list[Hit]]) -> pd.DataFrame:
     fixations = [fixation for trial in trials for fixation in trial.fixations]
 
-    def column(name: str, kind: type = float) -> NDArray[Any]:
-        return np.array(list(map(attrgetter(name), fixations)), dtype=kind)
-
     counts = np.array([len(trial.fixations) for trial in trials], dtype=np.int64)
     firsts, key = np.cumsum(counts) - counts, np.repeat(np.arange(len(trials)), counts)
-    index, onset_s = np.arange(len(key)) - firsts[key], column("onset_s")
+    index, onset_s = np.arange(len(key)) - firsts[key], column(fixations, "onset_s")
     view, x, y, roi, viewing_roi = _on_pictures(trials).T
     names = {"defined": [""] * len(key), "stimulus": [""] * len(key)}
     after_blink = np.zeros(len(key), dtype=bool)
@@ -86,7 +83,7 @@ def fixation_rows(trials: list[Trial], hits: list[list[Hit]]) -> pd.DataFrame:
             "view": view.astype(np.int64),
             "index": index,
             "onset_s": onset_s,
-            "duration_ms": np.round(1000 * (column("offset_s") - onset_s), 3),
+            "duration_ms": np.round(1000 * (column(fixations, "offset_s") - onset_s), 3),
             "x": x,
             "y": y,
             "roi": pd.array(roi, dtype="Int64"),
@@ -96,14 +93,14 @@ def fixation_rows(trials: list[Trial], hits: list[list[Hit]]) -> pd.DataFrame:
                 1000 * (onset_s - np.array([trial.start_s for trial in trials])[key]), 3
             ),
             "on_image": ~np.isnan(viewing_roi),
-            "carried_over": column("carried_over", bool),
-            "cut": column("cut", bool),
-            "after_gap": ~column("linked", bool) & (index > 0),
-            "pupil": column("pupil"),
+            "carried_over": column(fixations, "carried_over", bool),
+            "cut": column(fixations, "cut", bool),
+            "after_gap": ~column(fixations, "linked", bool) & (index > 0),
+            "pupil": column(fixations, "pupil"),
             "stimulus": names["stimulus"],
-            "screen_x": column("x"),
-            "screen_y": column("y"),
-            "pursuit": column("pursuit", bool),
+            "screen_x": column(fixations, "x"),
+            "screen_y": column(fixations, "y"),
+            "pursuit": column(fixations, "pursuit", bool),
             "after_blink": after_blink,
         }
     )

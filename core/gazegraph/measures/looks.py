@@ -8,6 +8,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from itertools import groupby, pairwise
 from typing import NamedTuple
 
+from gazegraph.geometry import Number
 from gazegraph.pipeline.defined_rois import Hit, RoiKey
 from gazegraph.pipeline.trial_fixations import TrialFixation
 from gazegraph.pipeline.viewing import ViewedFixation
@@ -21,13 +22,13 @@ class Dwell(NamedTuple):
         return Dwell(self.fixations + other.fixations, self.dwell_s + other.dwell_s)
 
 
-def duration_us(stay: Hit | ViewedFixation) -> float:
+def whole_us(duration_s: Number) -> Number:
     """All dwell is a sum of whole microseconds, so a live run and the tables agree to the digit."""
-    return round(1e6 * (stay.offset_s - stay.onset_s), 0)
+    return (1e6 * duration_s + 0.5) // 1
 
 
 def total_s(stays: Iterable[Hit | ViewedFixation]) -> float:
-    return sum(map(duration_us, stays)) / 1e6
+    return sum(whole_us(stay.offset_s - stay.onset_s) for stay in stays) / 1e6
 
 
 def dwells(hits: Iterable[Hit]) -> dict[RoiKey, Dwell]:

@@ -25,6 +25,7 @@ def trial_summary(
     quality, reasons, stimuli = trial.quality, trial.concerns, looks(hits, "stimulus")
     if only is not None:
         hits = [hit for hit in hits if hit.roi.viewing in (None, *only)]
+    pictures = [viewing for viewing in trial.viewings if only is None or viewing in only]
     return {
         "samples": quality.samples,
         "fixations": len(trial.fixations),
@@ -41,7 +42,8 @@ def trial_summary(
         "poor": bool(reasons),
         "poor_reasons": "; ".join(reasons),
         "blinks": sum(gap.cause == "blink" for gap in trial.gaps),
-        **picture_summary([v for v in trial.viewings if only is None or v in only], hits),
+        "dwell_ms": round(1000 * _dwell_s(pictures, hits), 3),
+        **picture_summary(pictures),
         "defined_sequence": sequence(looks(hits, "defined")),
         "stimulus_sequence": sequence(stimuli),
         "stimulus_transitions": len(list(transitions(stimuli, trial.fixations))),
@@ -49,23 +51,27 @@ def trial_summary(
     }
 
 
-def picture_summary(viewings: Sequence[Viewing], hits: list[Hit]) -> dict[str, Any]:
-    """Return the dwell on some of a trial's pictures, and the measures of their own ROIs."""
-    parts = [(v, part) for v in viewings for part in v.fixations if part.roi is not None]
-    if len(viewings) > 1:
-        parts.sort(key=lambda own: own[1].onset_s)
-    named = len(viewings) > 1
-    rois = [f"{v.name}.{part.roi}" if named else str(part.roi) for v, part in parts]
+def _dwell_s(viewings: Sequence[Viewing], hits: list[Hit]) -> float:
+    """A trial's only still picture has no track, and so no hits."""
+    on_tracks = looks((hit for hit in hits if hit.roi.viewing in viewings), "stimulus")
+    parts = [p for v in viewings if v.track is None for p in v.fixations if p.roi is not None]
+    return total_s([*on_tracks, *parts])
+
+
+def picture_summary(viewings: Sequence[Viewing]) -> dict[str, Any]:
+    """Return the measures of the ROIs that were discovered within some of a trial's viewings."""
+    parts = [part for viewing in viewings for part in viewing.fixations if part.roi is not None]
+    if several := len(viewings) > 1:
+        parts.sort(key=lambda part: part.onset_s)
+    rois = [(part.viewing, part.roi) for part in parts]
     steps = sum(
-        (one, a.roi) != (other, b.roi)
-        for (one, a), (other, b) in pairwise(parts)
-        if b.index == a.index + 1 and not b.carried_over and other.trial.fixations[b.index].linked
+        b.index == a.index + 1 and not b.carried_over and b.viewing.trial.fixations[b.index].linked
+        for a, b in pairwise(parts)
+        if a.roi != b.roi or a.viewing is not b.viewing
     )
-    on_pictures = looks((hit for hit in hits if hit.roi.viewing in viewings), "stimulus")
-    dwell_s = total_s([*on_pictures, *(part for v, part in parts if v.track is None)])
+    names = [f"{viewing.name}.{roi}" if several else str(roi) for viewing, roi in rois]
     return {
-        "dwell_ms": round(1000 * dwell_s, 3),
-        "viewing_rois": len({(viewing, part.roi) for viewing, part in parts}),
+        "viewing_rois": len(set(rois)),
         "viewing_transitions": steps,
-        "viewing_sequence": " > ".join(roi for roi, _ in groupby(rois)),
+        "viewing_sequence": " > ".join([name for name, _ in groupby(names)]),
     }

@@ -161,7 +161,7 @@ class Pool:
         return len(self._rows)
 
     def roi_of(self, handle: int) -> int:
-        return int(self._graph.roi_by_handle[handle])
+        return self._graph.roi_by_handle.item(handle)
 
     @cached_property
     def _observers(self) -> Ints:

@@ -11,7 +11,6 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from scipy import ndimage
 
 from gazegraph._utils.arrays import Bools, Floats
 from gazegraph.errors import GazegraphError
@@ -49,6 +48,8 @@ class DifferenceMap:
 
     def regions(self) -> list[dict[str, Any]]:
         """Return each patch that passes this map's threshold, with its box and its peak."""
+        from scipy import ndimage  # slow to load, and most studies have no maps
+
         rows = []
         height, width = self.difference.shape
         cell = np.divide(self.size, (width, height))

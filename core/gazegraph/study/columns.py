@@ -25,7 +25,7 @@ class TrialColumns:
         )
         # These have a row for each trial, and then one for each stimulus.
         images = [t.image for t in trials] + [v.stimulus.image for _, v in stimuli]
-        self._images = np.array(images, dtype=object)
+        self._images = pd.Series(images, dtype=object).astype(str)
         variables = [t.variables for t in trials] + [t.variables | v.variables for t, v in stimuli]
         self._variables = pd.DataFrame(variables) if any(variables) else None
 
@@ -38,10 +38,10 @@ class TrialColumns:
         key = rows["key"].to_numpy(dtype="int64")
         view = rows["view"].to_numpy(dtype="int64") if "view" in rows else np.full(len(key), -1)
         own, names = np.where(view < 0, key, self._trials + view), self._names.take(key)
-        images = self._images[own]
+        images = self._images.take(own).reset_index(drop=True)
         if no_view is not None:
-            images[view < 0] = no_view
-        names = names.reset_index(drop=True).assign(image=pd.Series(images).astype(str))
+            images = images.mask(view < 0, no_view)
+        names = names.reset_index(drop=True).assign(image=images)
         rest = rows.drop(columns=["key", "view"], errors="ignore").reset_index(drop=True)
         named = pd.concat([names[["observer", "trial", "image"]], rest, names["recording"]], axis=1)
         if self._variables is None:

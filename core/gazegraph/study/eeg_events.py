@@ -7,7 +7,6 @@ import pandas as pd
 
 from gazegraph._utils.wording import counted, trials_listed
 from gazegraph.errors import GazegraphError
-from gazegraph.io.xdf.labrecorder.eeg import eeg_clock
 from gazegraph.pipeline.trial import Trial
 
 _KEPT = ["index", "stimulus", "roi", "defined_roi", "after_blink", "after_gap", "trial_time_ms"]
@@ -17,6 +16,8 @@ def event_rows(
     fixations: pd.DataFrame, trials: list[Trial], stream: str | None
 ) -> tuple[pd.DataFrame, list[str]]:
     """Return a row for each fixation that began within a trial and the EEG, and notes."""
+    from gazegraph.io.xdf.labrecorder.eeg import eeg_clock  # slow to load, with all of XDF
+
     own = fixations[~fixations["carried_over"]]
     paths = np.array([trial.path for trial in trials], object)[own["key"]]
     sample, rate_hz = np.full((2, len(own)), np.nan)

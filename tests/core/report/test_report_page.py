@@ -131,6 +131,19 @@ def test_a_flagged_row_has_its_fault_in_words_and_leads_to_its_trial(page):
 
 
 @pytest.mark.slow
+def test_the_list_of_observers_is_not_cut_beside_a_small_figure(page):
+    observers = painted(page, "image-1").get_by_label("Observer")
+    narrow = """list => {
+        const section = list.closest(".image"), wide = list.offsetWidth;
+        section.style.width = "40rem";
+        const lost = wide - list.offsetWidth;
+        section.style.width = "";
+        return lost;
+    }"""
+    assert observers.evaluate(narrow) == 0
+
+
+@pytest.mark.slow
 @pytest.mark.skipif(not shutil.which("pdftotext"), reason="needs poppler-utils")
 def test_a_scrolled_report_of_many_images_prints_whole(page, tmp_path):
     page.locator("#flagged").evaluate("table => (table.parentNode.scrollTop = 300)")

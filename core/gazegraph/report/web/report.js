@@ -49,10 +49,9 @@ function load(section) {
     trial.hidden = own.length < 2;
   };
   const predicted = element("input", { type: "checkbox" });
-  const caption = section.querySelector(".paths figcaption");
-  if (data.predicted?.length) caption.append(element("label", {}, predicted, " Predicted"));
-  caption.append(observer, trial);
-  caption.onchange = () => show(section);
+  const choices = element("div", { className: "choices", onchange: () => show(section) }, observer, trial);
+  if (data.predicted?.length) choices.append(element("label", {}, predicted, " Predicted"));
+  section.querySelector(".paths").append(choices);
   for (const canvas of section.querySelectorAll("[data-layer]")) {
     canvas.onclick = () => enlarge(section, canvas.parentNode);
     const onclick = () => save(section, canvas.dataset.layer);

@@ -16,6 +16,9 @@ CHANCE_P = 0.01
 CELLS = 16
 CENTRE_SPREAD = 0.22
 """People look at the middle of any image. This is the SD of that, as a share of each side."""
+_ALONG = np.diff(ndtr(np.linspace(-0.5, 0.5, CELLS + 1) / CENTRE_SPREAD))
+_TWO, _THREE = (((_ALONG / _ALONG.sum()) ** power).sum() ** 2 for power in (2, 3))
+"""The chance that so many fixations, which only favour the middle, share a cell."""
 
 
 @lru_cache
@@ -61,22 +64,18 @@ def chance_p(places: Floats, observers: Ints) -> float:
     compares that with gaze that only favours the middle. One observer's own pairs count only if
     there is nobody else.
     """
-    if len(np.unique(observers)) < 2:
+    if (observers == observers[0]).all():
         observers = np.arange(len(places))
     each = np.bincount(observers).astype(np.float64)
     others = len(places) - each
     pairs = each @ others / 2
     column, row = (places * CELLS).astype(np.int64).clip(0, CELLS - 1).T
     cells = row * CELLS + column
-    in_all, in_own = (
-        (np.unique(keys, return_counts=True)[1] ** 2).sum()
-        for keys in (cells, observers * CELLS**2 + cells)
-    )
+    in_all = (np.bincount(cells) ** 2).sum()
+    in_own = (np.unique(observers * CELLS**2 + cells, return_counts=True)[1] ** 2).sum()
     if in_all == in_own:
         return 1.0
-    along = np.diff(ndtr(np.linspace(-0.5, 0.5, CELLS + 1) / CENTRE_SPREAD))
-    two, three = (((along / along.sum()) ** power).sum() ** 2 for power in (2, 3))
-    mean = pairs * two
-    variance = mean * (1 - two) + each @ (others * (others - 1)) * (three - two**2)
+    mean = pairs * _TWO
+    variance = mean * (1 - _TWO) + each @ (others * (others - 1)) * (_THREE - _TWO**2)
     # A gamma distribution with the count's mean and variance has its long upper tail too.
     return float(gammaincc(mean**2 / variance, ((in_all - in_own) / 2 - 0.5) * mean / variance))

@@ -29,13 +29,13 @@ def _of_viewing(scene: Scene, viewing: Viewing, evidence: Evidence) -> Verdict:
 
 def describe(scene: Scene, *, with_maps: bool = True) -> Description:
     """Judge an image and find its objects. Without its file or its cue maps there is no verdict."""
-    evidence = Evidence()
+    evidence, graph = Evidence(), scene.pool.snapshot(scene.picture)
     if (picture := scene.picture) is not None:
         cues = get_cues(picture) if with_maps else None
-        found = Inspection(picture, cues=cues).update(scene.pool.snapshot(picture))
+        found = Inspection(picture, cues=cues).update(graph)
         evidence = Evidence(cues, found)
     return Description(
-        judge(scene.pool.snapshot(picture), evidence),
+        judge(graph, evidence),
         [_of_viewing(scene, viewing, evidence) for viewing in scene.viewings],
         evidence.found.detections if evidence.found else (),
     )

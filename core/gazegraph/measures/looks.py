@@ -64,8 +64,10 @@ def longest(own: Iterable[Hit]) -> dict[int, RoiKey]:
     found = {}
     for index, group in groupby(own, lambda hit: hit.fixation):
         first, *rest = group
-        spent = dwells([first, *rest]) if rest else {}
-        found[index] = max(spent, key=lambda roi: spent[roi].dwell_s, default=first.roi)
+        found[index] = first.roi
+        if rest:
+            spent = dwells([first, *rest])
+            found[index] = max(spent, key=lambda roi: spent[roi].dwell_s)
     return found
 
 

@@ -36,6 +36,7 @@ class Content(NamedTuple):
 
 
 _Found = tuple[Discovery, dict[int, Name], bool]
+"""The ROIs, their names, and whether the image's cue maps were at hand."""
 
 
 def _end_to_end(graphs: Sequence[Snapshot]) -> Floats:
@@ -133,8 +134,11 @@ class Pool:
         return Snapshot(rows, (), self.px_per_degree, self.size, found.outlines, labels)
 
     def snapshot(self, picture: Picture | None = None) -> Snapshot:
-        """Return the graph. `picture` gives an unknown size."""
-        return replace(self._graph, size=picture.size) if picture and not self.size else self._graph
+        """Return the graph. `picture` gives an unknown size.
+
+        With a picture it is a copy, so that the pool does not keep the models' maps of its gaze.
+        """
+        return replace(self._graph, size=self.size or picture.size) if picture else self._graph
 
     @property
     def rois(self) -> tuple[Roi, ...]:
@@ -163,7 +167,7 @@ class Pool:
     def roi_of(self, handle: int) -> int:
         return self._graph.roi_by_handle.item(handle)
 
-    @cached_property
+    @property
     def _observers(self) -> Ints:
         """Each fixation's observer, counted from 0 in the order of their gaze."""
         numbers: dict[str, int] = defaultdict(lambda: len(numbers))
@@ -174,14 +178,13 @@ class Pool:
     @cached_property
     def stability(self) -> dict[int, float]:
         """How often each ROI comes back when the observers are resampled. NaN with only one."""
-        by_katti = self.settings.binning == "katti" or not self._observers.any()
-        regroup = self._by_katti
-        if not by_katti:
+        observers, regroup = self._observers, self._by_katti
+        if self.settings.binning != "katti" and observers.any():
             gaze, look = self._seen()
             regroup = gaze.regroup
             if "_found" not in vars(self):  # what the image says is then worked out only once
                 self._found = self._find(gaze, look)
-        shares = reliability.stability(self._found[0].rois, self._observers, regroup)
+        shares = reliability.stability(self._found[0].rois, observers, regroup)
         return dict(enumerate(shares.tolist(), 1))
 
     @cached_property

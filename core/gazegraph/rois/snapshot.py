@@ -98,9 +98,12 @@ class Snapshot:
     @cached_property
     def points(self) -> Floats:
         """A row of x, y, duration_s and ROI for each fixation, in order."""
-        points = self.rows[:, :PREVIOUS].copy()
+        points, gone = self.rows[:, :PREVIOUS], np.isnan(self.rows[:, X])
+        if not (self.merges or gone.any()):
+            return points  # a view, which spares a large study a copy of all its gaze
+        points = points.copy()
         points[:, ROI] = self.roi_by_handle
-        return points.compress(~np.isnan(points[:, X]), axis=0)
+        return points.compress(~gone, axis=0)
 
     @cached_property
     def rois(self) -> tuple[Roi, ...]:

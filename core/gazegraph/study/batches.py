@@ -13,7 +13,8 @@ from gazegraph.pipeline.defined_rois import Hit
 from gazegraph.pipeline.scene import Scene
 from gazegraph.pipeline.trial import Trial
 
-TRIALS_AT_ONCE = 10_000
+TRIALS_AT_ONCE = 25_000
+"""Up to here, keeping the rows takes little memory, and spares making them for each table."""
 TRIALS_IN_A_BATCH = 1_000
 """Where a study has too many to take at once."""
 

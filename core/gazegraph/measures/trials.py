@@ -31,8 +31,8 @@ def trial_rows(
 
     def if_pooled(counts: "pd.Series[Any]") -> "pd.Series[Any]":
         """An excluded trial is in no pool, which is not the same as looking at no ROI."""
-        excluded = [bool(trial.excluded) for trial in trials]
-        return counted(counts).astype("Int64").mask(excluded) if any(excluded) else counted(counts)
+        excluded = np.array([bool(trial.excluded) for trial in trials])
+        return counted(counts).astype("Int64").mask(excluded) if excluded.any() else counted(counts)
 
     return rows.assign(
         rois=if_pooled(looks.groupby("key")["target"].nunique()),

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, TypeVar
 
 import numpy as np
 
+from gazegraph._utils.wording import quoted
 from gazegraph.geometry import Rect, Screen, Stimulus
 from gazegraph.images.names import images_meant
 from gazegraph.inputs import (
@@ -97,6 +98,9 @@ class Viewer:
     ) -> None:
         """`shares` are those of the fixations that go to named stimuli. Others share the rest."""
         self._shares = shares or {}
+        self._unmet = set(self._shares)
+        self.notes: list[str] = []
+        """For the caller to show and remove."""
         self._screen, self._profile, self._eye, self._rate_hz = screen, profile, eye, rate_hz
         self._paths = {image: itertools.cycle(found) for image, found in (paths or {}).items()}
         self._recorded: dict[str, list[tuple[TrialStart, Piece]]] = {}
@@ -175,13 +179,23 @@ class Viewer:
         placed = {name or slot: s for (slot, name), s in self._shown.items() if s.rect}
         pictures = {name: s for name, s in placed.items() if s.is_picture or name in self._shares}
         stimuli = pictures or placed or {n: s for (_, n), s in list(self._shown.items())[:1]}
+        self._unmet -= stimuli.keys()
         if not self._shown:
             self._rest(self._centre)
         elif len(stimuli) > 1:
+            self._note_unmet(stimuli)
             self._replay = None
             self._looks = itertools.chain([(*self._at, REACTION_S)], self._among(stimuli))
         else:
             self._view_one(*stimuli.values())
+
+    def _note_unmet(self, stimuli: Mapping[str, Stimulus]) -> None:
+        if self._unmet and any(stimulus.is_picture for stimulus in stimuli.values()):
+            self.notes.append(
+                f"--prefer names {quoted(sorted(self._unmet))}, but the stimuli on the screen are "
+                f"{quoted(stimuli)}."
+            )
+            self._unmet.clear()
 
     def _among(self, stimuli: Mapping[str, Stimulus]) -> Iterator[Look]:
         """Give each fixation to one of several stimuli, by chance."""

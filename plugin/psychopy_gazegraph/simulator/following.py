@@ -62,6 +62,8 @@ class Follower:
             if isinstance(heard, str):
                 for message in self._reader.read(heard, 0.0):
                     changed |= self._viewer.hear(message)
+                while self._viewer.notes:
+                    self._say(f"note: {self._viewer.notes.pop(0)}")
                 continue
             screen = heard.screen.filled_from(self._screen)
             self._reader = MarkerReader(self._options, screen, self._options.images)

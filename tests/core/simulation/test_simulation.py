@@ -8,7 +8,7 @@ from numpy.testing import assert_allclose
 
 from gaze import run
 from gazegraph.geometry import Screen, Stimulus
-from gazegraph.inputs import Fixation, Mark, Restart, Samples, TrialEnd, TrialStart
+from gazegraph.inputs import Fixation, Mark, Restart, Samples, StimulusOn, TrialEnd, TrialStart
 from gazegraph.io.recording import Recording
 from gazegraph.simulation.encoding import Encoder
 from gazegraph.simulation.eye import Eye, resampled
@@ -146,3 +146,12 @@ def test_images_of_one_name_in_two_folders_each_get_their_own_gaze():
     viewer = Viewer(SCREEN, PLAIN, Eye(250, 40), recorded=recorded)
     viewer.hear(TrialStart(0, replace(HALF_SIZE, image="sad/1.jpg")))
     assert looks(viewer, 3) == [(700, 550)]
+
+
+@pytest.mark.parametrize(("preferred", "count"), [("threat", 0), ("Threat", 1)])
+def test_a_preferred_name_that_no_stimulus_has_is_told_once(preferred, count):
+    viewer = Viewer(SCREEN, PLAIN, Eye(250, 40), shares={preferred: 0.8})
+    for name in "neutral", "threat", "probe":
+        viewer.hear(StimulusOn(0, replace(HALF_SIZE, name=name)))
+    told = '--prefer names "Threat", but the stimuli on the screen are "neutral", "threat".'
+    assert viewer.notes == [told] * count

@@ -40,6 +40,10 @@ def test_predict_needs_only_images_and_its_table_can_be_scored_and_binned(run, t
     assert study_of(tmp_path, paths).fixations["x"].sum() == pytest.approx(paths["x"].sum())
 
 
+def test_a_seed_without_samples_is_named(run):
+    assert "--seed is not used" in run("predict images/3.png --seed 1 --out one.csv")
+
+
 def test_an_images_samples_do_not_depend_on_the_other_images(run):
     run("predict images --samples 2 --out all.csv")
     run("predict images/3.png --samples 2 --out one.csv")

@@ -73,5 +73,6 @@ class Appearance:
             for name in ("components", "traits", "kinds")
         )
         coarse = fine[..., :COARSE] - fine[..., :COARSE].mean(axis=(0, 1))
-        traits, kinds = traits + weights["traits_bias"], kinds + weights["kinds_bias"]
-        return cls(unit(fine), unit(coarse), traits, sigmoid(kinds), weights)
+        traits = traits + weights["traits_bias"]
+        kinds = sigmoid(np.asarray(kinds + weights["kinds_bias"], np.float32))
+        return cls(unit(fine), unit(coarse), traits, kinds, weights)

@@ -74,5 +74,5 @@ class Appearance:
         )
         coarse = fine[..., :COARSE] - fine[..., :COARSE].mean(axis=(0, 1))
         traits = traits + weights["traits_bias"]
-        kinds = sigmoid(np.asarray(kinds + weights["kinds_bias"], np.float32))
-        return cls(unit(fine), unit(coarse), traits, kinds, weights)
+        chances = sigmoid(np.asarray(kinds + weights["kinds_bias"], np.float32))
+        return cls(unit(fine), unit(coarse), traits, chances, weights)

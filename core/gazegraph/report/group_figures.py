@@ -18,7 +18,8 @@ from gazegraph.report.figures import _axes
 from gazegraph.stats.maps import DifferenceMap
 from gazegraph.stats.means import margin, moments
 from gazegraph.stats.permutation import ALPHA
-from gazegraph.study.comparing import MEASURES, PUPIL, roi_curves
+from gazegraph.study.comparing import MEASURES, roi_curves
+from gazegraph.study.designs import PUPIL
 from gazegraph.study.study import Study
 
 COLOURS = "#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#000000", "#777777"
@@ -87,6 +88,7 @@ def draw_curves(
 ) -> Axes:
     """Draw a line for each first level of the index, from its observers' rows of bins."""
     ax, bin_ms = _axes(ax), study.analysis.bin_width_ms
+    measure = PUPIL if roi == PUPIL and study.analysis.pupil else "share"
     start_ms = curves.columns.to_numpy(float)
     part = next(part for part in study.parts if part.period == period)
     # A few trials that run a little longer would end each curve with a leap that means nothing.
@@ -102,7 +104,7 @@ def draw_curves(
     for at, (level, own) in enumerate(curves.groupby(level=0, sort=False)):
         count, mean, half = _interval(own.to_numpy(float))
         colour, time_ms = COLOURS[at % len(COLOURS)], start_ms + bin_ms / 2
-        band = np.clip([mean - half, mean + half], *_bounds(PUPIL if roi == PUPIL else "share"))
+        band = np.clip([mean - half, mean + half], *_bounds(measure))
         ax.fill_between(time_ms, band[0], band[1], color=colour, alpha=0.2, linewidth=0)
         lines += ax.plot(time_ms, mean, color=colour, linestyle=_LINES[at % len(_LINES)])
         names.append(f"{level} (n = {count.max():.0f})")
@@ -110,7 +112,7 @@ def draw_curves(
     since = f'"{period}"' if period else "the trial"
     ax.set(xlabel=_plain(f"Time in {since} (ms)"), xlim=(start_ms[0], start_ms[-1] + bin_ms))
     ax.set_title(_plain(roi), loc="left")
-    if roi == PUPIL:
+    if measure == PUPIL:
         change = "" if study.analysis.baseline is None else " from baseline"
         ax.set_ylabel(f"Pupil size{change} (tracker's unit)")
     else:

@@ -6,7 +6,7 @@ from gazegraph._utils.wording import counted
 from gazegraph.stats import clusters, maps
 from gazegraph.stats.comparison import Comparison
 from gazegraph.stats.means import UNEQUAL
-from gazegraph.study.comparing import PUPIL
+from gazegraph.study.designs import PUPIL
 from gazegraph.study.periods import Edge, Period
 from gazegraph.study.study import Study
 

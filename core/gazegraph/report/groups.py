@@ -11,7 +11,8 @@ import pandas as pd
 from gazegraph._utils.files import file_stem
 from gazegraph.stats.comparison import Comparison
 from gazegraph.stats.permutation import ALPHA
-from gazegraph.study.comparing import MEASURES, PUPIL
+from gazegraph.study.comparing import MEASURES
+from gazegraph.study.designs import PUPIL
 from gazegraph.study.factors import comparable
 from gazegraph.study.study import Study
 
@@ -103,7 +104,7 @@ def _comparison(study: Study, found: Comparison) -> dict[str, Any]:
                 partial(draw.time_course, study, roi, **which),
                 (6, 3.4),
             )
-            for roi in [*rois, PUPIL]
+            for roi in dict.fromkeys([*rois, PUPIL])
             if roi in with_curves
         ],
         "clusters": [
@@ -120,7 +121,7 @@ def _comparison(study: Study, found: Comparison) -> dict[str, Any]:
             )
             for measure, means in found.means.items()
             if measure in MEASURES and measure != "transitions"
-            if (own := [roi for roi in [*rois, PUPIL] if roi in means])
+            if (own := [roi for roi in dict.fromkeys([*rois, PUPIL]) if roi in means])
         ],
         "maps": [
             _figure(f"difference {one.image} {tail}", partial(draw.draw_map, one, study), (6, 4.4))

@@ -16,11 +16,10 @@ from gazegraph.stats.comparison import Comparison
 from gazegraph.stats.design import Design, observer_means
 from gazegraph.stats.means import mean_tests
 from gazegraph.stats.transitions import matrix_test
-from gazegraph.study.designs import roi_levels, trial_levels
+from gazegraph.study.designs import PUPIL, roi_levels, trial_levels
 from gazegraph.study.factors import is_roi_factor
 from gazegraph.study.part import Part
 
-PUPIL = "pupil"
 MEASURES = {
     "dwell_ms": "Dwell in a trial (ms)",
     "share": "Share of the time with gaze",

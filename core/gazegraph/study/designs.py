@@ -10,6 +10,9 @@ from gazegraph.stats.design import LONG_TABLES, Design, DesignError, detect_desi
 from gazegraph.study.factors import factor_levels, is_roi_factor
 from gazegraph.study.part import Part
 
+PUPIL = "pupil"
+"""The name of the pupil size among the ROIs of a comparison."""
+
 
 def trial_levels(part: Part, factor: str) -> tuple[Design, pd.DataFrame]:
     """Return the design, and each trial's observer and level."""
@@ -34,6 +37,10 @@ def design_notes(part: Part, factor: str) -> Iterator[str]:
                 f'"{design.factor}" is empty in {counted(len(blank), "trial")} '
                 f"({trials_listed(zip(blank['observer'], blank['trial'], strict=True))}), which "
                 "its comparison leaves out."
+            )
+        if part.options.pupil and (part.rois["name"] == PUPIL).any():
+            raise GazegraphError(
+                f'an ROI is named "{PUPIL}", and so is the pupil size in the tests. Rename the ROI.'
             )
         yield from _untestable(part, design, table)
         loose = [level.casefold().rstrip(".") for level in design.levels]

@@ -1,5 +1,6 @@
 """From files to a study: each recording through the pipeline, then the observers pooled."""
 
+from collections import deque
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import asdict, fields, replace
@@ -11,7 +12,7 @@ import pyarrow
 from gazegraph._utils.collector import collecting_rarely
 from gazegraph._utils.progress import Progress, no_progress
 from gazegraph.errors import GazegraphError
-from gazegraph.inputs import GazeCheck, Restart
+from gazegraph.inputs import Fixation, GazeCheck, Restart
 from gazegraph.io import find_inputs, read
 from gazegraph.io.finding import telling_folders
 from gazegraph.io.options import ReadOptions
@@ -43,16 +44,22 @@ def settings_for(recording: Recording, options: ReadOptions, changes: dict[str, 
 
 
 def trials_of(
-    recording: Recording, settings: Settings, shifts: Sequence[Drift] = ()
+    recording: Recording, settings: Settings, shifts: Sequence[Drift] = (), *, use_up: bool = False
 ) -> list[Trial]:
-    """Return a recording's trials as their timestamps have them."""
+    """Return a recording's trials as their timestamps have them.
+
+    `use_up` takes its ready-made fixations away, so that the trials can reuse their memory.
+    """
+    inputs = deque(recording.by_time())
+    if use_up:
+        recording.inputs = [item for item in recording.inputs if not isinstance(item, Fixation)]
     first_trial = recording.first_trial or 1
     pipeline = Pipeline(
         recording.screen, settings, tables_only=True, first_trial=first_trial, drifts=shifts
     )
     name, axis, done = Path(recording.source).name, 0, 0
-    for item in recording.by_time():
-        pipeline.push(item)
+    while inputs:
+        pipeline.push(item := inputs.popleft())
         if isinstance(item, Restart):
             for trial in pipeline.trials[done:]:
                 trial.observer = trial.observer or recording.observer
@@ -69,9 +76,8 @@ def _measured_trials(
     recording: Recording, settings: Settings, analysis: AnalysisOptions
 ) -> tuple[list[Trial], RecordedSamples | None]:
     """Return the trials with all that needs their recording, and its samples for the ROIs."""
-    trials = trials_of(recording, settings)
-    if analysis.drift and trials:
-        trials = trials_of(recording, settings, drifts(recording, trials, analysis))
+    shifts = drifts(recording, trials_of(recording, settings), analysis) if analysis.drift else []
+    trials = trials_of(recording, settings, shifts, use_up=True)
     for column, places in recording.varying.items():
         for place in places:
             trials[place].varying += (column,)

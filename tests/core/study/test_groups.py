@@ -9,7 +9,7 @@ from scipy import stats
 
 import gazegraph
 from gazegraph import GazegraphError
-from gazegraph.report import figures, methods, write_report
+from gazegraph.report import figures, group_figures, methods, write_report
 from listening_study import ANIMAL, CENTRE, THING, analyze, samples, trial_samples, write
 from psychopy_gazegraph.cli import build_app
 
@@ -161,6 +161,16 @@ def test_the_pupils_course_is_compared_from_its_baseline(study):
     late = study.pupil.query("time_ms >= 500").groupby("target")["pupil"].mean()
     assert_allclose(late, [0.5, 0], atol=0.01)
     assert any("in the baseline (c1: trial 1)" in note for note in study.notes)
+
+
+def test_an_roi_named_pupil_is_never_taken_for_the_pupil_size(tmp_path, table):
+    (tmp_path / "own.csv").write_text("roi,x0,y0,x1,y1\npupil,100,200,300,400\n")
+    rows, options = table.query("trial < 3 and observer < 'c2'"), {"rois": tmp_path / "own.csv"}
+    own = analyze(tmp_path, rows, compare="target", **options)
+    ax = group_figures.time_course(own, "pupil", Figure().add_subplot())
+    assert ax.get_ylabel() == "Share of the time with gaze"
+    with pytest.raises(GazegraphError, match="Rename the ROI"):
+        analyze(tmp_path, rows, compare="target", pupil=True, **options)
 
 
 def test_the_maps_show_where_each_level_looked(study):

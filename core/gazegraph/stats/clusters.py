@@ -47,6 +47,11 @@ def cluster_test(
     `a` and `b` are observers by bins, or observers by curves by bins. NaN is no data: a bin's t
     and its threshold come from the observers who have some.
     """
+    if a.shape[1:] != b.shape[1:] or (paired and len(a) != len(b)):
+        raise GazegraphError(
+            f"a has the shape {a.shape} and b {b.shape}. Give both the same bins and, if they are "
+            "paired, the same observers."
+        )
     bins = a.shape[-1]
     curves = int(np.prod(a.shape[1:-1]))
     flat_a, flat_b = (side.reshape(len(side), curves * bins) for side in (a, b))

@@ -31,6 +31,8 @@ def means_and_design(
     name = factor.factor if isinstance(factor, Design) else factor
     by = [by] if isinstance(by, str) else by
     table = kept_rows(table, [name, measure, *by, *filter(None, [weight])])
+    if pd.api.types.infer_dtype(table[measure]) == "string":
+        raise GazegraphError(f'the measure "{measure}" is text. Name a column of numbers.')
 
     def joins(rows: pd.DataFrame, column: str) -> bool:
         return column in rows and column not in (name, *by) and rows[column].nunique() > 1
@@ -46,4 +48,9 @@ def means_and_design(
             'from 1. Keep the rows of one image, or those whose "kind" is not "discovered".'
         )
     design = factor if isinstance(factor, Design) else detect_design(table, factor)
-    return observer_means(table, name, measure, by, weight), design
+    # Defined ROIs have names and discovered ones numbers, which cannot be sorted together.
+    mixed = [own for own in by if pd.api.types.infer_dtype(table[own]).startswith("mixed")]
+    table = table.astype(dict.fromkeys(mixed, "string")).assign(_level=table[name])
+    if name in by:  # as where the ROIs are compared with each other
+        table = table.assign(**{name: ""})
+    return observer_means(table, "_level", measure, by, weight), design

@@ -13,8 +13,9 @@ import numpy as np
 import pandas as pd
 
 from gazegraph._utils.arrays import Bools, Floats
+from gazegraph._utils.wording import quoted
 from gazegraph.errors import GazegraphError
-from gazegraph.stats.design import Design, detect_design, levels_of
+from gazegraph.stats.design import Design, DesignError, detect_design, levels_of
 from gazegraph.stats.long_tables import kept_rows
 from gazegraph.stats.permutation import ALPHA, centred, column_means, reached, relabel
 
@@ -77,7 +78,6 @@ def compare_maps(
     *,
     permutations: int = PERMUTATIONS,
     seed: int = 0,
-    name: str | None = None,
 ) -> list[DifferenceMap]:
     """Return a map for each pair of levels on each image that has enough observers at both.
 
@@ -85,16 +85,36 @@ def compare_maps(
     width, height and pixels a degree. The design is each image's own, since a factor that is
     within observers lies between them on an image that each saw once.
     """
-    maps, scores, nulls = [], [], []
     columns = ["observer", "image", "x", "y", "duration_ms"]
     fixations = kept_rows(fixations, [*columns, factor])
-    looks = fixations[columns].assign(**{factor: levels_of(fixations[factor])})
+    if absent := sorted(set(images).difference(fixations["image"])):
+        raise GazegraphError(
+            f"no fixation lies on {quoted(absent)}. The table has {quoted(fixations['image'])}."
+        )
+    looks = fixations[columns].assign(level=levels_of(fixations[factor]))
+    if not (maps := map_tests(looks, factor, images, permutations, seed)):
+        raise GazegraphError(
+            f'"{factor}" cannot be compared: no image has two of its levels, each with two '
+            "observers or more, either between observers or within them."
+        )
+    return maps
+
+
+def map_tests(
+    looks: pd.DataFrame,
+    factor: str,
+    images: Mapping[str, tuple[float, float, float]],
+    permutations: int,
+    seed: int,
+) -> list[DifferenceMap]:
+    """Test fixations whose level of the factor is in the column `level`."""
+    maps, scores, nulls = [], [], []
     for image, own in looks[looks["image"].isin(list(images))].dropna().groupby("image"):
         *size, px_per_degree = images[str(image)]
-        with suppress(GazegraphError):
-            counts = own.groupby(factor)["observer"].transform("nunique")
-            design = detect_design(own[counts > 1], factor, name)
-            density, shape = _densities(own, factor, size, px_per_degree)
+        with suppress(DesignError):
+            counts = own.groupby("level")["observer"].transform("nunique")
+            design = detect_design(own[counts > 1], "level", factor)
+            density, shape = _densities(own, size, px_per_degree)
             for pair in design.pairs:
                 a, b = design.split(density, pair)
                 score, null, p = _test(a, b, design.within, permutations, seed)
@@ -109,7 +129,7 @@ def compare_maps(
 
 
 def _densities(
-    looks: pd.DataFrame, factor: str, size: list[float], px_per_degree: float
+    looks: pd.DataFrame, size: list[float], px_per_degree: float
 ) -> tuple[pd.DataFrame, tuple[int, int]]:
     """Return each level's and observer's smoothed share of dwell, as a row of cells."""
     cell_px = max(_CELL_DEG * px_per_degree, max(size) / _MOST_CELLS)
@@ -122,7 +142,7 @@ def _densities(
 
     across, down = spread("x", size[0]), spread("y", size[1])
     dwell_ms = looks["duration_ms"].to_numpy(float)
-    groups: dict[Any, Any] = looks.groupby([factor, "observer"], observed=True).indices
+    groups: dict[Any, Any] = looks.groupby(["level", "observer"], observed=True).indices
     grids = [
         (down[rows].T * (100 * dwell_ms[rows] / (dwell_ms[rows].sum() or 1))) @ across[rows]
         for rows in groups.values()

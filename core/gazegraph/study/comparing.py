@@ -222,6 +222,4 @@ def _maps(part: Part, levels: "pd.Series[str]", factor: str) -> list[maps.Differ
         width, height = map(float, size)
         images[str(name)] = width, height, degree
     permutations = min(part.options.permutations, maps.PERMUTATIONS)
-    return maps.compare_maps(
-        fixations, "level", images, permutations=permutations, seed=part.options.seed, name=factor
-    )
+    return maps.map_tests(fixations, factor, images, permutations, part.options.seed)

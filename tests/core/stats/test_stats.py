@@ -238,3 +238,30 @@ def test_a_long_table_whose_means_would_mix_things_is_refused(columns, options, 
     options = {"bin_ms": 50, "measure": "value", "weight": None} | options
     with pytest.raises(GazegraphError, match=words):
         compare_curves(table.assign(**columns), "group", **options)
+
+
+def test_named_and_numbered_rois_can_be_in_one_table():
+    table = long(np.array([[[3.0, 1], [5, 2]], [[1, 1], [2, 1]]]), True, roi=["face", 1])
+    rows = compare_means(table, "group", "value")
+    assert rows.set_index("roi")["difference"].to_dict() == {"1": 0.5, "face": 2.5}
+
+
+def test_the_rois_themselves_can_be_the_levels():
+    table = long(curves(10), True, time_ms=np.arange(40) * 50)
+    options = {"bin_ms": 50, "measure": "value", "weight": None}
+    known = compare_curves(table.assign(roi=""), "group", **options)
+    found = compare_curves(table.rename(columns={"group": "roi"}), "roi", **options)
+    assert len(known) > 1
+    pd.testing.assert_frame_equal(found, known.assign(factor="roi"))
+
+
+def test_input_that_gives_no_test_is_refused():
+    table = long(np.ones((1, 4)), False).assign(image="a.png", x=5, y=5, duration_ms=200)
+    with pytest.raises(GazegraphError, match='no fixation lies on "a"'):
+        compare_maps(table, "group", {"a": (80, 60, 24)})
+    with pytest.raises(GazegraphError, match="no image has two of its levels"):
+        compare_maps(table, "group", {"a.png": (80, 60, 24)})
+    with pytest.raises(GazegraphError, match='"image" is text'):
+        compare_means(table, "group", "image", by=())
+    with pytest.raises(GazegraphError, match="the same observers"):
+        cluster_test(np.ones((1, 5)), np.ones((6, 5)), paired=True)

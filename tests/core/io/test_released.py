@@ -15,6 +15,8 @@ import pyxdf
 import gazegraph
 from gazegraph.cues.cache import find_cues
 from gazegraph.images import Picture
+from gazegraph.io import read
+from gazegraph.io.options import ReadOptions
 from gazegraph.io.xdf.journal import decode, encode
 from gazegraph.io.xdf.names import STORED
 from senders import places
@@ -95,3 +97,11 @@ def test_a_sessions_trials_keep_the_numbers_in_psychopys_data_file():
 def test_ready_made_fixations_and_another_programs_markers_open():
     (trial,) = gazegraph.analyze(RELEASED / "listened.xdf").all_trials
     assert (trial.name, trial.image, places(trial)) == ("1", "a.jpg", [2, 0, 1, 2])
+
+
+def test_options_that_mean_nothing_to_a_recording_are_named_or_refused():
+    path = RELEASED / "listened.xdf"
+    notes = read(path, ReadOptions(stream="other", coordinates="percent")).notes
+    assert [note.split()[0] for note in notes] == ["--stream", "--coordinates"]
+    with pytest.raises(gazegraph.GazegraphError, match="needs --trial-start"):
+        read(path, ReadOptions(trial_end="blank"))

@@ -229,3 +229,20 @@ def test_the_media_of_one_tobii_stimulus_are_one_trial(tmp_path):
     study = gazegraph.analyze(tmp_path / "a.tsv", px_per_degree=30, scenes=False)
     found = study.viewings[["trial", "image", "dwell_ms"]].round().to_numpy().tolist()
     assert found == [[1, "a.jpg", 0], [1, "b.jpg", 400], [2, "c.jpg", 0]]
+
+
+def test_options_that_an_export_overrules_are_named(lab):
+    screen, gazepoint = Screen((800, 600)), lab / "gazepoint/User 1_fixations.csv"
+    (note,) = read(gazepoint, ReadOptions(screen=screen, columns={"pupil": "LPD"})).notes
+    assert note.startswith('--columns "pupil=LPD" is not used')
+    (note,) = read(lab / "neon/gaze.csv", ReadOptions(screen=screen, coordinates="percent")).notes
+    assert note.startswith("--coordinates is not used")
+    with pytest.raises(GazegraphError, match="Leave out --eye"):
+        read(gazepoint, ReadOptions(screen=screen, eye="left"))
+
+
+def test_a_reports_trial_without_fixations_is_named(tmp_path):
+    text = "TRIAL_INDEX,CURRENT_FIX_DURATION,CURRENT_FIX_X,CURRENT_FIX_Y\n1,.,.,.\n2,200,9,9\n"
+    (tmp_path / "report.csv").write_text(text)
+    (note,) = read(tmp_path / "report.csv").notes
+    assert note.endswith("see its row 2.")

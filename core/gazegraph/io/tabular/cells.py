@@ -57,7 +57,7 @@ def split(path: Path, header: Header, body: bytes) -> list[Any]:
     if header.separator == " ":
         body = re.sub(rb"(?m)^ +| +(?= |\r?$)", b"", body)
     # Arrow is quick, but takes only rows of one length and quotes right after the separator.
-    if body and f'{header.separator} "'.encode() not in body:
+    if body and not (b'"' in body and f'{header.separator} "'.encode() in body):
         with suppress(pa.ArrowInvalid):
             return _even_columns(header, body)
         with suppress(pa.ArrowInvalid):
@@ -97,13 +97,14 @@ def _padded(header: Header, body: bytes) -> bytes:
 
 def _even_columns(header: Header, body: bytes) -> list[Any]:
     names = [str(number) for number in range(len(header.names))]
-    if body.count(b'"') % 2:
+    has_quotes = b'"' in body
+    if has_quotes and body.count(b'"') % 2:
         raise pa.ArrowInvalid("a quote is never closed")
     table = pyarrow.csv.read_csv(
         pa.BufferReader(body),
         pyarrow.csv.ReadOptions(column_names=names),
         pyarrow.csv.ParseOptions(
-            delimiter=header.separator, ignore_empty_lines=False, newlines_in_values=b'"' in body
+            delimiter=header.separator, ignore_empty_lines=False, newlines_in_values=has_quotes
         ),
         pyarrow.csv.ConvertOptions(column_types=dict.fromkeys(names, pa.string())),
     )

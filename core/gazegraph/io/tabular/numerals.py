@@ -59,6 +59,13 @@ def _blanked(cells: Any) -> Any:
     return pc.if_else(pc.is_in(cells, pa.array(MISSING)), None, cells)
 
 
+def _plain_floats(cells: Any) -> Floats:
+    try:
+        return _floats(cells)
+    except pa.ArrowInvalid:  # looking for missing values takes as long as the reading
+        return _floats(_blanked(cells))
+
+
 def _check_points(cells: Any, values: Floats) -> None:
     """Refuse a column such as 950, 1.200, whose points nothing shows to be decimal."""
     finite = np.isfinite(values)
@@ -76,7 +83,7 @@ def parse(cells: Any, table_marks: set[str]) -> Floats:
     """
     if table_marks != {","}:
         try:
-            values = _floats(_blanked(cells))
+            values = _plain_floats(cells)
         except pa.ArrowInvalid:
             pass
         else:

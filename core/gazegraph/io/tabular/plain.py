@@ -170,7 +170,8 @@ def _lacking(table: Table) -> str:
 
 def _positions(table: Table, options: ReadOptions) -> tuple[Floats, Floats]:
     x, y = table.numbers("x"), table.numbers("y")
-    reach = np.maximum(*np.abs(blanked(x, y, Axes())))
+    as_pixels = blanked(x, y, Axes())
+    reach = np.maximum(*map(np.abs, as_pixels))
     reach = reach[reach > 0]
     usual = float(np.median(reach)) if len(reach) else math.nan
     if not options.coordinates:
@@ -179,7 +180,7 @@ def _positions(table: Table, options: ReadOptions) -> tuple[Floats, Floats]:
                 f'x and y in "{table.path}" are too small to be pixels. Say what they are, as in '
                 "--coordinates normalized --screen-px WxH."
             )
-        return blanked(x, y, Axes())
+        return as_pixels
     if usual > 10 and coordinates_name(options.coordinates).startswith(("normalized", "height")):
         raise GazegraphError(
             f'x and y in "{table.path}" reach about {usual:.0f}, which is too far for '

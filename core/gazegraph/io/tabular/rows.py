@@ -37,7 +37,10 @@ class Labels:
 
     def changes(self, order: Ints | slice = slice(None)) -> Bools:
         """Say which rows, taken in this order, differ from the one before."""
-        return np.asarray(np.any([np.diff(c[order], prepend=-1) for c in self.codes], axis=0))
+        in_order = [codes[order] for codes in self.codes]
+        differs = np.ones(len(in_order[0]), bool)
+        differs[1:] = np.any([codes[1:] != codes[:-1] for codes in in_order], axis=0)
+        return differs
 
     def viewings(self) -> Ints:
         """Return for each row the first that has all the same labels."""
@@ -70,16 +73,18 @@ def sample_trials(labels: Labels, samples: Samples, time_column: str) -> list[Tr
     lost = np.isnan(samples.x) | np.isnan(samples.y)
     x, y = np.where(lost, np.nan, samples.x), np.where(lost, np.nan, samples.y)
     single = ~timestamps.doubled(samples, firsts)
+    samples, steps_s = samples._replace(x=x, y=y), np.diff(samples.time_s)
+    ordinary = (steps_s > 0) & (steps_s <= strays.JITTER_S)
     trials = []
     for start, stop in spans(firsts):
-        rows = start + np.flatnonzero(single[start:stop])
-        rows, faults = _by_time(labels.table, time_column, samples.time_s, rows)
-        time_s = spread_ties(samples.time_s[rows])
-        pupil = None if samples.pupil is None else samples.pupil[rows]
-        first = labels.start(start, float(time_s[0]))
+        own, faults = samples.part(start, stop), list[str]()
+        if not ordinary[start : stop - 1].all():
+            rows = start + np.flatnonzero(single[start:stop])
+            rows, faults = _by_time(labels.table, time_column, samples.time_s, rows)
+            own = samples.take(rows)._replace(time_s=spread_ties(samples.time_s[rows]))
+        first = labels.start(start, float(own.time_s[0]))
         marked = [Fault(first.time_s, kind) for kind in faults]
-        own = Samples(time_s, x[rows], y[rows], pupil)
-        trials.append(Trial(first, after_s(time_s), own, (), marked))
+        trials.append(Trial(first, after_s(own.time_s), own, markers=marked))
     return trials
 
 

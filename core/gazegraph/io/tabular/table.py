@@ -49,7 +49,7 @@ class Table:
 
     @classmethod
     def _tidied(cls, path: Path, header: Header, columns: list[Any]) -> "Table":
-        columns = [pc.utf8_trim_whitespace(column) for column in columns]
+        columns = list(map(_trimmed, columns))
         rows = np.arange(len(columns[0])) + header.row + 2
         table = cls(path, header.names, [key(name) for name in header.names], columns, rows)
         blank, repeated = (
@@ -130,11 +130,14 @@ class Table:
         """Return each row's place in a list of the column's texts. No column is all empty."""
         if not column:
             return np.zeros(len(self), np.int64), [""]
-        cells = self._cells(column)
+        # Labels come in long runs, so only the first row of each run is looked up.
+        firsts = np.flatnonzero(np.append(True, self.changes(column))[: len(self)])
+        cells = self._cells(column).take(firsts)
         distinct = pc.unique(cells)
         places: dict[str, int] = {}
         merged = [places.setdefault(plain(text), len(places)) for text in distinct.to_pylist()]
-        return np.array(merged, np.int64)[pc.index_in(cells, distinct).to_numpy()], list(places)
+        codes = np.array(merged, np.int64)[pc.index_in(cells, distinct).to_numpy()]
+        return np.repeat(codes, np.diff(firsts, append=len(self))), list(places)
 
     def texts(self, column: str) -> list[str]:
         codes, texts = self.labels(column)
@@ -177,6 +180,13 @@ class Table:
     def seconds(self, column: str, *, required: bool = True) -> Floats:
         """Return the times in a column whose key ends in their unit."""
         return self.numbers(column, required=required) / PER_SECOND[column.rpartition("_")[2]]
+
+
+def _trimmed(cells: Any) -> Any:
+    """Trimming is slow, and most columns have no space, nor any letter beyond ASCII."""
+    letters = (np.frombuffer(chunk.buffers()[-1] or b"", np.int8) for chunk in cells.chunks)
+    is_bare = all(own.min(initial=127) > ord(" ") for own in letters)
+    return cells if is_bare else pc.utf8_trim_whitespace(cells)
 
 
 def _ends_in_sum(cells: Any, decimal_marks: set[str]) -> bool:

@@ -25,6 +25,7 @@ def read(table: Table, options: ReadOptions) -> Recording:
     # The fixations export has the same columns, but only the last row of each fixation.
     ids = table.numbers("fpogid") if "fpogid" in table else None
     if (ids is not None and not (np.diff(ids) == 0).any()) or "bpogx" not in table:
+        eyes.chosen(["both"], options.eye)
         found = _fixations(table, rows, mapping)
         trials = [
             fixation_trial(labels.start(start, 0.0), fixations)

@@ -12,8 +12,6 @@ import numba
 import platformdirs
 from numba.core.config import reload_config
 
-from gazegraph import __version__
-
 __all__ = ["inner", "njit", "step"]
 
 if sys.platform == "win32":
@@ -36,9 +34,9 @@ _OPTIONS: dict[str, Any] = {
 
 @functools.cache
 def _fingerprint(package: Path) -> str:
-    """Sum up the code that a kernel may call: its package's, and the release for all other."""
-    sources = (file.read_bytes() for file in sorted(package.glob("*.py")))
-    return f"{zlib.crc32(b''.join([__version__.encode(), *sources])):08x}"
+    """Sum up the code that a kernel may be made of: that in its own folder, and these options."""
+    files = [*sorted(package.glob("*.py")), Path(__file__)]
+    return f"{zlib.crc32(b''.join(map(Path.read_bytes, files))):08x}"
 
 
 if TYPE_CHECKING:

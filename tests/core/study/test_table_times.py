@@ -90,5 +90,5 @@ def test_a_marker_outside_its_trial_is_refused(tmp_path):
 
 def test_a_period_that_finds_no_marker_says_how_a_table_gives_some(tmp_path):
     table().to_csv(tmp_path / "gaze.csv", index=False)
-    with pytest.raises(GazegraphError, match="marker=NAME"):
+    with pytest.raises(GazegraphError, match=r'columns=\{"marker": "NAME"\}'):
         gazegraph.analyze(tmp_path / "gaze.csv", px_per_degree=30, period="word..")

@@ -13,6 +13,8 @@ from gazegraph.rois.snapshot import COLUMNS, DURATION, ROI, Roi, Snapshot, X, Y,
 from gazegraph.settings import Settings
 
 Transitions = dict[tuple[int, int], int]
+_NEVER_MOVED = array("d")
+"""Ready-made fixations begin where they end, and a large study need not hold each place twice."""
 
 
 class _Tally:
@@ -94,6 +96,9 @@ class RoiGraph:
     def close(self) -> None:
         """Take no more fixations, and free the bins."""
         del self._binner
+        began, rows = self._binned_at, self._rows
+        if began[::2] == rows[X::COLUMNS] and began[1::2] == rows[Y::COLUMNS]:
+            self._binned_at = _NEVER_MOVED
 
     def resolve(self, roi: int) -> int:
         """Return the id that an ROI goes by after the merges so far."""
@@ -133,8 +138,8 @@ class RoiGraph:
         """Return the graph that other settings would have given, with the same handles."""
         graph = RoiGraph(self.px_per_degree, settings, self.size)
         for handle in range(self.handles):
-            start_x, start_y = self._binned_at[2 * handle : 2 * handle + 2]
             x, y, duration_s, _, previous = self._row(handle)
+            start_x, start_y = self._binned_at[2 * handle : 2 * handle + 2] or (x, y)
             graph.add(start_x, start_y, previous=None if previous < 0 else int(previous))
             graph.amend(handle, (x, y, duration_s))
         return graph

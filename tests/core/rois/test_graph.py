@@ -60,3 +60,13 @@ def test_reading_along_the_way_changes_nothing():
         for graph in watched, unwatched:
             graph.amend(i, (x + 1, y, 0.2))
     assert (watched.rois, watched.transitions) == (unwatched.rois, unwatched.transitions)
+
+
+@pytest.mark.parametrize("final_x", [300, 100])
+def test_a_closed_graph_is_binned_again_by_where_each_fixation_began(final_x):
+    graph = RoiGraph((10, 10), Settings(radius_deg=30))
+    for x, end_x in (100, 100), (300, final_x):
+        graph.amend(graph.add(x, 50)[0], (end_x, 50, 0.2))
+    graph.close()
+    again = graph.rebinned(Settings(radius_deg=3))
+    assert (len(graph.rois), [roi.x for roi in again.rois]) == (1, [100, final_x])

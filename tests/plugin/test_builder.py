@@ -108,7 +108,8 @@ def test_the_stock_roi_and_hdf5_file_work_through_iohub(room, psyexp):
     calibration = kinds["EyetrackerCalibrationRoutine"](exp)
     exp.flow.addRoutine(exp.addStandaloneRoutine("calibration", calibration), 0)
     exp.flow.addRoutine(exp.addRoutine("look"), 1)
-    change(exp.settings, eyetracker="eyetracker.lsl.EyeTracker", Units="height")
+    offered = exp.settings.params["eyetracker"].allowedVals  # labels until PsychoPy 2025.1
+    change(exp.settings, eyetracker=next(v for v in offered if "lsl" in v.lower()), Units="height")
     change(exp.settings, **{"Save hdf5 file": True})
     add("look", "EyetrackerRecordComponent", "record", stopVal="4")
     add("look", "RegionOfInterestComponent", "roi", shape="rectangle", pos="(0.5, 0.25)",

@@ -1,11 +1,13 @@
 """What the commands that read a study share: a progress bar, and the report of bad files."""
 
+import gc
 import sys
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar
 
+from gazegraph._utils.collector import collecting_rarely
 from gazegraph._utils.files import refuse_to_overwrite
 from gazegraph.errors import GazegraphError
 from gazegraph.io.options import ReadOptions
@@ -40,7 +42,9 @@ def study_to_show(
     """Return the study for a page. Its notes come at once, as the command runs until stopped."""
     from gazegraph.study.loading import load_study
 
-    study = load_study(inputs, read, changes, progress=progress, conditions=conditions)
+    with collecting_rarely():
+        study = load_study(inputs, read, changes, progress=progress, conditions=conditions)
+        gc.freeze()  # or each walk over a large study would stop the page for seconds
     for reason in study.failures.values():
         print(f"left out: {reason}", file=sys.stderr)
     _print_notes(study)

@@ -146,7 +146,9 @@ class Replay:
         return frame.in_frame(trial, x[rows], y[rows], times_s[rows[-1]])
 
     def _make_box(self, image: str) -> Box:
-        return Overview(self._study.scenes[image]).box
+        scene = self._study.scenes[image]
+        # An overview waits for the pooled ROIs, and so for the image model.
+        return (0.0, 0.0, *scene.size) if scene.size else Overview(scene).box
 
     def _make_graphs(
         self, viewing: Viewing, scope: Scope, radius_deg: float | None, at_end: bool

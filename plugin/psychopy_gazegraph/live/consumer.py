@@ -47,8 +47,8 @@ from psychopy_gazegraph.lsl.sources import find_sources, link_markers
 if TYPE_CHECKING:
     from gazegraph.io.regions import RoiFile
 
-TURN_S = 0.012
-"""Gaze is shown at every sample, but binned in batches, which costs far less."""
+TURN_S = 0.016
+"""Gaze is shown at every sample, but binned about once a frame, which costs far less."""
 _LAST_GAZE_S = 0.3
 _MEASURE_S = 2.0
 _UNITS_AFTER_ROWS = 100

@@ -82,6 +82,7 @@ class Eyes:
         ]
         self._columns = np.array(table, np.int64)
         self._places = [tuple(row[:4]) for row in table]
+        self._has_eyes = bool(gaze.keys() - {"both"})
         self._profile, self._axes = profile, axes
         self._lost = signs(axes, profile.lost)
         scales = axes.scale_x, axes.scale_y, profile.pupil_scale
@@ -102,7 +103,9 @@ class Eyes:
 
     def position(self, row: Sequence[float]) -> tuple[float, float]:
         """Return what `combine` would make of this row, without changing what it remembers."""
-        left, right = self._seen(row, _LEFT), self._seen(row, _RIGHT)
+        left = right = None
+        if self._has_eyes:
+            left, right = self._seen(row, _LEFT), self._seen(row, _RIGHT)
         if left and right:
             x, y = (left[0] + right[0]) / 2, (left[1] + right[1]) / 2
         elif point := left or right or self._seen(row, _BOTH):
@@ -122,4 +125,5 @@ class Eyes:
         if at_x < 0 or validity < profile.min_valid or validity > profile.max_valid:
             return None
         x, y = float(row[at_x]), float(row[at_y])
-        return (x, y) if is_seen(x, y, profile.lost_beyond, self._lost) else None
+        lost = self._lost if x in self._lost else ()  # which spares nearly every sample the loop
+        return (x, y) if is_seen(x, y, profile.lost_beyond, lost) else None

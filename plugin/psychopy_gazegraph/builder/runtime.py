@@ -6,11 +6,11 @@ from typing import Any, NoReturn
 
 from psychopy import logging
 
-from gazegraph._utils.spelling import as_text
 from gazegraph.errors import GazegraphError
 from gazegraph.images import Picture
 from gazegraph.images.names import SUFFIXES, is_clip
 from psychopy_gazegraph.builder.at_exit import AtExit, at_exit_list
+from psychopy_gazegraph.builder.loops import condition_rows, files_named
 from psychopy_gazegraph.builder.watcher import Watcher
 from psychopy_gazegraph.coder.check import CheckResult
 from psychopy_gazegraph.coder.session import GazeSession
@@ -58,33 +58,18 @@ def open_session(
     return session
 
 
-def _files(field: str, rows: list[dict[str, Any]]) -> list[Path]:
-    """Return the file in a field of Builder's or, for `$column`, the files in that column."""
-    names = [row.get(field[1:].strip()) for row in rows] if field.startswith("$") else [field]
-    return [Path(name) for name in dict.fromkeys(map(as_text, names)) if "$" not in name]
-
-
-def conditions(tables: list[str]) -> list[dict[str, Any]]:
-    """Return the rows of the loops' files. An outer loop's rows may name an inner loop's files."""
-    from psychopy.data import importConditions
-
-    rows: list[dict[str, Any]] = []
-    for table in tables:
-        for file in filter(Path.is_file, _files(table, rows)):
-            rows += importConditions(str(file))
-    return rows
-
-
 def prepare(session: GazeSession, experiment: Any, fields: list[str], tables: list[str]) -> None:
     """Get ready for what the conditions hold, and for the files that components name.
 
     A trial may be over before the models have seen its image, and its verdict would then be by gaze
     alone. So they see a study's images first, unless that would take minutes.
     """
-    rows = conditions(tables)
+    from psychopy.data import importConditions
+
+    rows = condition_rows(tables, importConditions)
     if session.roi_file is not None:
         session.roi_file.expect({name for row in rows for name in row})
-    files = dict.fromkeys(file for field in fields for file in _files(field, rows))
+    files = dict.fromkeys(file for field in fields for file in files_named(field, rows))
     images = [file for file in files if file.suffix.lower() in SUFFIXES and file.is_file()]
     try:
         session.prepare_clips(filter(is_clip, files))

@@ -27,12 +27,12 @@ def _of_viewing(scene: Scene, viewing: Viewing, evidence: Evidence) -> Verdict:
     return live if still_there else replace(live, pair=None)
 
 
-def describe(scene: Scene, *, with_maps: bool = True) -> Description:
+def describe(scene: Scene, *, with_maps: bool = True, with_objects: bool = True) -> Description:
     """Judge an image and find its objects. Without its file or its cue maps there is no verdict."""
     evidence, graph = Evidence(), scene.pool.snapshot(scene.picture)
     if (picture := scene.picture) is not None:
         cues = get_cues(picture) if with_maps else None
-        found = Inspection(picture, cues=cues).update(graph)
+        found = Inspection(picture, cues=cues, with_objects=with_objects).update(graph)
         evidence = Evidence(cues, found)
     return Description(
         judge(graph, evidence),

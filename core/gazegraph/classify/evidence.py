@@ -50,6 +50,8 @@ class Inspection:
         picture: Picture,
         detectors: Sequence["Detector"] | None = None,
         cues: Cues | None = None,
+        *,
+        with_objects: bool = True,
     ) -> None:
         from gazegraph.detect import Search
 
@@ -58,7 +60,7 @@ class Inspection:
         self._searches = [
             Search(pixels, d, cues=cues or False) for d in detectors or built_in_detectors()
         ]
-        self._objects = find_objects(picture)
+        self._objects = find_objects(picture) if with_objects else ()
 
     def update(self, graph: Snapshot) -> Found:
         from gazegraph.detect import looked_at

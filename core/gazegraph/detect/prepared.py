@@ -1,5 +1,6 @@
 """The objects that DETR found in an image, kept beside its cue maps."""
 
+from collections.abc import Iterable
 from pathlib import Path
 
 import numpy as np
@@ -24,6 +25,11 @@ def find_objects(picture: Picture) -> tuple[Detection, ...]:
         return ()
     rows = zip(arrays["labels"].tolist(), arrays["boxes"].tolist(), strict=True)
     return tuple(Detection(label, *box) for label, box in rows)
+
+
+def have_objects(pictures: Iterable[Picture | None]) -> set[bool]:
+    """Return {True} if all images were prepared with DETR, {False} if none, or else both."""
+    return {find_stored(picture, "objects") is not None for picture in pictures if picture}
 
 
 def prepare_objects(path: Path) -> set[Path]:

@@ -9,6 +9,7 @@ from gazegraph import __version__
 from gazegraph._utils.wording import counted
 from gazegraph.classify.action import NO_MODEL
 from gazegraph.classify.whole_study import has_maps
+from gazegraph.detect.prepared import have_objects
 from gazegraph.drawing.layers import HEAT_SIGMA_DEG
 from gazegraph.measures.clips import clip_pool, defined_tracks
 from gazegraph.pipeline.pipeline import SACCADE_S
@@ -204,6 +205,8 @@ def _rois(study: Study) -> Iterator[str]:
         yield "Each named stimulus was an ROI while it was shown."
     if study.run.get("detections_as_rois") and any(s.detections for s in study.scenes.values()):
         yield "The faces, heads and persons that its detectors found were used as defined ROIs."
+        if have_objects(s.picture for s in study.scenes.values() if not s.is_clip) == {True}:
+            yield "So were the objects that the detector DETR found where gaze fell."
     if any(trial.rois for trial in study.all_trials):
         yield (
             "A fixation counted towards each defined ROI that held it, and towards the smallest of "

@@ -58,6 +58,8 @@ def test_gaze_outside_the_rois_can_count_as_lost(tmp_path):
     own = analyze(tmp_path, trial_samples(LOOKS), outside_as_lost=True)
     assert own.visits.query("roi == 'animal'")["share"].item() == 0.5
     assert own.trials[["lost_fraction", "poor"]].iloc[0].tolist() == [pytest.approx(1 / 3), True]
+    with pytest.raises(GazegraphError, match="Leave one of the two out"):
+        analyze(tmp_path, trial_samples(LOOKS), outside_as_lost=True, detections_as_rois=True)
     with pytest.raises(GazegraphError, match=r"with outside_as_lost.*Call analyze again"):
         own.with_rois(tmp_path / "rois.csv")
 

@@ -17,7 +17,7 @@ SPEED = [
     *(["study"], ["binning"], ["monitor", "10"], ["report"], ["scene"], ["detect"], ["scanpath"]),
     *(["report", "large"], ["editor"]),
     ["groups"],
-    *(["video"], ["video_frame"]),
+    *(["video"], ["video_frame"], ["builder_frame"]),
 ]
 ACCURACY = [
     *(["fixations_tuning"], ["fixations_peers"]),

@@ -12,6 +12,7 @@ from pathlib import Path
 import numpy as np
 
 from common import keep_lsl_on_loopback, report, scratch
+from flip_timer import flips_timed
 from psychopy_gazegraph.demo.virtual_screen import virtual_screen
 
 FRAMES = 400
@@ -31,22 +32,9 @@ def per_frame_us(win, *works, summary=statistics.median):
 
 
 def within_flip_us(win, flips):
-    """Time all that `Flips` adds to a flip: around the swap of the buffers, and in the callback."""
-    spent_s, swap = [0.0], flips._swap
-
-    def timed(work, sign=1):
-        def run(*given):
-            start = time.perf_counter()
-            work(*given)
-            spent_s[-1] += sign * (time.perf_counter() - start)
-
-        return run
-
-    flips._swap, flips._flipped = timed(swap, -1), timed(flips._flipped)
-    win.backend.swapBuffers = timed(flips._swapping)
-    per_frame_us(win, lambda: spent_s.append(0.0))
-    win.backend.swapBuffers, flips._swap = flips._swapping, swap
-    del flips._flipped
+    spent_s = [0.0]
+    with flips_timed(win, flips, spent_s):
+        per_frame_us(win, lambda: spent_s.append(0.0))
     return 1e6 * statistics.median(spent_s)
 
 

@@ -1,10 +1,11 @@
-"""Run tests and the demo on Windows' Python and Windows' wheels, under Wine, on Debian.
+"""Run tests and the demo on Windows' Python under Wine, with the lowest versions of all libraries.
 
-python scripts/windows.py                   the tests that depend on the system, then the demo
+python scripts/windows.py                   the quick tests, then the demo
 python scripts/windows.py -m pytest tests   any arguments go to python.exe
 
-It needs micromamba on the PATH, and installs the rest into .venv-windows. The user's name has a
-space and non-Latin letters, and so has every temporary folder. There is no network but loopback.
+It needs Debian and micromamba, and installs the rest into .venv-windows. The user's name has a
+space and non-Latin letters, and so has every temporary folder. There is no network but loopback,
+so the image model is the one that `dev.py test` has downloaded.
 """
 
 import os
@@ -14,21 +15,13 @@ import sys
 import tempfile
 from pathlib import Path
 
-from dev import ROOT, WINDOW_PACKAGES, install_debian_packages
-from environments import PYTHON_VERSION, install_python, uv_pip
+from dev import ROOT, WINDOW_PACKAGES, install_debian_packages, uv
+from environments import PYTHON_VERSION, install_python
 
 HOME = ROOT / ".venv-windows"
 PYTHON = HOME / "python" / "python.exe"
 WINE = Path("/usr/lib/wine")
-LIBRARIES = ["hypothesis", "psutil", "pytest", "pytest-timeout", "pyxdf"]
-TESTS = [
-    "tests/plugin/test_operating_system.py",
-    "tests/plugin/lsl/test_listen.py",
-    "tests/core/test_images.py",
-    "tests/core/cues/test_cache.py",
-    "tests/core/io/test_damage.py",
-]
-"""Those about files, paths, processes and sockets. All quick tests would take too long for CI."""
+TOOLS = "hypothesis mne pytest pytest-timeout pytest-xdist pyxdf scikit-learn"
 ENVIRONMENT = {
     "USER": "Zoë Ωμέγα 李",
     "LC_ALL": "C.UTF-8",
@@ -37,6 +30,9 @@ ENVIRONMENT = {
     # Wine then fetches nothing, and NumPy gets the real C runtime.
     "WINEDLLOVERRIDES": "mscoree,mshtml,winedbg.exe=;ucrtbase=n,b",
     "WINEPATH": f"Z:{PYTHON.parent};Z:{PYTHON.parent}/Library/bin",
+    "HF_HOME": f"Z:{os.environ.get('HF_HOME', Path.home() / '.cache' / 'huggingface')}",
+    # Threads that wait for each other are very slow under Wine.
+    **dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "OPENCV_FOR_THREADS_NUM"), "1"),
     "PYTHONDONTWRITEBYTECODE": "",
     "PYTHONPATH": "",
 }
@@ -59,8 +55,14 @@ def install():
         shutil.rmtree(PYTHON.parent / "lib")  # it holds only pip, and would hide "Lib"
     site = PYTHON.parent / "Lib" / "site-packages"
     platform = ["--python-platform", "x86_64-pc-windows-msvc", "--python-version", PYTHON_VERSION]
-    wanted = ["--reinstall-package", "psychopy-gazegraph", f"{ROOT}[psychopy]", *LIBRARIES]
-    uv_pip("install", "--python", sys.executable, *platform, "--target", site, *wanted)
+    # These have no wheel. PsychoPy needs them for ioHub's keyboard and for online experiments.
+    without = "--no-emit-package=pywinhook", "--no-emit-package=dukpy"
+    (lowest := HOME / "lowest.txt").unlink(missing_ok=True)
+    wanted = "pyproject.toml", "--extra=psychopy", "--resolution=lowest-direct"
+    uv("pip", "compile", *wanted, *platform, *without, "-o", lowest)
+    into_site = "pip", "install", "--python", sys.executable, *platform, "--target", site
+    uv(*into_site, "--no-deps", "-r", lowest, "--reinstall-package", "psychopy-gazegraph", ROOT)
+    uv(*into_site, "-c", lowest, *TOOLS.split())
     # The movie player looks for its DLLs where pip would have put them.
     shutil.copytree(site / "share", PYTHON.parent / "share", dirs_exist_ok=True)
     (site / "sitecustomize.py").write_text(SERIAL_PORTS)
@@ -98,8 +100,8 @@ def main(*arguments):
     install()
     if arguments:
         return wine(PYTHON, *arguments)
-    tests = "-m", "pytest", "-q", "-p", "no:cacheprovider", "-m", "not semantic", *TESTS
-    failed = wine(PYTHON, *tests)
+    options = "-q", "-pno:cacheprovider", "-n2", "--dist=worksteal"
+    failed = wine(PYTHON, "-m", "pytest", *options, "-m", "(system or not slow) and not semantic")
     return demo() or failed
 
 

@@ -141,7 +141,7 @@ def cut_out(random, name):
     heads = [*boxes.truth("head", name), (250, 150, 550, 450)]
     for box in heads[: random.integers(1, 3)]:
         side = int(random.integers(100, 330))
-        part = ImageOps.contain(whole.crop(np.add(box, (-15, -15, 15, 15))), (side, side))
+        part = ImageOps.contain(whole.crop(np.add(box, (-15, -15, 15, 15)).tolist()), (side, side))
         mask = Image.new("L", part.size, 255 * int(random.integers(2)))
         ImageDraw.Draw(mask).ellipse([0, 0, *part.size], 255)
         image.paste(part, np.int_(place(random, image, 0.25) - side / 2).tolist(), mask)

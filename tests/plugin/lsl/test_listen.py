@@ -18,7 +18,7 @@ from gazegraph.inputs import Samples
 from gazegraph.io import read
 from senders import Tracker, places, wait_for
 
-pytestmark = pytest.mark.slow
+pytestmark = [pytest.mark.slow, pytest.mark.system]
 LISTEN = [sys.executable, "-m", "psychopy_gazegraph.cli", "listen", "--px-per-degree", "30"]
 SCRIPT = """
 import sys

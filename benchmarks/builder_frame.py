@@ -1,0 +1,92 @@
+"""What a frame of a Builder experiment pays, beside PsychoPy's Region of Interest components.
+
+Both sides run their compiled script. Ours also has all that it does within each flip.
+"""
+
+import json
+import os
+import statistics
+import subprocess
+import sys
+from pathlib import Path
+
+from common import keep_lsl_on_loopback, report, scratch
+from psychopy_gazegraph.cli.new import command as new
+from psychopy_gazegraph.demo.virtual_screen import virtual_screen
+
+sys.path.append(str(Path(__file__).parents[1] / "tests"))
+from builder import run_psyexp
+
+LAB = """
+from psychopy import monitors
+lab = monitors.Monitor("lab", width=40, distance=60)
+lab.setSizePix((1280, 720))
+lab.save()
+"""
+BOTH = """
+del exp.flow[0]
+viewing, gaze = exp.routines["viewing"], part("viewing", "gaze")
+viewing.remove(gaze)
+change(part("viewing", "picture"), stopVal="2")
+change(part("fixation", "cross"), stopVal="0.3")
+boxes = {
+    f"box{i}": dict(pos=str((i % 10 * 90 - 400, i // 10 * 90 - 200)), size="(60, 60)", stopVal="2")
+    for i in range(COUNT)
+}
+for name, place in boxes.items():
+    add("viewing", "PolygonComponent", name, shape="rectangle", **place)
+add("viewing", "CodeComponent", "before", **{
+    "Before Experiment": "import json, time; from flip_timer import flips_timed; spent_s = [0.0]",
+    "Each Frame": "spent_s.append(-time.perf_counter())",
+})
+after = {
+    "Each Frame": "spent_s[-1] += time.perf_counter()",
+    "End Routine": "spent_s.append(-1e9)  # which takes the flips between trials",
+    "End Experiment": "open('spent.json', 'w').write(json.dumps(spent_s[1:]))",
+}
+"""
+OURS = """
+viewing.addComponent(change(gaze, shapes=", ".join(boxes), overlay="never"))
+timer = "timer = flips_timed(win, gaze._session.running.flips, spent_s); timer.__enter__()"
+add("viewing", "CodeComponent", "after", **after, **{"Begin Experiment": timer})
+"""
+STOCK = """
+change(exp.settings, eyetracker="MouseGaze")
+add("viewing", "EyetrackerRecordComponent", "record", stopVal="2")
+for name, place in boxes.items():
+    add("viewing", "RegionOfInterestComponent", f"on_{name}", shape="rectangle", **place)
+add("viewing", "CodeComponent", "after", **after)
+"""
+
+
+def frames_us(side, count, environment):
+    """Return the median and the longest time of a frame."""
+    folder = Path(scratch.name, f"{'ours' if side is OURS else 'stock'}{count}")
+    new(folder)
+    changes = BOTH.replace("COUNT", str(count)) + side
+    done = run_psyexp(folder / "free_viewing.psyexp", environment, changes)
+    if done.returncode:
+        sys.exit(done.stdout + done.stderr)
+    spent_s = [each for each in json.loads((folder / "spent.json").read_text()) if each > 0]
+    return 1e6 * statistics.median(spent_s), 1e6 * max(spent_s)
+
+
+if __name__ == "__main__":
+    keep_lsl_on_loopback()
+    simulate = [sys.executable, "-m", "psychopy_gazegraph.cli", "simulate", "--rate", "1000"]
+    with (
+        virtual_screen((1280, 720)) as display,
+        subprocess.Popen(simulate, stdout=subprocess.DEVNULL) as simulator,
+    ):
+        path = os.pathsep.join([str(Path(__file__).parent.resolve()), *sys.path[1:]])
+        environment = os.environ | {"DISPLAY": display, "HOME": scratch.name, "PYTHONPATH": path}
+        try:
+            subprocess.check_call([sys.executable, "-c", LAB], env=environment)
+            for count in 2, 50:
+                own, peer = (frames_us(side, count, environment) for side in (OURS, STOCK))
+                for at, frame in enumerate(("median", "longest")):
+                    what = f"{count} ROIs in Builder, the {frame} frame: times cheaper"
+                    note = f"{own[at]:.0f} against {peer[at]:.0f} us"
+                    report(what, peer[at] / own[at], at_least=2, note=note)
+        finally:
+            simulator.terminate()

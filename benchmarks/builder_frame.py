@@ -51,7 +51,7 @@ timer = "timer = flips_timed(win, gaze._session.running.flips, spent_s); timer._
 add("viewing", "CodeComponent", "after", **after, **{"Begin Experiment": timer})
 """
 STOCK = """
-change(exp.settings, eyetracker="MouseGaze")
+change(exp.settings, eyetracker="eyetracker.hw.mouse.EyeTracker")
 add("viewing", "EyetrackerRecordComponent", "record", stopVal="2")
 for name, place in boxes.items():
     add("viewing", "RegionOfInterestComponent", f"on_{name}", shape="rectangle", **place)

@@ -1,6 +1,7 @@
 """Run tests and the demo on Windows' Python under Wine, with the lowest versions of all libraries.
 
 python scripts/windows.py                   the quick tests, then the demo
+python scripts/windows.py prepare           only install and compile, which the next run then skips
 python scripts/windows.py -m pytest tests   any arguments go to python.exe
 
 It needs Debian and micromamba, and installs the rest into .venv-windows. The user's name has a
@@ -22,6 +23,11 @@ HOME = ROOT / ".venv-windows"
 PYTHON = HOME / "python" / "python.exe"
 WINE = Path("/usr/lib/wine")
 TOOLS = "hypothesis mne pytest pytest-timeout pytest-xdist pyxdf scikit-learn"
+QUICK_TESTS = "-m", "pytest", "-q", "-pno:cacheprovider", "-m(system or not slow) and not semantic"
+COMPILE = """
+import psychopy.visual, psychopy_gazegraph.doctor.kernels as kernels
+list(kernels.compile_kernels())
+"""
 ENVIRONMENT = {
     "USER": "Zoë Ωμέγα 李",
     "LC_ALL": "C.UTF-8",
@@ -61,7 +67,7 @@ def install():
     wanted = "pyproject.toml", "--extra=psychopy", "--resolution=lowest-direct"
     uv("pip", "compile", *wanted, *platform, *without, "-o", lowest)
     into_site = "pip", "install", "--python", sys.executable, *platform, "--target", site
-    uv(*into_site, "--no-deps", "-r", lowest, "--reinstall-package", "psychopy-gazegraph", ROOT)
+    uv(*into_site, "--no-deps", "-r", lowest, "-e", ROOT)
     uv(*into_site, "-c", lowest, *TOOLS.split())
     # The movie player looks for its DLLs where pip would have put them.
     shutil.copytree(site / "share", PYTHON.parent / "share", dirs_exist_ok=True)
@@ -98,10 +104,11 @@ def demo():
 
 def main(*arguments):
     install()
+    if arguments == ("prepare",):
+        return wine(PYTHON, "-c", COMPILE) or wine(PYTHON, *QUICK_TESTS, "--collect-only", "-qq")
     if arguments:
         return wine(PYTHON, *arguments)
-    options = "-q", "-pno:cacheprovider", "-n2", "--dist=worksteal"
-    failed = wine(PYTHON, "-m", "pytest", *options, "-m", "(system or not slow) and not semantic")
+    failed = wine(PYTHON, *QUICK_TESTS, "-n2", "--dist=worksteal")
     return demo() or failed
 
 

@@ -1,4 +1,4 @@
-"""Run an experiment from Builder on the oldest PsychoPy, on Linux. It needs micromamba.
+"""Run experiments from Builder on the oldest PsychoPy, on Linux. It needs micromamba.
 
 python scripts/oldest.py [options of pytest]
 """
@@ -11,7 +11,7 @@ from dev import ROOT, WINDOW_PACKAGES, install_debian_packages, uv
 from environments import install_python
 
 PYTHON = ROOT / ".venv-oldest" / "bin" / "python"
-TEST = "tests/plugin/test_builder.py::test_two_images_a_look_and_escape_agree_with_analyze"
+TESTS = "tests/plugin/test_builder.py", "-k", "escape_agree_with_analyze or pilot_mode"
 
 
 def main(*options):
@@ -21,7 +21,7 @@ def main(*options):
     version = re.search(r'"psychopy>=([\d.]+)"', (ROOT / "pyproject.toml").read_text())[1]
     tools = "pytest", "pytest-timeout"
     uv("pip", "install", "--python", PYTHON, "-e", ".", f"psychopy=={version}", *tools)
-    command = [PYTHON, "-m", "pytest", "-q", "-pno:cacheprovider", TEST, *options]
+    command = [PYTHON, "-m", "pytest", "-q", "-pno:cacheprovider", *TESTS, *options]
     return subprocess.call(command, cwd=ROOT)
 
 

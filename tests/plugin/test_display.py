@@ -153,10 +153,10 @@ answer(found)
 def test_each_kind_of_roi_is_followed_from_its_first_change_drawn_or_not(room, folder):
     code = """
 from psychopy_gazegraph import GazeSession
-from psychopy_gazegraph.coder.untouched import TELLING
+from psychopy_gazegraph.coder.untouched import TELLING, _listening
 win = window(size=(900, 600))
 shapes = {kind.__name__: kind(win, size=50) for kind in (*TELLING, visual.GratingStim)}
-changes, errors = dict(pos=(60, -40), size=(33, 22), ori=20, anchor="left"), []
+changes, errors, said = dict(pos=(60, -40), size=(33, 22), ori=20), [], []
 
 def seen(shape):  # its first corner, in its own pixels
     followed = trial.screen._shapes[type(shape).__name__]
@@ -168,10 +168,10 @@ with GazeSession(win, "s", False, mouse=True, scenes=False) as gaze:
         win.flip()
         first = {name: seen(shape) for name, shape in shapes.items()}
         for name, shape in shapes.items():
-            for change in "pos", "size", "ori":
+            for change, value in changes.items():
                 while not trial.screen._still:
                     win.flip()
-                setattr(shape, change, changes[change])
+                setattr(shape, change, value)
                 if change == "size":
                     shape.draw()
                 win.flip()
@@ -185,9 +185,16 @@ with GazeSession(win, "s", False, mouse=True, scenes=False) as gaze:
         win.flip()
         corner = gaze.display.to_screen(*shape.verticesPix[0])
         errors.append(abs(seen(shape) - corner))  # it was outlined anew
-answer(errors)
+        while not trial.screen._still:
+            win.flip()
+    gaze.consumer.warn = said.append
+    trial.variables["correct"] = True
+answer([errors, len(_listening), said])
 """
-    assert in_window(PHOTOGRAPH + code, room, folder) == pytest.approx([0] * 19, abs=1e-3)
+    errors, listening, said = in_window(PHOTOGRAPH + code, room, folder)
+    assert errors == pytest.approx([0] * 19, abs=1e-3)
+    assert listening == 0
+    assert any("not recorded: correct" in text for text in said)
 
 
 def test_retina_pixels_and_unknown_geometry(display, tmp_path):

@@ -1,5 +1,6 @@
 """From files to a study: each recording through the pipeline, then the observers pooled."""
 
+import os
 from collections import deque
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
@@ -148,7 +149,8 @@ def load_study(
     else:
         from joblib import Parallel, delayed
 
-        spread = Parallel(n_jobs=jobs, return_as="generator")
+        # joblib fails on a temporary folder whose name is not ASCII, as a Windows user's may be.
+        spread = Parallel(jobs, return_as="generator", max_nbytes=None, temp_folder=os.devnull)
         outcomes = spread(delayed(_process)(path, read, changes, analysis) for path in paths)
     reader = SampleReader(read)
     outcomes = _lightened(outcomes, reader)

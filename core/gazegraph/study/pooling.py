@@ -7,11 +7,12 @@ from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from dataclasses import astuple
-from functools import cached_property, partial
+from functools import cache, cached_property, partial
 from operator import attrgetter
+from typing import Any
 
 import numpy as np
-from threadpoolctl import threadpool_limits
+from threadpoolctl import ThreadpoolController
 
 from gazegraph._utils.wording import quoted
 from gazegraph.cues.backbone import ModelUnavailable
@@ -86,9 +87,17 @@ def find_rois(scenes: dict[str, Scene]) -> None:
     if not (pools := [pool for pool in pools if "stability" not in vars(pool)]):
         return
     _ = pools[0].stability  # alone, since it loads the kernels and their BLAS
+    if len(pools) == 1:
+        return
     # The matrices are small, so BLAS's own threads would only be in each other's way.
-    with threadpool_limits(1, "blas"), ThreadPoolExecutor(min(os.cpu_count() or 1, 4)) as threads:
+    with _blas().limit(limits=1), ThreadPoolExecutor(min(os.cpu_count() or 1, 4)) as threads:
         list(threads.map(attrgetter("stability"), pools[1:]))
+
+
+@cache
+def _blas() -> Any:
+    """Searching the loaded libraries is slow on Windows, so it is done once."""
+    return ThreadpoolController().select(user_api="blas")
 
 
 def usual_settings(viewings: Sequence[Viewing]) -> Settings:

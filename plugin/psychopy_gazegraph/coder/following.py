@@ -13,6 +13,8 @@ from psychopy_gazegraph.coder.untouched import TELLING, Attribute
 
 Pose = tuple[float, float, float]
 """Width, height and angle."""
+_TEXT = ("text", "height", "font", "wrapWidth", "alignText", "anchorHoriz", "anchorVert")
+_BY_VALUE = str, int, float
 
 
 def _transform(pose: Pose, x: float = 0.0, y: float = 0.0) -> Affine:
@@ -31,6 +33,8 @@ class Followed:
         self.shape, self._display = shape, display
         self._own, self._is_text = vars(shape), hasattr(type(shape), "alignText")
         self._body = vars(getattr(shape, "box", shape))  # a TextBox's own corners are its letters
+        names = _TEXT if self._is_text else ("image", "_filename", "_text")
+        self._content = [name for name in names if name in self._own or hasattr(type(shape), name)]
         self._is_line = is_line(shape)
         self._bends = self._is_line or str(shape.units).startswith("degFlat")
         """In these units a shape changes as it moves, and a line keeps its thickness."""
@@ -49,24 +53,16 @@ class Followed:
             return size is not self._size or before != self._form
         return before != self._form
 
-    def _read_form(self) -> tuple[object, ...]:
+    def _read_form(self) -> list[object]:
         own, body = self._own, self._body
-        corners, shown = (
-            body.get("_vertices"),
-            own.get("text") if self._is_text else own.get("image", own.get("_filename")),
-        )
-        # Objects are compared by identity, and kept so that no other can take their place.
-        self._kept = corners, body.get("_flip"), shown, body["_pos"], body.get("_size")
-        anchor = _anchor(corners)
         # PsychoPy draws a new anchor only with the next move, which then changes the shape too.
+        anchor = _anchor(body.get("_vertices"))
         self._bends |= anchor != self._first_anchor
-        return (
-            id(corners),
-            id(self._kept[1]),
-            shown if type(shown) is str else id(shown),
-            own.get("height") if self._is_text else anchor,
-            self._bends and (id(self._kept[3]), id(self._kept[4]), own["ori"]),
-        )
+        form = [body.get("_vertices"), body.get("_flip"), *map(own.get, self._content)]
+        if self._bends:
+            form += body["_pos"], body.get("_size"), own["ori"]
+        self._kept = form  # so that no other object can get the id of one of these
+        return [anchor, *(each if isinstance(each, _BY_VALUE) else id(each) for each in form)]
 
     def form_attributes(self) -> list[Attribute]:
         """Return where PsychoPy keeps all that `reshaped` reads."""
@@ -83,8 +79,7 @@ class Followed:
         return self.form_attributes() + self._pose_attributes()
 
     def _content_attributes(self) -> list[Attribute]:
-        names = ("text", "height") if self._is_text else ("image", "_filename")
-        return [(self._own, name) for name in names if name in self._own]
+        return [(self._own, name) for name in self._content]
 
     def _pose_attributes(self) -> list[Attribute]:
         return [(self._body, "_pos"), (self._body, "_size"), (self._own, "ori")]

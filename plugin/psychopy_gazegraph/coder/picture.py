@@ -57,7 +57,7 @@ class TrialPicture:
         live = self._trial.live
         if not (live and self._consumer.gaze and (found := live.discovered)):
             return None
-        viewing, roi = found[0]
+        (viewing, roi), _ = found
         own = viewing.slot == self._trial.slot and self._name in (None, viewing.stimulus.name)
         return roi if own else None
 
@@ -67,7 +67,8 @@ class TrialPicture:
         live = self._trial.live
         if self.current_roi is None or not (live and (found := live.discovered)):
             return None
-        return self._session.pools.current(found[0][0])
+        (viewing, _), _ = found
+        return self._session.pools.current(viewing)
 
     def graph(self) -> tuple[tuple[Roi, ...], Transitions]:
         """Return `rois` and `transitions`, as they were at one and the same moment."""

@@ -6,6 +6,7 @@ from functools import partial
 from math import inf, nan
 from typing import TYPE_CHECKING
 
+from gazegraph._utils.spelling import as_text
 from gazegraph.errors import GazegraphError
 from gazegraph.events import Event
 from gazegraph.geometry import Affine, Rect, mapped
@@ -58,12 +59,26 @@ class Running:
             raise GazegraphError(f'two stimuli are named "{name}". Give each its own name.')
         if trial.slot in self._slots:
             self._slots[trial.slot].end()
+        self._name_late_variables()
         self._slots[trial.slot] = self.latest = trial
+
+    def _name_late_variables(self) -> None:
+        if (trial := self.latest) is None or trial.onset_s is None:
+            return
+        recorded = trial.screen.marker.variables
+        if late := [
+            str(n) for n, v in trial.variables.items() if as_text(v) != recorded.get(str(n))
+        ]:
+            self._consumer.warn(
+                f"variables that are set after a trial's first flip are not recorded: "
+                f"{', '.join(late)}. Use trial.mark(), or give them to analyze as conditions."
+            )
 
     def stop(self, trial: "Trial") -> bool:
         """Take a trial off the screen. Says whether it was on."""
         if was_on := self._slots.get(trial.slot) is trial:
             del self._slots[trial.slot]
+            trial.screen.leave()
         return was_on
 
     def feed(self, *makers: Callable[[float], Message]) -> float:
@@ -85,6 +100,7 @@ class Running:
 
     def close(self) -> None:
         self.flips.close()
+        self._name_late_variables()
         self._frames.flipping_s = inf
         for capture in self._captures:
             capture.finish()
@@ -95,7 +111,8 @@ class Running:
         self._consumer.feed_now(partial(Fault, kind="stimulus_error"))
 
     def _before_flip(self) -> None:
-        self._drawn_s, self._used_s = self._used_s or self._consumer.newest[2], None
+        _, _, newest_s = self._consumer.newest
+        self._drawn_s, self._used_s = self._used_s or newest_s, None
         if self._slots:
             self._frames.flipping_s = now()
         if self._display.follow():

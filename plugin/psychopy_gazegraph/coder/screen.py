@@ -180,6 +180,10 @@ class TrialScreen:
                 )
         return self.waiting() + moves
 
+    def leave(self) -> None:
+        """Stop listening to the stimuli, or each trial would slow down their later moves."""
+        self._expect_changes()
+
     def relocate(self) -> None:
         """Tell again where everything lies, as the window or its view has moved."""
         self._expect_changes()

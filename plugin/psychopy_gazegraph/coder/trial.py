@@ -202,8 +202,10 @@ class Trial(TrialPicture):
             return 0.0
         now_s, found = self._consumer.pipeline.clock_s, live.discovered
         if isinstance(roi, int) or not (roi or self._has_rois):
-            inside = found and self.current_roi and roi in (None, "", self.current_roi)
-            return now_s - found[1] if found and inside else 0.0
+            if not (found and self.current_roi and roi in (None, "", self.current_roi)):
+                return 0.0
+            _, entered_s = found
+            return now_s - entered_s
         own = self._visits().items()
         since_s = (s for k, s in own if (roi in (k.name, k.label) if roi else k.kind == "defined"))
         return max(now_s - min(since_s, default=now_s), 0.0)

@@ -36,7 +36,7 @@ _OFFSETS_EVERY_S = 5.0
 _IDLE_S = 0.1
 
 
-class Frames:
+class FlipLog:
     """What the frame loop tells the reader."""
 
     def __init__(self) -> None:
@@ -64,7 +64,7 @@ class Engine:
         self._events, self._writer, self._alerts = events, writer, alerts
         self.lock = threading.RLock()
         self.listeners: list[Listener] = []
-        self.frames = Frames()
+        self.frames = FlipLog()
         self._own_streams = {"journal": JOURNAL}
         if isinstance(markers, TextOutlet):
             self._own_streams["markers"] = writer.add_stream(markers.xml)

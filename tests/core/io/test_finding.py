@@ -100,6 +100,7 @@ def test_linked_folders_are_searched_once(tmp_path):
     try:
         (tmp_path / "data/link").symlink_to(tmp_path / "elsewhere")
         (tmp_path / "elsewhere/back").symlink_to(tmp_path / "data")
+        (tmp_path / "data/link").lstat()  # Wine only pretends to make one
     except OSError:
         pytest.skip("this system allows no links")
     assert names(tmp_path / "data") == ["a.csv", "b.csv"]

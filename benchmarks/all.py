@@ -24,7 +24,7 @@ ACCURACY = [
     ["../scripts/retrain", "--images", "odd", "--out", scratch.name],
     ["pooled", "--meanshift", "--weights", scratch.name],
     ["scene_accuracy", scratch.name],
-    ["detect", "--accuracy", "--weights", scratch.name],
+    ["detect", "--accuracy", scratch.name],
     ["scanpath", "--accuracy", scratch.name],
 ]
 

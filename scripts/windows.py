@@ -23,7 +23,8 @@ HOME = ROOT / ".venv-windows"
 PYTHON = HOME / "python" / "python.exe"
 WINE = Path("/usr/lib/wine")
 TOOLS = "hypothesis mne pytest pytest-timeout pytest-xdist pyxdf scikit-learn"
-QUICK_TESTS = "-m", "pytest", "-q", "-pno:cacheprovider", "-m(system or not slow) and not semantic"
+PYTEST = "-m", "pytest", "-q", "-pno:cacheprovider", "--disable-warnings"
+QUICK_TESTS = *PYTEST, "-m", "(system or not slow) and not semantic"
 COMPILE = """
 import psychopy.visual, psychopy_gazegraph.doctor.kernels as kernels
 list(kernels.compile_kernels())
@@ -37,6 +38,7 @@ ENVIRONMENT = {
     "WINEDLLOVERRIDES": "mscoree,mshtml,winedbg.exe=;ucrtbase=n,b",
     "WINEPATH": f"Z:{PYTHON.parent};Z:{PYTHON.parent}/Library/bin",
     "HF_HOME": f"Z:{os.environ.get('HF_HOME', Path.home() / '.cache' / 'huggingface')}",
+    "GAZEGRAPH_DATA": "none",  # the tests on the public data sets are not quick
     # Threads that wait for each other are very slow under Wine.
     **dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "OPENCV_FOR_THREADS_NUM"), "1"),
     "PYTHONDONTWRITEBYTECODE": "",

@@ -13,7 +13,8 @@ import pytest
 from psychopy_gazegraph.demo.virtual_screen import virtual_screen
 from psychopy_gazegraph.lsl import private_settings
 
-_scratch = tempfile.TemporaryDirectory(prefix="gazegraph-tests-")
+# Windows cannot delete a clip's motion while it is mapped.
+_scratch = tempfile.TemporaryDirectory(prefix="gazegraph-tests-", ignore_cleanup_errors=True)
 os.environ["LSLAPICFG"] = str(private_settings(Path(_scratch.name)))
 os.environ["GAZEGRAPH_CACHE"] = _scratch.name
 os.environ.setdefault("HF_HOME", str(Path.home() / ".cache" / "huggingface"))

@@ -55,7 +55,7 @@ class Overlay:
         if gaze is None:
             self._paint(len(self._vertices) - len(_DOT))
         else:
-            # NumPy takes five times as long for so few numbers, once a frame.
+            # For so few numbers, once a frame, NumPy is the slower way.
             (x, y), (right, up), numbers = gaze, self._per_pix, self._dot
             for at, corner in zip(range(0, len(numbers), 3), _DOT, strict=True):
                 numbers[at + 1], numbers[at + 2] = (x + corner.real) * right, (y + corner.imag) * up

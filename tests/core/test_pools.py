@@ -35,6 +35,7 @@ FIXATION = st.tuples(st.integers(50, 500), st.integers(50, 400), st.sampled_from
 @pytest.mark.parametrize("binning", ["merging", "katti"])
 @settings(max_examples=8, deadline=None, phases=[Phase.generate])
 @given(st.lists(st.lists(FIXATION, min_size=3, max_size=9), min_size=3, max_size=6), st.randoms())
+@pytest.mark.slow
 def test_names_and_the_order_of_files_change_nothing(tmp_path_factory, binning, paths, random):
     names = [f"s{at}" for at in range(len(paths))]
     renamed = dict(zip(names, random.sample(names, len(names)), strict=True))

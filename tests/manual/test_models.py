@@ -85,6 +85,7 @@ def test_the_likeliest_path_begins_on_the_face(code):
 
 
 @runs("scanpaths.md", train="scanpath train", score="--model lab.npz")
+@pytest.mark.slow
 def test_a_model_is_trained_and_scored(train, score):
     train.run()
     assert Model.load(Path("lab.npz"))

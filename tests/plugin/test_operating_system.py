@@ -11,6 +11,8 @@ from PIL import Image
 from psychopy_gazegraph.lsl import private_settings
 from videos import write_numbered
 
+pytestmark = pytest.mark.system
+
 GAZE = """\
 observer,image,x,y,onset_ms,duration_ms
 李,γάτα 1.png,40,40,0,200

@@ -192,6 +192,7 @@ def test_frozen_rois_and_our_own_fixations_give_the_same_again(tmp_path):
     assert later.roi.tolist() == again.roi.tolist()
 
 
+@pytest.mark.slow
 def test_a_face_is_detected_and_followed(tmp_path):
     table = viewers(1)
     found = study_of(tmp_path, table, detections_as_rois=True).fixations

@@ -75,6 +75,7 @@ def test_a_folder_supplies_the_model_or_says_what_is_wrong_with_it(tmp_path):
         backbone.Backbone(str(tmp_path))
 
 
+@pytest.mark.slow
 def test_a_hub_that_never_answers_is_not_waited_for(tmp_path):
     code = "from gazegraph.cues import backbone, hub; hub._ANSWER_S = 0.3; backbone.load()"
     with socket.create_server(("127.0.0.1", 0)) as silent:

@@ -100,6 +100,7 @@ def test_no_fixations_one_fixation_and_one_far_away():
     assert discover(Gaze(points, DEGREE)).rois.tolist() == [1, 1, 2]
 
 
+@pytest.mark.slow
 def test_the_compiled_likeness_is_that_of_the_formulas():
     sites, weights = gather(noise()[:, :2] / DEGREE), shipped("gaze")
     counts = np.random.default_rng(0).integers(0, 4, len(sites.counts)).astype(float)

@@ -84,6 +84,7 @@ def test_with_no_geometry_a_larger_copy_gives_the_same_path(picture, tmp_path):
     assert doubled == pytest.approx(np.array(predict(picture, length=2)) * (2, 2, 1), rel=0.01)
 
 
+@pytest.mark.slow
 def test_predicting_does_not_load_torch(picture):
     code = (
         "import sys, pathlib, gazegraph.images as i, gazegraph.scanpath as s;"

@@ -44,6 +44,7 @@ def test_a_paths_rewards_sum_to_its_sequence_score():
         assert total == pytest.approx(sequence_scores([taken], seen).mean(), abs=1e-6)
 
 
+@pytest.mark.slow
 def test_mean_shift_finds_the_modes_that_scikit_learn_does():
     random = np.random.default_rng(1)
     points = random.normal(random.uniform(0, 30, (6, 2)).repeat(10, axis=0), 1)

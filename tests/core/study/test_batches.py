@@ -8,6 +8,7 @@ from listening_study import analyze, samples
 
 
 @pytest.mark.parametrize("options", [{}, {"period": ["early=0..1", "late=1.."], "bin_ms": 500}])
+@pytest.mark.slow
 def test_the_tables_are_the_same_in_batches_as_made_whole(tmp_path, monkeypatch, options):
     table = samples(children=2)
     table.loc[table["trial"] > 4, "image"] = "other.png"

@@ -275,6 +275,7 @@ def test_samples_have_their_trial_roi_and_cleaned_pupil(study, table):
     assert set(own["target"]) == {"animal"}
 
 
+@pytest.mark.slow
 def test_the_results_repeat_the_run_and_leave_no_old_tests(tmp_path, table, monkeypatch):
     monkeypatch.chdir(tmp_path)
     write(tmp_path, table.query("trial < 3").rename(columns={"x": "GX"}))
@@ -340,6 +341,7 @@ def test_the_methods_tell_of_this_run_alone(tmp_path, study):
     assert cited >= {"Holm", "Maris", "Mathôt", "Nichols"}
 
 
+@pytest.mark.slow
 def test_the_report_leads_with_the_groups(tmp_path, table):
     rows = table.assign(target=table["target"].replace({"animal": "<b>$_{", "thing": "_$x$"}))
     own = analyze(tmp_path, rows, compare="target", exclude="poor")

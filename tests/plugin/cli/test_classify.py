@@ -91,6 +91,7 @@ def test_features_that_say_nothing_are_reported_as_chance(run):
     assert "interaction features" in output and "not clearly above chance" in output
 
 
+@pytest.mark.slow
 def test_a_prepared_folder_trains_and_predicts_on_a_computer_without_the_model(
     run, monkeypatch, cli
 ):

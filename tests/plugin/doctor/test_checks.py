@@ -35,6 +35,7 @@ def test_a_good_tracker_has_its_rate_and_delay_stated():
 
 
 @pytest.mark.parametrize(("has_gaze_check", "level"), [(False, "problem"), (True, "warning")])
+@pytest.mark.slow
 def test_a_clock_that_is_behind_needs_a_gaze_check(has_gaze_check, level):
     timing = of_tracker(Follower(behind_s=0.4), has_gaze_check)[-1]
     assert timing.level == level
@@ -46,6 +47,7 @@ def test_a_tracker_that_sends_in_bursts_is_not_taken_for_silent():
     assert of_tracker(Follower(burst_s=0.9))[1].text.startswith("it sends 250 samples a second")
 
 
+@pytest.mark.slow
 def test_a_stream_that_sends_nothing_is_a_problem():
     assert of_tracker(Tracker())[-1] == (
         "problem",

@@ -153,6 +153,7 @@ def test_a_detected_roi_keeps_its_name_and_takes_none_of_the_users():
     assert [(r.name, r.box[0]) for r in regions.add(again, {"head_1"})] == [("head_3", 0)]
 
 
+@pytest.mark.slow
 def test_without_the_model_that_is_said_once_and_gaze_goes_on(offline, running, shown, caplog):
     tracker, consumer, scene = running
     scene.prepare([Picture(Path(stimulus.path)) for stimulus in shown])

@@ -30,6 +30,7 @@ def deliver(tracker, seconds, delay_s=0.0):
 
 
 @pytest.mark.parametrize("bursts_s", [[0.6] * 4, [0.1, 2.0, 0.3]])
+@pytest.mark.slow
 def test_an_ended_trial_is_analyzes_however_its_gaze_came(run, sender, bursts_s):
     tracker, live = sender(Tracker, rate_hz=200), run()
     for start_s, end_s in (0.1, 1.1), (1.1, 2.1):

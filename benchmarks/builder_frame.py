@@ -8,6 +8,7 @@ import os
 import statistics
 import subprocess
 import sys
+from itertools import chain, groupby
 from pathlib import Path
 
 from common import keep_lsl_on_loopback, report, scratch
@@ -51,7 +52,7 @@ timer = "timer = flips_timed(win, gaze._session.running.flips, spent_s); timer._
 add("viewing", "CodeComponent", "after", **after, **{"Begin Experiment": timer})
 """
 STOCK = """
-change(exp.settings, eyetracker="eyetracker.hw.mouse.EyeTracker")
+change(exp.settings, eyetracker="eyetracker.hw.mouse.EyeTracker", mgBlink=["MIDDLE_BUTTON"])
 add("viewing", "EyetrackerRecordComponent", "record", stopVal="2")
 for name, place in boxes.items():
     add("viewing", "RegionOfInterestComponent", f"on_{name}", shape="rectangle", **place)
@@ -60,15 +61,16 @@ add("viewing", "CodeComponent", "after", **after)
 
 
 def frames_us(side, count, environment):
-    """Return the median and the longest time of a frame."""
+    """Return the medians over all frames, and over each trial's longest."""
     folder = Path(scratch.name, f"{'ours' if side is OURS else 'stock'}{count}")
     new(folder)
     changes = BOTH.replace("COUNT", str(count)) + side
     done = run_psyexp(folder / "free_viewing.psyexp", environment, changes)
     if done.returncode:
         sys.exit(done.stdout + done.stderr)
-    spent_s = [each for each in json.loads((folder / "spent.json").read_text()) if each > 0]
-    return 1e6 * statistics.median(spent_s), 1e6 * max(spent_s)
+    spent_s = json.loads((folder / "spent.json").read_text())
+    trials = [list(own) for timed, own in groupby(spent_s, lambda each: each > 0) if timed]
+    return 1e6 * statistics.median(chain(*trials)), 1e6 * statistics.median(map(max, trials))
 
 
 if __name__ == "__main__":

@@ -6,24 +6,17 @@ Both sides run their compiled script. Ours also has all that it does within each
 import json
 import os
 import statistics
-import subprocess
 import sys
 from itertools import chain, groupby
 from pathlib import Path
 
-from common import keep_lsl_on_loopback, report, scratch
+from common import report, scratch
+from lab import simulated_lab
 from psychopy_gazegraph.cli.new import command as new
-from psychopy_gazegraph.demo.virtual_screen import virtual_screen
 
 sys.path.append(str(Path(__file__).parents[1] / "tests"))
 from builder import run_psyexp
 
-LAB = """
-from psychopy import monitors
-lab = monitors.Monitor("lab", width=40, distance=60)
-lab.setSizePix((1280, 720))
-lab.save()
-"""
 BOTH = """
 del exp.flow[0]
 viewing, gaze = exp.routines["viewing"], part("viewing", "gaze")
@@ -74,21 +67,12 @@ def frames_us(side, count, environment):
 
 
 if __name__ == "__main__":
-    keep_lsl_on_loopback()
-    simulate = [sys.executable, "-m", "psychopy_gazegraph.cli", "simulate", "--rate", "1000"]
-    with (
-        virtual_screen((1280, 720)) as display,
-        subprocess.Popen(simulate, stdout=subprocess.DEVNULL) as simulator,
-    ):
+    with simulated_lab():
         path = os.pathsep.join([str(Path(__file__).parent.resolve()), *sys.path[1:]])
-        environment = os.environ | {"DISPLAY": display, "HOME": scratch.name, "PYTHONPATH": path}
-        try:
-            subprocess.check_call([sys.executable, "-c", LAB], env=environment)
-            for count in 2, 50:
-                own, peer = (frames_us(side, count, environment) for side in (OURS, STOCK))
-                for at, frame in enumerate(("median", "longest")):
-                    what = f"{count} ROIs in Builder, the {frame} frame: times cheaper"
-                    note = f"{own[at]:.0f} against {peer[at]:.0f} us"
-                    report(what, peer[at] / own[at], at_least=2, note=note)
-        finally:
-            simulator.terminate()
+        environment = os.environ | {"PYTHONPATH": path}
+        for count in 2, 50:
+            own, peer = (frames_us(side, count, environment) for side in (OURS, STOCK))
+            for frame, own_us, peer_us in zip(("median", "longest"), own, peer, strict=True):
+                what = f"{count} ROIs in Builder, the {frame} frame: times cheaper"
+                note = f"{own_us:.0f} against {peer_us:.0f} us"
+                report(what, peer_us / own_us, at_least=2, note=note)

@@ -1,9 +1,6 @@
 """What a frame pays: reading gaze and the current ROI, and the overlay, beside PsychoPy's own."""
 
-import os
 import statistics
-import subprocess
-import sys
 import threading
 import time
 import tracemalloc
@@ -11,9 +8,9 @@ from pathlib import Path
 
 import numpy as np
 
-from common import keep_lsl_on_loopback, report, scratch
+from common import report, scratch
 from flip_timer import flips_timed
-from psychopy_gazegraph.demo.virtual_screen import virtual_screen
+from lab import simulated_lab
 
 FRAMES = 400
 
@@ -205,17 +202,14 @@ def overlay(win):
 
 
 def measure():
-    from psychopy import logging, monitors, visual
+    from psychopy import logging, visual
     from psychopy.iohub import launchHubServer
 
     from psychopy_gazegraph import GazeSession
     from psychopy_gazegraph.demo.sample_images import write_sample_images
 
     logging.console.setLevel(logging.CRITICAL)
-    lab = monitors.Monitor("lab", width=40, distance=60)
-    lab.setSizePix((1280, 720))
-    lab.save()
-    win = visual.Window((1280, 720), monitor=lab, units="pix", checkTiming=False)
+    win = visual.Window((1280, 720), monitor="lab", units="pix", checkTiming=False)
     overlay(win)
     hub = launchHubServer(window=win, **{"eyetracker.hw.mouse.EyeTracker": {"name": "tracker"}})
     try:
@@ -231,14 +225,5 @@ def measure():
 
 
 if __name__ == "__main__":
-    keep_lsl_on_loopback()
-    simulate = [sys.executable, "-m", "psychopy_gazegraph.cli", "simulate", "--rate", "1000"]
-    with (
-        virtual_screen((1280, 720)) as display,
-        subprocess.Popen(simulate, stdout=subprocess.DEVNULL) as simulator,
-    ):
-        os.environ |= {"DISPLAY": display, "HOME": scratch.name}
-        try:
-            measure()
-        finally:
-            simulator.terminate()
+    with simulated_lab():
+        measure()

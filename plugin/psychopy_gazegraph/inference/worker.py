@@ -76,7 +76,7 @@ class Worker:
             self._changed.notify()
         self.process.kill()  # it holds nothing that could be lost
         self.process.wait()
-        self._thread.join()
+        self._thread.join(timeout=5)  # a pipe that stays open must not keep the run from ending
 
     def _run(self) -> None:
         requests, answers = self.process.stdin, self.process.stdout

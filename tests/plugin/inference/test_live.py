@@ -107,6 +107,7 @@ def test_live_results_form_are_recorded_and_equal_the_analysis(
     assert all("face" in {box.label for box in viewing.detections} for viewing in replay.viewings)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("fate", ["dead", "stuck"])
 def test_a_dead_or_stuck_worker_leaves_trials_and_verdicts_going(
     offline, running, shown, caplog, monkeypatch, fate

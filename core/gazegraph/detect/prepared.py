@@ -1,12 +1,14 @@
 """The objects that DETR found in an image, kept beside its cue maps."""
 
 from collections.abc import Iterable
+from contextlib import suppress
 from pathlib import Path
 
 import numpy as np
 
 from gazegraph.cues.cache import find_stored, prepare
 from gazegraph.cues.maps import Arrays
+from gazegraph.errors import GazegraphError
 from gazegraph.images import Picture
 from gazegraph.inputs import Detection
 
@@ -28,8 +30,15 @@ def find_objects(picture: Picture) -> tuple[Detection, ...]:
 
 
 def have_objects(pictures: Iterable[Picture | None]) -> set[bool]:
-    """Return {True} if all images were prepared with DETR, {False} if none, or else both."""
-    return {find_stored(picture, "objects") is not None for picture in pictures if picture}
+    """Return {True} if all images were prepared with DETR, {False} if none, or else both.
+
+    An image that cannot be read is passed over. Whoever loads it next will name it.
+    """
+    found = set()
+    for picture in filter(None, pictures):
+        with suppress(GazegraphError):
+            found.add(find_stored(picture, "objects") is not None)
+    return found
 
 
 def prepare_objects(path: Path) -> set[Path]:

@@ -3,6 +3,8 @@ from PIL import Image
 
 import gazegraph
 from gazegraph.cues.cache import prepare
+from gazegraph.detect.prepared import have_objects
+from gazegraph.images import Picture
 from gazegraph.report.methods import paragraph
 
 
@@ -24,3 +26,9 @@ def test_detrs_objects_are_used_only_if_every_image_has_them(tmp_path):
 
     assert after_preparing("a.png") == ([], True, False)
     assert after_preparing("b.png") == (["cup", "cup"], False, True)
+
+
+def test_an_image_that_cannot_be_read_does_not_stop_the_others(tmp_path):
+    Image.new("RGB", (96, 96)).save(tmp_path / "a.png")
+    prepare(tmp_path / "a.png", "objects", cup)
+    assert have_objects([Picture(tmp_path / "gone.png"), Picture(tmp_path / "a.png")]) == {True}
